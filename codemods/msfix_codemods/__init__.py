@@ -1,0 +1,1 @@
+"""The built-in rules. Each module here is found and loaded like a plugin."""

@@ -1,0 +1,1 @@
+"""What MindSpore, NumPy, config loaders and the standard library do to abstract values."""

@@ -1,0 +1,1 @@
+"""Shape functions, a module per family. Every module here is loaded automatically."""

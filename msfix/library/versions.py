@@ -1,0 +1,21 @@
+"""The MindSpore version that the analysed project targets."""
+
+from __future__ import annotations
+
+from contextvars import ContextVar
+
+Version = tuple[int, int]
+
+OLDEST: Version = (2, 0)
+NEWEST: Version = (2, 10)
+
+TARGET: ContextVar[Version | None] = ContextVar("target", default=None)
+"""None when the version is not known. A result or a fault must then hold on both OLDEST and NEWEST."""
+
+
+def behaves_as_newest() -> bool | None:
+    """For behaviour that changed between the two measured versions: True, False, or None if either may hold."""
+    target = TARGET.get()
+    if target is None or OLDEST < target < NEWEST:
+        return None
+    return target >= NEWEST

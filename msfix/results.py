@@ -1,0 +1,93 @@
+"""What a run gives back. Plain data, so it crosses between processes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+Severity = Literal["error", "warning"]
+Applicability = Literal["safe", "unsafe"]
+
+
+class Location(NamedTuple):
+    """A range in a file as it was before any fix. Lines and columns count from 1; columns count characters."""
+
+    path: Path
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    """Exclusive."""
+    cell: int | None = None
+    """In a notebook: the cell, from 1, counting cells of every kind. Lines then count within that cell."""
+
+
+class Step(NamedTuple):
+    """One line of a shape trace."""
+
+    label: str
+    location: Location
+    shape: str
+    note: str = ""
+
+
+class TextEdit(NamedTuple):
+    location: Location
+    content: str
+
+
+class Fix(NamedTuple):
+    applicability: Applicability
+    description: str
+    edits: tuple[TextEdit, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    rule: str
+    severity: Severity
+    location: Location
+    message: str
+    excerpt: str = ""
+    """The source line at which `location` starts."""
+    trace: tuple[Step, ...] = ()
+    notes: tuple[str, ...] = ()
+    fix: Fix | None = None
+    """A re-checked fix, whether or not this run may apply it."""
+    fixed: bool = False
+    """The report's `changes` repair it."""
+
+
+class Change(NamedTuple):
+    """One file, before and after all of its fixes."""
+
+    path: Path
+    before: bytes
+    after: bytes
+
+
+class Failure(NamedTuple):
+    """An internal error. Findings of this file may be missing."""
+
+    path: Path
+    message: str
+
+
+class Summary(NamedTuple):
+    files: int = 0
+    sites_checked: int = 0
+    """Dense and loss call sites whose shapes were known."""
+    sites_unknown: int = 0
+    budgets_spent: int = 0
+    """Scripts and classes whose analysis was cut short."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    findings: tuple[Finding, ...] = ()
+    changes: tuple[Change, ...] = ()
+    failures: tuple[Failure, ...] = ()
+    summary: Summary = Summary()
+    notices: tuple[str, ...] = ()
+    """Remarks about the run as a whole, such as a log that matched no layer."""

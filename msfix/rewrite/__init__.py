@@ -1,0 +1,1 @@
+"""Edits, diffs and safe writes."""

@@ -1,0 +1,28 @@
+"""Everything that steers one run."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    select: tuple[str, ...] = ()
+    """Rules to report and fix. Empty means all."""
+    ignore: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    """Patterns in .gitignore syntax, relative to `root`."""
+    root: Path | None = None
+    """The folder that `exclude` is relative to. None means the current one."""
+    unsafe_fixes: bool = False
+    mindspore_version: str | None = None
+    """Such as "2.3". None means the version in the project's requirements, if there is one."""
+    inputs: tuple[str, ...] = ()
+    """Roots with their input shapes, such as "src.lenet:LeNet5(10)=32,1,32,32"."""
+    log: str | None = None
+    """Output of a crashed run, whose sizes count as evidence."""
+    plugins: tuple[Path, ...] = ()
+    """Python files that define rules. They are run, so they never come from a settings file."""
+    jobs: int = 1
+    """Processes to use. 0 means one for each core."""

@@ -1,0 +1,1 @@
+"""Finding, decoding and locating source files."""
