@@ -1,0 +1,59 @@
+"""NumPy-style broadcasting over shapes that may be partly unknown."""
+
+from __future__ import annotations
+
+from msfix.shapes.dims import Dim, Shape, Unknown, differ, same
+from msfix.shapes.faults import Fault
+from msfix.shapes.tensor import Tensor
+
+
+def broadcast(a: Tensor, b: Tensor) -> Tensor:
+    """The result of an elementwise operator on `a` and `b`. Its dtype is left unknown."""
+    if _same_shape(a, b):
+        return a.like()
+    rank = max(len(a.tail), len(b.tail))
+    dims: list[Dim] = []
+    clashed = False
+    for left, right in zip(_padded(a, rank), _padded(b, rank), strict=True):
+        size = _stretch(left, right)
+        clashed = clashed or size is None
+        dims.append(Unknown() if size is None else size)
+    shape = tuple(dims)
+    result = Tensor(tail=shape) if a.shape is None or b.shape is None else Tensor(shape)
+    if clashed:
+        raise Fault("broadcast", f"cannot broadcast {a} with {b}", result)
+    for kept, other in ((a, b), (b, a)):
+        # `like` also keeps the leading sizes that were read from a tensor of unknown rank.
+        if kept.shape is None and other.shape is not None and shape == kept.tail:
+            return kept.like()
+    return result
+
+
+def _same_shape(a: Tensor, b: Tensor) -> bool:
+    if a.shape is not None:
+        return a.shape == b.shape
+    return a is b or (a._axes is not None and a._axes is b._axes)
+
+
+def _padded(x: Tensor, rank: int) -> Shape:
+    missing = range(rank - len(x.tail))
+    return (*(Unknown() if x.shape is None else 1 for _ in missing), *x.tail)
+
+
+def _may_be_one(dim: Dim) -> bool:
+    return dim == 1 if isinstance(dim, int) else dim.coefficient == 1
+
+
+def _stretch(left: Dim, right: Dim) -> Dim | None:
+    """The size of one axis of the result, or None if the two sizes provably clash."""
+    if right == 1 or same(left, right):
+        return left
+    if left == 1:
+        return right
+    if isinstance(left, Unknown) and _may_be_one(left):
+        return left.derive() if _may_be_one(right) else right
+    if _may_be_one(right):
+        return left
+    if differ(left, right):
+        return None
+    return right if isinstance(right, int) else left
