@@ -1,0 +1,96 @@
+"""The options that `msfix` and `msfix-bot` share."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from msfix.settings import Settings
+from msfix.settings_file import is_version, load_settings
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+
+def _rule_names(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(name for value in values for name in value.replace(",", " ").split())
+
+
+def _version(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
+    if value is not None and not is_version(value):
+        raise click.BadParameter(f"{value!r} is not a version such as 2.10.")
+    return value
+
+
+def _command(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
+    if value is not None and not value.strip():
+        raise click.BadParameter("the command is empty.")
+    return value
+
+
+_OPTIONS = (
+    click.option(
+        "--select", metavar="RULES", multiple=True, callback=_rule_names, help="Use only these rules (comma-separated)."
+    ),
+    click.option("--ignore", metavar="RULES", multiple=True, callback=_rule_names, help="Leave out these rules."),
+    click.option(
+        "--exclude", metavar="PATTERN", multiple=True, help="Skip files that match (.gitignore syntax). Repeatable."
+    ),
+    click.option(
+        "--unsafe-fixes/--no-unsafe-fixes", default=None, help="Also make the fixes that pick among possible intents."
+    ),
+    click.option(
+        "--mindspore-version",
+        metavar="VERSION",
+        callback=_version,
+        help="The version to check against. Default: the one in the project's requirements.",
+    ),
+    click.option(
+        "--input",
+        "inputs",
+        metavar="SPEC",
+        multiple=True,
+        help="A network and its input shapes, such as 'src.lenet:LeNet5(10)=32,1,32,32'. Repeatable.",
+    ),
+    click.option(
+        "--plugin",
+        "plugins",
+        metavar="FILE",
+        multiple=True,
+        type=click.Path(path_type=Path),
+        help="Run this Python file and use the rules that it defines. Repeatable.",
+    ),
+    click.option("--jobs", metavar="N", type=click.IntRange(min=0), help="Processes to use. Default: 0, every core."),
+    click.option(
+        "--verify",
+        metavar="COMMAND",
+        callback=_command,
+        help="Run this after writing the fixes, and restore every file if it fails.",
+    ),
+    click.option(
+        "--verify-timeout",
+        metavar="SECONDS",
+        type=click.FloatRange(min=0, min_open=True, max=1e6),
+        default=600,
+        help="Count --verify as failed after this long. Default: 600.",
+    ),
+)
+
+
+def analysis_options(command: _Command) -> _Command:
+    """Add the shared options. The command takes `verify` and `verify_timeout`, and the rest go to `settings_for`."""
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def settings_for(paths: Sequence[str | Path], **options: Any) -> Settings:
+    """The settings file nearest to the folder that holds all of `paths`, under the values of `analysis_options`."""
+    try:
+        start = os.path.commonpath([os.path.abspath(path) for path in paths or ["."]])
+    except ValueError:  # The paths are on different drives.
+        start = "."
+    return load_settings(Path(start), **options)

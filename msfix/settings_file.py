@@ -1,0 +1,133 @@
+"""Read `msfix.toml` or `[tool.msfix]`, and lay the command line over it."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msfix.errors import MsfixError
+from msfix.settings import Settings
+
+
+class _Kind(NamedTuple):
+    description: str
+    accepts: Callable[[object], bool]
+
+
+def is_version(value: object) -> bool:
+    return isinstance(value, str) and re.fullmatch(r"\d{1,3}\.\d{1,3}([.a-z][\w.+]*)?", value, re.ASCII) is not None
+
+
+_STRINGS = _Kind("a list of strings", lambda value: type(value) is list and all(type(item) is str for item in value))
+KEYS = {
+    "select": _STRINGS,
+    "ignore": _STRINGS,
+    "exclude": _STRINGS,
+    "unsafe-fixes": _Kind("true or false", lambda value: type(value) is bool),
+    "mindspore-version": _Kind('a version in quotes, such as "2.10"', is_version),
+    "inputs": _STRINGS,
+    "jobs": _Kind("a whole number (0 for every core)", lambda value: type(value) is int and value >= 0),
+}
+_RUNS_CODE = {"plugin": "--plugin", "plugins": "--plugin", "verify": "--verify", "verify-timeout": "--verify-timeout"}
+
+
+def load_settings(start: Path, **overrides: Any) -> Settings:
+    """The nearest settings at or above `start`, under `overrides`, which are named as the fields of `Settings`.
+
+    An override that is None or empty is left out. `ignore` and `exclude` add to the file's.
+    `jobs` defaults to every core.
+    """
+    given = {name: _frozen(value) for name, value in overrides.items() if value not in (None, (), [])}
+    folder, stored = _nearest(Path(os.path.abspath(start)))
+    # Asking for a rule by name outranks a file that ignores it.
+    ignore = [rule for rule in stored.get("ignore", ()) if rule not in given.get("select", ())]
+    root = folder or given.get("root")
+    typed = [_rebased(pattern, root or Path.cwd()) for pattern in given.get("exclude", ())]
+    merged = {
+        "ignore": (*ignore, *given.get("ignore", ())),
+        "exclude": (*stored.get("exclude", ()), *typed),
+        "root": root,
+    }
+    return Settings(**{"jobs": 0, **stored, **given, **merged})
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The end of a message about a word that is not among `known`."""
+    from difflib import get_close_matches
+
+    names = sorted(known)
+    close = get_close_matches(word, names, n=1)
+    return f"did you mean `{close[0]}`?" if close else f"choose from {', '.join(names)}"
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(value) if isinstance(value, list) else value
+
+
+def _nearest(start: Path) -> tuple[Path | None, dict[str, Any]]:
+    for folder in (start, *start.parents):
+        for path in (folder / "msfix.toml", folder / "pyproject.toml"):
+            table = _table(path) if os.path.isfile(path) else None
+            if table is not None:
+                return folder, _fields(table, path)
+    return None, {}
+
+
+def _table(path: Path) -> dict[str, Any] | None:
+    try:
+        raw = path.read_bytes()
+    except OSError as error:
+        raise MsfixError(f"cannot read {path}: {error.strerror}") from None
+    is_shared = path.name == "pyproject.toml"
+    if is_shared and b"msfix" not in raw:
+        return None  # Spares the parser's import, and a fault in other tools' settings is not ours to report.
+    if sys.version_info >= (3, 11):
+        import tomllib
+    else:
+        import tomli as tomllib
+    try:
+        document = tomllib.loads(raw.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise MsfixError(f"{path}: not valid UTF-8, which TOML requires") from None
+    except (ValueError, RecursionError) as error:
+        raise MsfixError(f"{path}: not valid TOML: {error}") from None
+    if not is_shared:
+        return document
+    tools = document.get("tool")
+    table = tools.get("msfix") if isinstance(tools, dict) else None
+    if table is None or isinstance(table, dict):
+        return table
+    raise MsfixError(f"{path}: `tool.msfix` must be a table")
+
+
+def _fields(table: dict[str, Any], path: Path) -> dict[str, Any]:
+    for key, value in table.items():
+        if key in _RUNS_CODE:
+            raise MsfixError(
+                f"{path}: `{key}` is refused, because a settings file must never make msfix run code; "
+                f"pass {_RUNS_CODE[key]} on the command line"
+            )
+        if key == "tool" and path.name == "msfix.toml":
+            raise MsfixError(f"{path}: keys go at the top of this file, with no [tool.msfix] heading")
+        if key not in KEYS:
+            raise MsfixError(f"{path}: unknown key `{key}`; {suggestion(key, KEYS)}")
+        if not KEYS[key].accepts(value):
+            raise MsfixError(f"{path}: `{key}` must be {KEYS[key].description}, not {value!r:.60}")
+    return {key.replace("-", "_"): _frozen(value) for key, value in table.items()}
+
+
+def _rebased(pattern: str, root: Path) -> str:
+    """A path typed at the prompt starts from the current folder, while `Settings.exclude` starts from `root`."""
+    body = pattern.removeprefix("!")
+    if "/" not in body.rstrip("/") or body.startswith("**/"):
+        return pattern
+    for reading in (body, body.lstrip("/")):
+        place = Path(os.path.abspath(reading))
+        if place.is_relative_to(root) and place != root:
+            negation, slash = pattern.removesuffix(body), "/" * body.endswith("/")
+            return f"{negation}/{place.relative_to(root).as_posix()}{slash}"
+    return pattern
