@@ -12,7 +12,7 @@ from typing import Any
 
 import mindspore
 
-# Where an object is at home, best first. A name that one of these declares is never merged with another of them.
+# Where an object is at home, best first. A name that a primary one declares is kept, even for a shared object.
 PUBLIC = """
     ms nn ops mnp mint mint.nn mint.nn.functional mint.optim mint.linalg mint.special mint.distributed
     dataset dataset.transforms dataset.vision dataset.text dataset.audio dataset.config
@@ -21,6 +21,7 @@ PUBLIC = """
     common.initializer communication amp context train experimental.optim experimental.optim.lr_scheduler
     ops.operations ops.functional ops.composite
 """.split()  # noqa: SIM905
+_PRIMARY = PUBLIC[: PUBLIC.index("ops.operations")]
 
 _RENAMED = {"mindspore": "ms", "mindspore.common.dtype": "dtype", "mindspore.dataset.core.config": "dataset.config"}
 _WALKED = {"boost", "common", "communication", "dataset", "experimental", "mint", "nn", "numpy", "ops", "parallel"}
@@ -114,8 +115,12 @@ class Names:
             self.exported[owner] |= module.exported
         for name in sorted({*module.members, *module.children}):
             value = module.members.get(name, mindspore)  # Any module stands for a child that is not imported yet.
-            if is_public or is_own(value):
-                canonical = self.members[owner][name] = self._of_member(module, name)
+            if not is_public and not is_own(value):
+                continue
+            canonical = self._of_member(module, name)
+            is_named = inspect.ismodule(value) or inspect.isclass(value) or inspect.isroutine(value)
+            if is_named or canonical.rpartition(".")[0] in (*PUBLIC, "dtype"):
+                self.members[owner][name] = canonical
                 if not any(value is seen for seen in self.objects[canonical]):
                     self.objects[canonical].append(value)
 
@@ -148,7 +153,10 @@ class Names:
         same = [home for home in homes if home[1] == name]
         if same[0][0].path == "mindspore":
             return same[0]
-        if name in module.exported and plain(module.path) in PUBLIC[: PUBLIC.index("ops.operations")]:
+        if plain(module.path) in _PRIMARY and (name in module.exported or same[0][0] is module):
             return module, name
-        public = [home for home in (*same, *homes) if plain(home[0].path) in PUBLIC]
-        return next((home for home in public if home[1] in home[0].exported), same[0])
+        declared = [home for home in (*same, *homes) if plain(home[0].path) in PUBLIC and home[1] in home[0].exported]
+        public = [home for home in same if plain(home[0].path) in _PRIMARY]
+        defined_in = f"{getattr(module.members[name], '__module__', '')}."
+        defining = [home for home in same if defined_in.startswith(f"{home[0].path}.")]
+        return (*[home for home in declared if home[1] == name], *public, *declared, *defining, *same)[0]

@@ -39,6 +39,7 @@ _TRANSPARENT = {
 }
 _OVERLOAD = re.compile(r'^"[\w.]+\((.*)\)"$', re.MULTILINE)
 _MOST_PARAMETERS = 24
+_SETS_ANY_NAME = re.compile(r"setattr|^insert_\w+_to_cell$|^register_|^add_flags|^(_cells|_params|__dict__)$")
 
 
 def _unwrapped(function: Any) -> Any:
@@ -143,15 +144,15 @@ def of_tensor_methods() -> dict[str, Alternatives]:
     kinds = list(dict.fromkeys([mindspore.Tensor, mindspore.Parameter, type(sample + sample)]))
     in_graphs = vars(importlib.import_module("mindspore._extends.parse.standard_method"))
     methods = {}
-    for name in dir(mindspore.Tensor):
-        if name.startswith("_") or not callable(getattr(mindspore.Tensor, name)):
+    for name in {name for kind in kinds for name in dir(kind)}:
+        if name.startswith("_") or not any(callable(getattr(kind, name, None)) for kind in kinds):
             continue
         choices = [
             _overloads(getattr(sample, name)) if _is_native(getattr(kind, name)) else _of_method(kind, name)
             for kind in kinds
             if hasattr(kind, name)
         ]
-        spellings = (name, f"{name}_", f"_{name}", f"{name}_tensor", f"tensor_{name}")
+        spellings = (name, f"{name}_", f"_{name}")
         choices += [_written(in_graphs[word], skip=1) for word in spellings if inspect.isfunction(in_graphs.get(word))]
         methods[name] = either(*choices)
     return methods
@@ -177,15 +178,9 @@ def _assigned(cls: Any) -> frozenset[str]:
     for node in ast.walk(definition):
         if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
             names.add(node.attr)
-        elif isinstance(node, ast.Call) and re.search(r"setattr|insert_\w+_to_cell|register_|add_flags", _callee(node)):
-            names.add("*")
-        elif isinstance(node, ast.Attribute) and node.attr in ("_cells", "_params", "__dict__"):
+        elif _SETS_ANY_NAME.search(getattr(node, "attr", None) or getattr(node, "id", "")):
             names.add("*")
     return frozenset(names)
-
-
-def _callee(call: ast.Call) -> str:
-    return getattr(call.func, "attr", None) or getattr(call.func, "id", "")
 
 
 @functools.cache
