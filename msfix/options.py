@@ -31,6 +31,18 @@ def _command(context: click.Context, option: click.Parameter, value: str | None)
     return value
 
 
+def _jobs(context: click.Context, option: click.Parameter, value: int | None) -> int | None:
+    if value is not None and value < 0:
+        raise click.BadParameter(f"{value} is negative; 0 means every core.")
+    return value
+
+
+def _seconds(context: click.Context, option: click.Parameter, value: float) -> float:
+    if not value > 0:
+        raise click.BadParameter(f"{value:g} is not a number of seconds above 0.")
+    return value
+
+
 _OPTIONS = (
     click.option(
         "--select", metavar="RULES", multiple=True, callback=_rule_names, help="Use only these rules (comma-separated)."
@@ -63,7 +75,7 @@ _OPTIONS = (
         type=click.Path(path_type=Path),
         help="Run this Python file and use the rules that it defines. Repeatable.",
     ),
-    click.option("--jobs", metavar="N", type=click.IntRange(min=0), help="Processes to use. Default: 0, every core."),
+    click.option("--jobs", metavar="N", type=int, callback=_jobs, help="Processes to use. Default: 0, every core."),
     click.option(
         "--verify",
         metavar="COMMAND",
@@ -73,7 +85,8 @@ _OPTIONS = (
     click.option(
         "--verify-timeout",
         metavar="SECONDS",
-        type=click.FloatRange(min=0, min_open=True, max=1e6),
+        type=float,
+        callback=_seconds,
         default=600,
         help="Count --verify as failed after this long. Default: 600.",
     ),

@@ -1,0 +1,58 @@
+"""The whole report as JSON."""
+
+from __future__ import annotations
+
+import json
+
+from msfix.report.outcome import Outcome, relative
+from msfix.results import Finding, Fix, Location
+
+
+def render(outcome: Outcome) -> str:
+    report = outcome.report
+    return dump(
+        {
+            "version": 1,
+            "findings": [_finding(finding) for finding in report.findings],
+            "summary": {
+                **report.summary._asdict(),
+                "errors": sum(finding.severity == "error" for finding in report.findings),
+                "warnings": sum(finding.severity == "warning" for finding in report.findings),
+                "fixed": sum(finding.fixed for finding in report.findings),
+                "changed_files": [relative(change.path) for change in report.changes],
+                "written": outcome.written,
+            },
+            "notices": report.notices,
+            "failures": [{"path": relative(path), "message": message} for path, message in report.failures],
+        }
+    )
+
+
+def dump(document: object) -> str:
+    """All ASCII, so that it reads the same in any locale and holds no raw control character."""
+    return json.dumps(document, indent=2) + "\n"
+
+
+def _finding(finding: Finding) -> dict[str, object]:
+    return {
+        "rule": finding.rule,
+        "severity": finding.severity,
+        **_location(finding.location),
+        "message": finding.message,
+        "trace": [
+            {"label": step.label, **_location(step.location), "shape": step.shape, "note": step.note}
+            for step in finding.trace
+        ],
+        "notes": finding.notes,
+        "fix": finding.fix and _fix(finding.fix),
+        "fixed": finding.fixed,
+    }
+
+
+def _fix(fix: Fix) -> dict[str, object]:
+    edits = [{**_location(edit.location), "content": edit.content} for edit in fix.edits]
+    return {"applicability": fix.applicability, "description": fix.description, "edits": edits}
+
+
+def _location(location: Location) -> dict[str, object]:
+    return {**location._asdict(), "path": relative(location.path)}

@@ -1,0 +1,35 @@
+"""Show changes: byte for byte to a pipe or file, and made readable on a terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msfix.report.terminal import Look, Output, Tone
+from msfix.results import Change
+from msfix.rewrite.diff import patch
+from msfix.source.file import InvalidFile, SourceFile
+
+_TONES: dict[bytes, Tone] = {b"+": "added", b"-": "removed", b"@": "margin"}
+
+
+def show_patch(changes: Sequence[Change], output: Output) -> None:
+    if output.is_terminal:
+        output.write("".join(f"{line}\n" for change in changes for line in _readable(change, output.look)))
+    else:
+        output.write_bytes(patch(changes, Path.cwd()))
+
+
+def _readable(change: Change, look: Look) -> Iterator[str]:
+    encoding, in_header = _encoding(change), True
+    for line in patch([change], Path.cwd()).removesuffix(b"\n").split(b"\n"):
+        in_header = in_header and not line.startswith(b"@@")
+        text = line.removesuffix(b"\r").decode("utf-8" if in_header else encoding, "backslashreplace")
+        yield look.paint(text.rstrip("\t"), "strong") if in_header else look.paint(text, _TONES.get(line[:1]))
+
+
+def _encoding(change: Change) -> str:
+    try:
+        return SourceFile(change.path, change.before).encoding
+    except InvalidFile:
+        return "utf-8"

@@ -1,0 +1,54 @@
+"""The closing lines: what was found, what was done, and how much could be checked."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from msfix.report.outcome import Outcome
+from msfix.report.terminal import Look
+from msfix.results import Finding, Summary
+
+
+def render(outcome: Outcome, look: Look, *, unsafe_fixes: bool) -> str:
+    report = outcome.report
+    if not report.summary.files and not report.findings and not report.failures:
+        return "No Python files or notebooks to check.\n"
+    lines = [look.paint(_verdict(outcome), "strong")]
+    withheld = sum(f.fix is not None and f.fix.applicability == "unsafe" and not f.fixed for f in report.findings)
+    if withheld and not unsafe_fixes:
+        lines.append(f"{_count(withheld, 'unsafe fix is', 'unsafe fixes are')} available with --unsafe-fixes.")
+    return "".join(f"{line}\n" for line in (*lines, *_coverage(report.summary)))
+
+
+def _verdict(outcome: Outcome) -> str:
+    report = outcome.report
+    if not report.findings:
+        return "No findings in the other files." if report.failures else "No findings."
+    found = f"Found {_tally(report.findings)}."
+    fixed = sum(finding.fixed for finding in report.findings)
+    if not fixed:
+        return found
+    extent = f"{fixed} in {_count(len(report.changes), 'file', 'files')}"
+    if not outcome.written:
+        return f"{found} The patch fixes {extent}; run without --dry-run to write it."
+    left = len(outcome.remaining)
+    return f"{found} Fixed {extent}; {_count(left, 'remains', 'remain') if left else 'none remains'}."
+
+
+def _tally(findings: Sequence[Finding]) -> str:
+    counts = {kind: sum(finding.severity == kind for finding in findings) for kind in ("error", "warning")}
+    return " and ".join(_count(number, kind, f"{kind}s") for kind, number in counts.items() if number)
+
+
+def _coverage(summary: Summary) -> Iterator[str]:
+    files = _count(summary.files, "file", "files")
+    sites = _count(summary.sites_checked, "Dense or loss site", "Dense and loss sites")
+    advice = " (--shapes says why)" if summary.sites_unknown else ""
+    yield f"{files}: {sites} checked, {summary.sites_unknown} unknown{advice}."
+    if summary.budgets_spent:
+        roots = _count(summary.budgets_spent, "script or class", "scripts or classes")
+        yield f"The analysis budget ran out in {roots}, so findings there may be missing."
+
+
+def _count(number: int, one: str, many: str) -> str:
+    return f"{number} {one if number == 1 else many}"
