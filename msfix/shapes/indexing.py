@@ -114,7 +114,9 @@ def _apply(x: Tensor, items: tuple[Value, ...], numpy: bool) -> Tensor:
             result.extend(sizes)
             arrays_before_ellipsis = len(arrays)
         elif isinstance(item, slice):
-            result.append(slice_length(sizes[0], item))
+            # Beside an array, MindSpore's backward slices do not follow Python's.
+            regular = numpy or not has_array or item.step is None or (is_int(item.step) and item.step > 0)
+            result.append(slice_length(sizes[0], item) if regular else Unknown())
         elif has_array:
             arrays.append(_positions(item, sizes))
             places.append(len(result))

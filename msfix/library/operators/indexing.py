@@ -97,8 +97,10 @@ def diagonal(x: Value, offset: Value = 0, axis1: Value = 0, axis2: Value = 1) ->
     pair = position(axis1, len(source.shape)), position(axis2, len(source.shape))
     if pair[0] == pair[1]:
         raise Undecided
-    rest = (size for at, size in enumerate(source.shape) if at not in pair)
-    return Tensor((*rest, _diagonal_length(source.shape[pair[0]], source.shape[pair[1]], offset)))
+    length = _diagonal_length(source.shape[pair[0]], source.shape[pair[1]], offset)
+    if length == 0:
+        return Tensor()  # versions differ on the rank of an empty diagonal
+    return Tensor((*(size for at, size in enumerate(source.shape) if at not in pair), length))
 
 
 @function("ops.diagonal")
