@@ -1,0 +1,161 @@
+"""LSTM, GRU and RNN, over whole sequences and one step at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from msfix.library.operators.stored import Stored, declared_size
+from msfix.library.registry import layer
+from msfix.shapes.dims import Dim, Unknown, Value, as_dim, mul
+from msfix.shapes.faults import Fault
+from msfix.shapes.ranks import accept
+from msfix.shapes.tensor import Tensor, tensor
+
+
+def _both_ways(size: Dim, bidirectional: Value) -> Dim:
+    if not isinstance(bidirectional, bool):
+        return Unknown()
+    return mul(size, 2) if bidirectional else size
+
+
+def _batch(arrived: Dim, state: Value, axis: int) -> Dim:
+    """A batch of one may be broadcast to that of the state."""
+    if state is None or isinstance(arrived, int) and arrived != 1:
+        return arrived
+    return state.axis(axis) if isinstance(state, Tensor) else Unknown()
+
+
+@layer("nn.GRU nn.RNN", role="recurrent")
+class Recurrent(Stored):
+    def __init__(
+        self,
+        input_size: Value,
+        hidden_size: Value,
+        num_layers: Value = 1,
+        has_bias: Value = True,
+        batch_first: Value = False,
+        dropout: Value = 0.0,
+        bidirectional: Value = False,
+        dtype: Value = None,
+        *,
+        nonlinearity: Value = None,
+    ) -> None:
+        self.hidden_size = declared_size(hidden_size)
+        self.num_layers = declared_size(num_layers)
+        self.batch_first, self.bidirectional = batch_first, bidirectional
+        self.width = _both_ways(self.hidden_size, bidirectional)
+        self.depth = _both_ways(self.num_layers, bidirectional)
+
+    def __call__(self, x: Value, hx: Value = None, seq_length: Value = None) -> Value:
+        try:
+            first, second, _ = accept(tensor(x), (3,)).tail
+        except Fault as fault:
+            fault.result = Tensor(tail=(self.width,)), self._state(Unknown())
+            raise
+        batch: Dim
+        if self.batch_first is True:
+            first = batch = self._batch(first, hx)
+        elif self.batch_first is False:
+            second = batch = self._batch(second, hx)
+        else:
+            batch = Unknown()
+            state = None if hx is None else Unknown()
+            first, second = self._batch(first, state), self._batch(second, state)
+        return Tensor((first, second, self.width)), self._state(batch)
+
+    def attributes(self) -> dict[str, Value]:
+        return {name: getattr(self, name) for name in ("hidden_size", "num_layers", "batch_first", "bidirectional")}
+
+    def _batch(self, arrived: Dim, hx: Value) -> Dim:
+        return _batch(arrived, hx, -2)
+
+    def _state(self, batch: Dim) -> Value:
+        return Tensor((self.depth, batch, self.hidden_size))
+
+
+@layer("nn.LSTM", role="recurrent")
+class Lstm(Recurrent):
+    def _batch(self, arrived: Dim, hx: Value) -> Dim:
+        return arrived
+
+    def _state(self, batch: Dim) -> Value:
+        return super()._state(batch), super()._state(batch)
+
+
+@layer("nn.GRUCell nn.RNNCell", role="recurrent")
+class Step(Stored):
+    def __init__(self, input_size: Value, hidden_size: Value, *_: Value, **__: Value) -> None:
+        self.input_size = declared_size(input_size)
+        self.hidden_size = declared_size(hidden_size)
+
+    def __call__(self, x: Value, hx: Value) -> Value:
+        x = tensor(x)
+        if x.shape is not None and len(x.shape) != 2:
+            return Tensor(tail=(self.hidden_size,))
+        return Tensor((_batch(x.ranked(2)[0], hx, 0), self.hidden_size))
+
+    def attributes(self) -> dict[str, Value]:
+        return {"input_size": self.input_size, "hidden_size": self.hidden_size}
+
+
+@layer("nn.LSTMCell", role="recurrent")
+class LstmStep(Step):
+    def __call__(self, x: Value, hx: Value) -> Value:
+        hidden = super().__call__(x, Unknown())
+        return hidden, hidden.like()
+
+
+@layer("ops.LSTM", role="recurrent")
+def lstm_primitive(
+    input_size: Value,
+    hidden_size: Value,
+    num_layers: Value,
+    has_bias: Value,
+    bidirectional: Value,
+    dropout: Value,
+    proj_size: Value = 0,
+) -> Callable[..., Value]:
+    width = _both_ways(as_dim(hidden_size), bidirectional) if proj_size == 0 else Unknown()
+
+    def forward(x: Value, h: Value, c: Value, w: Value) -> Value:
+        """The last two results are workspaces."""
+        steps, batch, _ = tensor(x).ranked(3)
+        return Tensor((steps, batch, width)), tensor(h).like(), tensor(c).like(), Tensor(), Tensor()
+
+    return forward
+
+
+@layer("ops.DynamicRNN", role="recurrent")
+def dynamic_rnn(*_: Value, **__: Value) -> Callable[..., Value]:
+    def forward(x: Value, w: Value, b: Value, seq_length: Value, init_h: Value, init_c: Value) -> Value:
+        shape = (*tensor(x).ranked(3)[:2], tensor(init_h).axis(-1))
+        return tuple(Tensor(shape) for _ in range(8))
+
+    return forward
+
+
+@layer("ops.DynamicGRUV2", role="recurrent")
+def dynamic_gru(
+    direction: Value = None,
+    cell_depth: Value = 1,
+    keep_prob: Value = 1.0,
+    cell_clip: Value = None,
+    num_proj: Value = 0,
+    *_: Value,
+    **__: Value,
+) -> Callable[..., Value]:
+    def forward(
+        x: Value,
+        weight_input: Value,
+        weight_hidden: Value,
+        bias_input: Value,
+        bias_hidden: Value,
+        seq_length: Value,
+        init_h: Value,
+    ) -> Value:
+        leading = tensor(x).ranked(3)[:2]
+        hidden = tensor(weight_hidden).axis(0)
+        output = Tensor((*leading, hidden if num_proj == 0 else Unknown()))
+        return output, *(Tensor((*leading, hidden)) for _ in range(5))
+
+    return forward
