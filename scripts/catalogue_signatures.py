@@ -37,6 +37,18 @@ _TRANSPARENT = {
     ("utils", "deco"),
     ("validators", "new_method"),
 }
+# Tensor methods that graph mode runs under an unrelated name.
+_IN_GRAPHS = {
+    "absolute": "abs",
+    "clip": "clamp",
+    "divide": "div",
+    "expand_as": "expand_tensor_as",
+    "lt": "less",
+    "ndimension": "ndim",
+    "nelement": "numel",
+    "scatter_add_": "inplace_scatter_add",
+    "type": "ms_type",
+}
 _OVERLOAD = re.compile(r'^"[\w.]+\((.*)\)"$', re.MULTILINE)
 _MOST_PARAMETERS = 24
 _SETS_ANY_NAME = re.compile(r"setattr|^insert_\w+_to_cell$|^register_|^add_flags|^(_cells|_params|__dict__)$")
@@ -152,7 +164,8 @@ def of_tensor_methods() -> dict[str, Alternatives]:
             for kind in kinds
             if hasattr(kind, name)
         ]
-        spellings = (name, f"{name}_", f"_{name}")
+        stem = _IN_GRAPHS.get(name, name.replace("arc", "a"))
+        spellings = (name, stem, f"{stem}_", f"_{stem}", f"to_{stem}", f"tensor_{stem}")
         choices += [_written(in_graphs[word], skip=1) for word in spellings if inspect.isfunction(in_graphs.get(word))]
         methods[name] = either(*choices)
     return methods

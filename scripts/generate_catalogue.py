@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import catalogue_primitives
 import catalogue_signatures as signatures
 import mindspore
 from catalogue_names import PUBLIC, Names, is_own
@@ -90,7 +91,10 @@ def write(path: Path, lines: Iterator[str]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--output", type=Path, default=DATA, help="the folder to write to")
+    parser.add_argument("--primitives", nargs="+", default=(), help="measure only these, since all take minutes")
     options = parser.parse_args()
+    # First, because a process that has run an operator cannot be forked.
+    write(options.output / f"{INSTALLED}-primitives.tsv", catalogue_primitives.rows(options.primitives))
     write(options.output / f"{INSTALLED}.tsv", rows())
 
 

@@ -69,13 +69,14 @@ class Layer:
 class Parameters:
     """The parameters of a shape function, and how a caller's keywords map to them."""
 
-    __slots__ = ("names", "positional", "required", "takes_args", "takes_kwargs")
+    __slots__ = ("defaults", "names", "positional", "required", "takes_args", "takes_kwargs")
 
     def __init__(self, function: Callable[..., Any], skip: int = 0) -> None:
         code = function.__code__
         self.positional = code.co_varnames[skip : code.co_argcount]
         self.names = code.co_varnames[skip : code.co_argcount + code.co_kwonlyargcount]
         self.required = len(self.positional) - len(function.__defaults__ or ())
+        self.defaults = dict(zip(self.positional[self.required :], function.__defaults__ or (), strict=False))
         self.takes_args = bool(code.co_flags & 0x04)
         self.takes_kwargs = bool(code.co_flags & 0x08)
 

@@ -4,6 +4,7 @@ A data file has sorted rows of tab-separated fields, so that a row is found with
 
     api NAME        kind, (signatures) of a call, (signatures) of calling an instance, (attributes)
     exports MODULE  the names that a star import binds
+    inputs NAME     (signature) of calling a primitive; these rows have a file of their own
     members MODULE  groups such as `ops.* Add old>new`: MODULE.Add is ops.Add, and MODULE.old is ops.new
 
 An empty or absent field means "not known". A call may fit any one of a field's signatures.
@@ -66,7 +67,12 @@ def _fields(rows: list[str], key: str) -> list[str] | None:
 @cache
 def entry(version: Version, api: str) -> Entry | None:
     fields = _fields(_rows(version), f"api {api}")
-    return None if fields is None else Entry(*fields)
+    if fields is None:
+        return None
+    found = Entry(*fields)
+    if found.kind == "primitive":
+        found.invocation = _signatures("".join(_fields(_rows(version, "-primitives"), f"inputs {api}") or ()))
+    return found
 
 
 def exports(version: Version, module: str) -> list[str] | None:

@@ -21,6 +21,9 @@ class Unknown:
     factors: tuple[Unknown, ...] = ()  # if it is a number, it is coefficient * product(factors)
     reach: tuple[Any, ...] = ()  # known mutable objects that it may be, or be a part of
     probe: bool = False  # it depends on the installed MindSpore
+    ambient: bool = False  # it tells whether a file exists, which rules no shape in or out
+    used_as_tensor: bool = False  # MindSpore was handed it, or what one of its methods gave
+    receiver: Unknown | None = None  # the value whose shape-changing method gave this one
 
     def derive(self) -> Unknown:
         """Something read or computed from this value."""

@@ -6,7 +6,7 @@ from msfix.shapes.axes import integers, position, trailing
 from msfix.shapes.dims import Shape, Unknown, Value
 from msfix.shapes.tensor import Tensor
 
-_MAX_RANK = 64
+MAX_RANK = 64  # no backend goes higher, so a larger figure is a mistake that must not cost memory
 
 
 def reduced(x: Tensor, axis: Value, keepdims: Value, dtype: str | None = None) -> Tensor:
@@ -19,7 +19,7 @@ def reduced(x: Tensor, axis: Value, keepdims: Value, dtype: str | None = None) -
     if axis is None:
         return ending_in((1,) * len(x.tail)) if keep else Tensor(() if keep is False else None, dtype)
     axes = integers(axis)
-    if axes is None or (x.shape is None and not all(-_MAX_RANK <= index < 0 for index in axes)):
+    if axes is None or (x.shape is None and not all(-MAX_RANK <= index < 0 for index in axes)):
         return ending_in(tuple(1 if dim == 1 else Unknown() for dim in x.tail)) if keep else Tensor(None, dtype)
     dims = trailing(x, -min(axes, default=0)) if x.shape is None else x.shape
     chosen = {position(index, len(dims)) for index in axes}

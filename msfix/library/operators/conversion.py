@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from msfix.library.operators.spellings import within
 from msfix.library.registry import DType, function, stateless
+from msfix.shapes.axes import unknowns
 from msfix.shapes.dims import Dim, Unknown, Value, as_dim, differ, is_int
 from msfix.shapes.faults import Undecided
+from msfix.shapes.reduction import MAX_RANK
 from msfix.shapes.tensor import Tensor, tensor
 
 _KINDS = ("bool", "int", "float")
@@ -65,6 +67,10 @@ def of_shape(shape: Value, kind: str | None) -> Tensor:
         shape = (shape,)
     if isinstance(shape, tuple):
         return Tensor(tuple(Unknown() if is_int(size) and size < 0 else as_dim(size) for size in shape), kind)
+    if type(shape) is Tensor and shape.shape is not None and len(shape.shape) == 1:
+        rank = shape.shape[0]
+        if is_int(rank) and rank <= MAX_RANK:
+            return Tensor(unknowns(rank), kind)
     return Tensor(None, kind)
 
 
@@ -90,7 +96,7 @@ def initializer(init: Value, shape: Value = None, dtype: Value = None) -> Tensor
 
 
 @function(
-    "Tensor.from_numpy ms.from_numpy ops.tuple_to_array mnp.asarray np.asarray np.asanyarray",
+    "Tensor.from_numpy ms.from_numpy mnp.asarray np.asarray np.asanyarray",
     role="convert",
 )
 def array(x: Value, dtype: Value = None, order: Value = None) -> Tensor:
@@ -98,6 +104,7 @@ def array(x: Value, dtype: Value = None, order: Value = None) -> Tensor:
     return data.like(kind_of(dtype, data.dtype))
 
 
+@function("ops.tuple_to_array", role="convert")
 @stateless("ops.TupleToArray", role="convert")
 def tuple_to_array(x: Value) -> Tensor:
     return operand(x).like()
@@ -108,8 +115,8 @@ def padded_array(x: Value, dtype: Value = None, copy: Value = True, *, ndmin: Va
     data = array(x, dtype)
     if is_int(ndmin) and ndmin <= len(data.tail):
         return data
-    if is_int(ndmin) and data.shape is not None:
-        return Tensor((1,) * min(ndmin - len(data.shape), 64) + data.shape, data.dtype)
+    if is_int(ndmin) and ndmin <= MAX_RANK and data.shape is not None:
+        return Tensor((1,) * (ndmin - len(data.shape)) + data.shape, data.dtype)
     return Tensor(None, data.dtype, data.tail)
 
 

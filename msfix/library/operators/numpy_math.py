@@ -58,7 +58,7 @@ def rounded(x: Value, decimals: Value = 0) -> Value:
 
 
 @function(
-    within("np", "mean std var median count_nonzero"),
+    within("np", "mean std var median"),
     within("ndarray", "mean std var"),
     within("ndarray", "sum prod max min"),
     role="reduce",

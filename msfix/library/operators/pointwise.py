@@ -96,7 +96,6 @@ def dropout_with_mask(x: Value) -> tuple[Tensor, Tensor]:
         "floor_",
     ),
     "Tensor.__neg__ Tensor.__pos__ Tensor.__abs__ ndarray.__neg__ ndarray.__pos__ ndarray.__abs__ ndarray.round",
-    within("ops", "neg_tensor"),
     role="pointwise",
 )
 @stateless(

@@ -1,0 +1,133 @@
+"""Binding targets to values."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any
+
+from msfix.interpreter import attributes, containers, operators
+from msfix.interpreter.joins import join_all
+from msfix.interpreter.machine import EXPRESSIONS, STATEMENTS, Frame, evaluate, watch
+from msfix.interpreter.values import MISSING, Choice, ListValue
+from msfix.shapes.dims import Unknown, Value
+
+
+def bind(frame: Frame, name: str, value: Value, expression: Any = None) -> None:
+    if frame.outer is not None and name in frame.outer:
+        attributes.store_outer(frame, frame.outer[name], name, value)
+        return
+    machine = frame.machine
+    if frame.watched:
+        if name in frame.vars:
+            machine.summaries.clear()
+        watch(value)
+    frame.vars[name] = value
+    if machine.detailed:
+        machine.remember(frame, name, value, frame, expression)
+
+
+def assign(frame: Frame, target: Any, value: Value, expression: Any = None) -> None:
+    kind = type(target)
+    if kind is ast.Name:
+        bind(frame, target.id, value, expression)
+    elif kind is ast.Attribute:
+        attributes.store_attribute(frame, evaluate(frame, target.value), target.attr, value, expression)
+    elif kind is ast.Subscript:
+        containers.store_item(frame, evaluate(frame, target.value), evaluate(frame, target.slice), value)
+    elif kind is ast.Starred:
+        assign(frame, target.value, value)
+    else:
+        parts = target.elts
+        spelled = expression.elts if type(expression) is ast.Tuple and len(expression.elts) == len(parts) else None
+        if spelled and any(type(item) is ast.Starred for item in (*parts, *spelled)):
+            spelled = None
+        for index, (part, item) in enumerate(zip(parts, _unpack(frame, parts, value), strict=True)):
+            assign(frame, part, item, spelled and spelled[index])
+
+
+def _unpack(frame: Frame, targets: list[ast.expr], value: Value) -> list[Value]:
+    count = len(targets)
+    star = next((index for index, target in enumerate(targets) if type(target) is ast.Starred), None)
+    if type(value) is Choice:
+        rows = [_unpack(frame, targets, option) for option in value.options if option is not None]
+        return [join_all(frame, column) for column in zip(*rows, strict=True)]
+    items = containers.items_of(frame, value)
+    if items is None and star is None:
+        items = frame.machine.library.unpack(frame, value, count)
+    if items is None:
+        element = containers.any_element(frame, value)
+        return [containers.part_of(element) if index == star else containers.fresh(element) for index in range(count)]
+    if star is None or len(items) < count - 1:
+        return list(items) if len(items) == count else [Unknown() for _ in targets]
+    end = len(items) - (count - star - 1)
+    return [*items[:star], frame.machine.new_list(list(items[star:end])), *items[end:]]
+
+
+@STATEMENTS.on(ast.Assign)
+def _assign(frame: Frame, node: ast.Assign) -> None:
+    expression = node.value
+    value = EXPRESSIONS[type(expression)](frame, expression)
+    for target in node.targets:
+        assign(frame, target, value, expression if len(node.targets) == 1 else None)
+
+
+@STATEMENTS.on(ast.AnnAssign)
+def _annotated(frame: Frame, node: ast.AnnAssign) -> None:
+    if frame.is_class_body and type(node.target) is ast.Name and "ClassVar" not in frame.source.segment(node.annotation):
+        frame.annotated.append(node.target.id)
+    if node.value is not None:
+        assign(frame, node.target, evaluate(frame, node.value), node.value)
+
+
+@STATEMENTS.on(ast.AugAssign)
+def _augmented(frame: Frame, node: ast.AugAssign) -> None:
+    target = node.target
+    owner = index = None
+    if isinstance(target, ast.Name):
+        old = evaluate(frame, target)
+    elif isinstance(target, ast.Attribute):
+        owner = evaluate(frame, target.value)
+        old = attributes.load_attribute(frame, None, owner, target.attr)
+    else:
+        owner, index = evaluate(frame, target.value), evaluate(frame, target.slice)
+        old = containers.load_item(frame, target, owner, index)
+    operand = evaluate(frame, node.value)
+    extended = containers.unwrapped(old, "__iadd__")
+    if type(extended) is ListValue and type(node.op) is ast.Add:
+        containers.extend(frame, extended, operand)
+        return
+    if type(old) is ListValue or isinstance(old, Unknown):
+        frame.machine.forget([obj for obj in (getattr(old, "reach", None) or [old]) if type(obj) is ListValue])
+    new = operators.binary(frame, node, type(node.op), old, operand)
+    if isinstance(target, ast.Name):
+        bind(frame, target.id, new)
+    elif isinstance(target, ast.Attribute):
+        attributes.store_attribute(frame, owner, target.attr, new)
+    else:
+        containers.store_item(frame, owner, index, new)
+
+
+@EXPRESSIONS.on(ast.NamedExpr)
+def _walrus(frame: Frame, node: ast.NamedExpr) -> Value:
+    value = evaluate(frame, node.value)
+    bind(frame, node.target.id, value, node.value)
+    return value
+
+
+@STATEMENTS.on(ast.Delete)
+def _delete(frame: Frame, node: ast.Delete) -> None:
+    for target in node.targets:
+        if isinstance(target, ast.Name):
+            bind(frame, target.id, Unknown())
+        elif isinstance(target, ast.Attribute | ast.Subscript):
+            assign(frame, target, MISSING)
+
+
+@STATEMENTS.on(ast.Global, ast.Nonlocal)
+def _declare(frame: Frame, node: ast.Global | ast.Nonlocal) -> None:
+    for name in node.names:
+        owner = frame.parent
+        while owner is not None and owner.parent is not None and (type(node) is ast.Global or name not in owner.vars):
+            owner = owner.parent
+        if owner is not None:
+            frame.outer = {**(frame.outer or {}), name: owner}

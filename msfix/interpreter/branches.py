@@ -1,0 +1,207 @@
+"""Conditions: deciding them, and running both arms when that fails."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from msfix.interpreter.joins import join_all, join_variables
+from msfix.interpreter.machine import EXPRESSIONS, STATEMENTS, Frame, Loop, Raised, evaluate, execute
+from msfix.interpreter.operators import equal, truth
+from msfix.shapes.dims import Unknown, Value
+
+_PROBE = re.compile(r"version|hasattr|signature", re.IGNORECASE)
+_NOT_AN_OPTION = re.compile(r"isinstance|type\(|TYPE_CHECKING|__name__|^(True|False|0|1)$")
+
+
+def raise_doubt(frame: Frame, condition: Value, test: Any = None) -> None:
+    """What follows runs only if an undecided condition holds."""
+    machine = frame.machine
+    machine.guard = machine.tick()
+    vague = isinstance(condition, Unknown)
+    if not (vague and condition.ambient):
+        machine.conditional = True
+    if (vague and condition.probe) or (test is not None and _mentions(frame, test, _PROBE)):
+        machine.shielded = True
+
+
+def _mentions(frame: Frame, node: Any, pattern: re.Pattern[str]) -> bool:
+    return bool(pattern.search(frame.source.segment(node)))
+
+
+def alternatives(frame: Frame, condition: Value, arms: Sequence[Callable[[], Value]], test: Any = None) -> Value:
+    """The joined result of expressions of which an undecided condition picks one."""
+    machine = frame.machine
+    doubt = machine.doubt()
+    results = []
+    try:
+        raise_doubt(frame, condition, test)
+        inside = machine.doubt()
+        for arm in arms:
+            try:
+                results.append(arm())
+            except Raised:
+                machine.restore(inside)
+        if not results:
+            raise Raised
+        return join_all(frame, results)
+    finally:
+        machine.restore(doubt)
+
+
+def fork(frame: Frame, condition: Value, arms: Sequence[Callable[[], bool]], test: Any = None) -> bool:
+    """Run blocks of which an undecided condition picks one, and join their variables."""
+    machine = frame.machine
+    doubt, exits, entry = machine.doubt(), frame.exits(), frame.vars
+    raise_doubt(frame, condition, test)
+    inside = machine.doubt()
+    shielded = machine.shielded
+    paths = []
+    for arm in arms:
+        frame.vars = dict(entry)
+        try:
+            if not arm():
+                paths.append(frame.vars)
+        except Raised:
+            pass
+        shielded = shielded or machine.shielded
+        machine.restore(inside)
+    frame.vars = join_variables(frame, paths) if paths else entry
+    if frame.exits() == exits:
+        machine.restore(doubt)
+        if not paths:
+            raise Raised
+    else:
+        # Some path left early, so the rest of the function or loop is still under the condition.
+        machine.shielded = shielded
+    return not paths
+
+
+def _refuses(block: list[ast.stmt]) -> bool:
+    return bool(block) and type(block[-1]) is ast.Raise and all(type(item) in (ast.Raise, ast.Expr) for item in block)
+
+
+@STATEMENTS.on(ast.If)
+def _if(frame: Frame, node: ast.If) -> bool:
+    machine = frame.machine
+    condition = evaluate(frame, node.test)
+    holds = truth(frame, condition)
+    if holds is None:
+        if _refuses(node.body):
+            return execute(frame, node.orelse)
+        if _refuses(node.orelse) and not (isinstance(condition, Unknown) and condition.probe):
+            return execute(frame, node.body)
+        machine.taken.update(node.body[:1] + node.orelse[:1])
+        arms = (lambda: execute(frame, node.body), lambda: execute(frame, node.orelse))
+        return fork(frame, condition, arms, node.test)
+    block, other = (node.body, node.orelse) if holds else (node.orelse, node.body)
+    if other and not _refuses(other):
+        _skip(frame, node.test, other[0], lambda: execute(frame, other))
+    if not block:
+        return False
+    machine.taken.add(block[0])
+    try:
+        return execute(frame, block)
+    except Raised as refusal:
+        # A script that refuses its default options is run with others, so what follows is still evidence.
+        if refusal.frame is frame and frame.receiver is None and not machine.root.alone and not machine.shielded:
+            return False
+        raise
+
+
+def _skip(frame: Frame, test: ast.expr, first: ast.AST, arm: Callable[[], Any]) -> None:
+    """Note an arm that is not taken. The shallow pass runs it for the checks that need no values."""
+    machine = frame.machine
+    if not machine.shallow:
+        machine.skipped[first] = frame.function.node if frame.function else frame.source.tree
+        return
+    if first in machine.taken or _mentions(frame, test, _NOT_AN_OPTION):
+        return
+    saved = machine.doubt(), machine.dead, frame.vars, frame.returns, frame.loop
+    raise_doubt(frame, None, test)
+    machine.dead, frame.vars, frame.returns, frame.loop = True, dict(frame.vars), [], Loop()
+    try:
+        arm()
+    except Raised:
+        pass
+    finally:
+        doubt, machine.dead, frame.vars, frame.returns, frame.loop = saved
+        machine.restore(doubt)
+
+
+@EXPRESSIONS.on(ast.IfExp)
+def _if_expression(frame: Frame, node: ast.IfExp) -> Value:
+    condition = evaluate(frame, node.test)
+    holds = truth(frame, condition)
+    if holds is None:
+        frame.machine.taken.update((node.body, node.orelse))
+        arms = (lambda: evaluate(frame, node.body), lambda: evaluate(frame, node.orelse))
+        return alternatives(frame, condition, arms, node.test)
+    chosen, other = (node.body, node.orelse) if holds else (node.orelse, node.body)
+    frame.machine.taken.add(chosen)
+    if type(other) is ast.Call:
+        _skip(frame, node.test, other, lambda: evaluate(frame, other))
+    return evaluate(frame, chosen)
+
+
+@EXPRESSIONS.on(ast.BoolOp)
+def _boolean(frame: Frame, node: ast.BoolOp) -> Value:
+    machine = frame.machine
+    stops_at = type(node.op) is ast.Or
+    doubt = machine.doubt()
+    undecided = []
+    try:
+        for operand in node.values:
+            value = evaluate(frame, operand)
+            if operand is node.values[-1] and not undecided:
+                break
+            holds = truth(frame, value)
+            if holds is stops_at:
+                # `unknown and False` is false, whichever operand it yields.
+                return value if type(value) is bool else join_all(frame, [*undecided, value])
+            if holds is None:
+                undecided.append(value)
+                raise_doubt(frame, value, operand)
+        if not undecided:
+            return value
+        result = join_all(frame, [*undecided, value])
+        if all(isinstance(item, Unknown) and item.ambient for item in undecided) and isinstance(result, Unknown):
+            result.ambient = True
+        return result
+    finally:
+        machine.restore(doubt)
+
+
+@STATEMENTS.on(ast.Match)
+def _match(frame: Frame, node: ast.Match) -> bool:
+    subject = evaluate(frame, node.subject)
+
+    def matches(pattern: ast.pattern) -> bool | None:
+        if isinstance(pattern, ast.MatchValue):
+            return equal(subject, evaluate(frame, pattern.value))
+        if isinstance(pattern, ast.MatchOr):
+            outcomes = [matches(item) for item in pattern.patterns]
+            return True if True in outcomes else None if None in outcomes else False
+        return True if isinstance(pattern, ast.MatchAs) and pattern.pattern is None else None
+
+    def arm(case: ast.match_case) -> Callable[[], bool]:
+        def run() -> bool:
+            for part in ast.walk(case.pattern):
+                if name := getattr(part, "name", None) or getattr(part, "rest", None):
+                    frame.vars[name] = Unknown()
+            return execute(frame, case.body)
+
+        return run
+
+    arms = []
+    for case in node.cases:
+        outcome = matches(case.pattern)
+        if outcome is not False:
+            arms.append(arm(case))
+            if outcome and case.guard is None:
+                break
+    else:
+        arms.append(lambda: False)
+    return arms[0]() if len(arms) == 1 else fork(frame, subject, arms, node.subject)

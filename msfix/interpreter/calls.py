@@ -1,0 +1,249 @@
+"""Calls: of functions, classes, instances, and things unknown."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+from typing import Any
+
+from msfix.interpreter import attributes, containers, proofs, summaries
+from msfix.interpreter.events import Event
+from msfix.interpreter.joins import join_all, may_be_missing
+from msfix.interpreter.machine import EXPRESSIONS, MAX_DEPTH, Frame, Machine, evaluate, execute
+from msfix.interpreter.signatures import bind_arguments
+from msfix.interpreter.signatures import signature as signature
+from msfix.interpreter.values import (
+    ANY_KEYWORD,
+    MISSING,
+    SPREAD,
+    Binding,
+    Bound,
+    Choice,
+    Class,
+    DictValue,
+    Function,
+    Instance,
+)
+from msfix.shapes.dims import Unknown, Value, unknown
+from msfix.shapes.faults import Fault
+
+MAX_RECURSION = 24
+_NO_KEYWORDS: dict[str, Value] = {}
+
+
+class Call:
+    """One call under way. `direct` says that the arguments after the first `offset` are the ones `node` spells."""
+
+    __slots__ = ("args", "direct", "frame", "kwargs", "node", "offset")
+
+    def __init__(
+        self, frame: Frame, node: Any, args: Sequence[Value], kwargs: dict[str, Value], direct: bool, offset: int = 0
+    ) -> None:
+        self.frame = frame
+        self.node = node
+        self.args = args
+        self.kwargs = kwargs
+        self.direct = direct
+        self.offset = offset
+
+    @property
+    def machine(self) -> Machine:
+        return self.frame.machine
+
+    @property
+    def loose(self) -> bool:
+        """Some arguments are unknown in number or name."""
+        return (bool(self.args) and self.args[-1] is SPREAD) or ANY_KEYWORD in self.kwargs
+
+    def get(self, index: int, name: str = "", default: Value = None) -> Value:
+        """An argument by position or keyword."""
+        if index < len(self.args) and self.args[index] is not SPREAD:
+            return self.args[index]
+        return self.kwargs[name] if name in self.kwargs else Unknown() if self.loose else default
+
+    def with_receiver(self, receiver: Value) -> Call:
+        return Call(self.frame, self.node, (receiver, *self.args), self.kwargs, self.direct, self.offset + 1)
+
+    def without_receiver(self) -> Call:
+        direct = self.direct and self.offset > 0
+        return Call(self.frame, self.node, self.args[1:], self.kwargs, direct, max(self.offset - 1, 0))
+
+    def invoke(self, callee: Value, *args: Value, **kwargs: Value) -> Value:
+        """A call that the callee makes in turn, such as a container calling its layers."""
+        return call_value(callee, Call(self.frame, self.node, args, kwargs, False))
+
+    def event(self, api: str) -> Event:
+        event = Event(api, self.frame, self.node, self.args, self.kwargs, self.direct)
+        if self.offset:
+            event.offset = self.offset
+        return event
+
+    def fail(self, api: str, fault: Fault, callee: Value = None) -> Unknown:
+        """Record that this call raises."""
+        event = self.event(api)
+        event.callee = callee
+        proofs.record_fault(event, fault)
+        return unknown("an earlier call fails")
+
+    def opaque(self) -> Unknown:
+        """The result of a call that is not modelled, but changes none of its arguments."""
+        result = containers.part_of(*self.args, *self.kwargs.values())
+        if result.why is None and self.node is not None:
+            result.why = (self.frame.source, self.node)
+        return result
+
+
+def invoke(frame: Frame, node: Any, callee: Value, *args: Value) -> Value:
+    """A call that Python makes implicitly."""
+    return call_value(callee, Call(frame, node, args, _NO_KEYWORDS, False))
+
+
+@EXPRESSIONS.on(ast.Call)
+def _call(frame: Frame, node: ast.Call) -> Value:
+    callee = EXPRESSIONS[type(node.func)](frame, node.func)
+    args: list[Value] = []
+    for item in node.args:
+        kind = type(item)
+        if kind is ast.Starred:
+            args = _spread_arguments(frame, node.args[len(args) :], args)
+            break
+        args.append(EXPRESSIONS[kind](frame, item))
+    kwargs = _keywords(frame, node.keywords) if node.keywords else _NO_KEYWORDS
+    return call_value(callee, Call(frame, node, args, kwargs, True))
+
+
+def _spread_arguments(frame: Frame, nodes: list[ast.expr], args: list[Value]) -> list[Value]:
+    known = None
+    for item in nodes:
+        value = evaluate(frame, item.value if isinstance(item, ast.Starred) else item)
+        items = containers.items_of(frame, value) if isinstance(item, ast.Starred) else (value,)
+        if items is None and known is None:
+            known = len(args)
+        args += items or ()
+    return args if known is None else [*args[:known], SPREAD]
+
+
+def _keywords(frame: Frame, keywords: list[ast.keyword]) -> dict[str, Value]:
+    kwargs = {}
+    for keyword in keywords:
+        value = EXPRESSIONS[type(keyword.value)](frame, keyword.value)
+        if keyword.arg is not None:
+            kwargs[keyword.arg] = value
+            continue
+        mapping = containers.unwrapped(value, "keys")
+        if type(mapping) is not DictValue or not containers.is_exact(mapping):
+            kwargs[ANY_KEYWORD] = containers.part_of(value)
+        if type(mapping) is DictValue:
+            kwargs.update({k: v for k, v in mapping.items.items() if type(k) is str and not may_be_missing(v)})
+    return kwargs
+
+
+def call_value(callee: Value, call: Call) -> Value:
+    kind = type(callee)
+    if kind is Bound:
+        kwargs = call.kwargs if callee.kwargs is None else {**callee.kwargs, **call.kwargs}
+        args = (*callee.args, *call.args)
+        call = Call(call.frame, call.node, args, kwargs, call.direct, call.offset + len(callee.args))
+        return call_value(callee.callee, call)
+    if kind is Function:
+        return call_function(callee, call)
+    if kind is Class:
+        return summaries.summarised(callee, call, instantiate)
+    if kind is Instance and type(callee.cls) is Class and attributes.user_method(callee, "__call__") is not None:
+        return call_value(attributes.special_method(call.frame, callee, "__call__"), call)
+    if kind is Choice:
+        return _call_choice(callee, call)
+    return call.frame.machine.library.call(callee, call)
+
+
+def _call_choice(callee: Choice, call: Call) -> Value:
+    from msfix.interpreter.branches import alternatives
+
+    machine = call.machine
+    options = [option for option in callee.options if option is not None and option is not MISSING]
+    # Whatever picked the callee may have picked the arguments to suit it, so no fault here is a proof.
+    machine.guessing += 1
+    try:
+        arms = [lambda option=option: call_value(option, call) for option in options]
+        return alternatives(call.frame, callee, arms) if arms else Unknown()
+    finally:
+        machine.guessing -= 1
+
+
+def call_unknown(callee: Value, call: Call) -> Unknown:
+    """Nothing is known of the callee, so whatever it was given may have changed."""
+    result = containers.part_of(callee, *call.args, *call.kwargs.values())
+    if result.reach:
+        call.machine.forget([result])
+    if result.why is None and call.node is not None:
+        result.why = (call.frame.source, call.node)
+    return result
+
+
+def _is_generator(function: Function) -> bool:
+    spec = signature(function.node)
+    if spec.generator is None:
+        source = function.frame.source
+        spec.generator = "yield" in source.text and "yield" in source.segment(function.node) and _yields(function.node)
+    return spec.generator
+
+
+def _yields(node: ast.AST) -> bool:
+    return any(
+        isinstance(child, ast.Yield | ast.YieldFrom)
+        or (not isinstance(child, ast.FunctionDef | ast.Lambda | ast.ClassDef) and _yields(child))
+        for child in ast.iter_child_nodes(node)
+    )
+
+
+def call_function(function: Function, call: Call) -> Value:
+    machine = call.frame.machine
+    node = function.node
+    try:
+        names = bind_arguments(machine, function, call.args, call.kwargs, call.offset)
+    except Fault as fault:
+        call.fail(function.name, fault, function)
+        return call_unknown(None, call)
+    active = machine.active.get(node, 0)
+    too_deep = machine.depth >= MAX_DEPTH or active >= (2 if machine.conditional else MAX_RECURSION)
+    # The shallow pass enters only functions without arguments: version checks look like that.
+    if too_deep or (machine.shallow and machine.depth and (call.args or call.kwargs or machine.depth > 2)):
+        machine.root.spent = machine.root.spent or machine.depth >= MAX_DEPTH or active >= MAX_RECURSION
+        return call_unknown(None, call)
+    frame = Frame(machine, function.frame.source, function.frame, names)
+    frame.function, frame.call = function, call
+    if function.owner is not None and function.binding != "static" and call.args:
+        frame.receiver = call.args[0]
+    if machine.detailed:
+        frame.history = {name: [Binding(frame.born, value, frame, None, True)] for name, value in names.items()}
+    doubt = machine.guard, machine.conditional, machine.shielded
+    machine.depth += 1
+    machine.active[node] = active + 1
+    try:
+        if isinstance(node, ast.Lambda):
+            machine.spend(1)
+            return evaluate(frame, node.body)
+        if _is_generator(function):
+            frame.yields = machine.new_list([])
+        if not execute(frame, node.body):
+            frame.returns.append(None)
+        machine.finished.add(node)
+        if frame.yields is not None:
+            return frame.yields
+        return frame.returns[0] if len(frame.returns) == 1 else join_all(frame, frame.returns)
+    finally:
+        machine.depth -= 1
+        machine.active[node] = active
+        machine.guard, machine.conditional, machine.shielded = doubt
+
+
+def instantiate(cls: Class, call: Call) -> Value:
+    machine = call.frame.machine
+    if cls.has_metaclass or any(type(base) is Class and "__new__" in base.attrs for base in cls.mro):
+        return call_unknown(None, call)
+    instance = machine.new_instance(cls)
+    instance.creator = call
+    initialiser = attributes.special_method(call.frame, instance, "__init__")
+    if initialiser is not MISSING:
+        call_value(initialiser, call)
+    return instance

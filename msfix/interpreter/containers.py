@@ -1,0 +1,238 @@
+"""Lists, tuples, dicts and strings: iterating, indexing and changing them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from msfix.interpreter import attributes, calls
+from msfix.interpreter.joins import join, join_all, may_be_missing, present
+from msfix.interpreter.machine import Frame
+from msfix.interpreter.values import (
+    MAX_ITEMS,
+    MISSING,
+    Choice,
+    Class,
+    DictValue,
+    External,
+    Function,
+    Instance,
+    ListValue,
+    Obj,
+    is_constant,
+    objects_in,
+)
+from msfix.shapes.dims import Unknown, Value, is_int
+from msfix.shapes.tensor import Tensor
+
+
+def part_of(*values: Value) -> Unknown:
+    """An unknown that may be, or be inside, any of the values."""
+    result = Unknown()
+    reach: list[Obj] = []
+    for value in values:
+        reach += objects_in(value)
+        for item in value if type(value) is tuple else (value.children() if type(value) is ListValue else (value,)):
+            if isinstance(item, Unknown):
+                result.why = result.why or item.why
+                result.probe = result.probe or item.probe
+    if reach:
+        result.reach = tuple(dict.fromkeys(reach))
+    return result
+
+
+def unwrapped(value: Value, method: str) -> Value:
+    """The list or dict inside a container instance, unless its class overrides the method."""
+    if type(value) is Instance and type(value.model) in (ListValue, DictValue):
+        return value if attributes.user_method(value, method) else value.model
+    return value
+
+
+def is_key(value: Value) -> bool:
+    return is_constant(value) or type(value) in (Class, External, Function)
+
+
+def is_exact(mapping: DictValue) -> bool:
+    return not mapping.open and not any(map(may_be_missing, mapping.items.values()))
+
+
+def items_of(frame: Frame, value: Value) -> Sequence[Value] | None:
+    """The elements, if their number is known."""
+    value = unwrapped(value, "__iter__")
+    kind = type(value)
+    if kind is tuple or kind is str:
+        return value  # type: ignore[no-any-return]
+    if kind is ListValue:
+        return None if value.items is None else tuple(value.items)
+    if kind is range:
+        return None if value[MAX_ITEMS:] else value
+    if kind is DictValue:
+        return tuple(value.items) if is_exact(value) else None
+    if kind is Tensor and value.shape and is_int(value.shape[0]) and value.shape[0] <= 64:
+        return [any_element(frame, value) for _ in range(value.shape[0])]
+    return None
+
+
+def any_element(frame: Frame, value: Value) -> Value:
+    value = unwrapped(value, "__iter__")
+    kind = type(value)
+    if kind is ListValue:
+        if value.items is not None:
+            return join_all(frame, value.items)
+        return part_of(value) if value.element is MISSING else fresh(value.element)
+    if kind is tuple:
+        return join_all(frame, value)
+    if kind is Tensor:
+        return frame.machine.library.operate(frame, None, "__getitem__", (value, 0))
+    if kind is Instance:
+        method = attributes.special_method(frame, value, "__iter__")
+        iterator = value if method is MISSING else calls.invoke(frame, None, method)
+        if type(iterator) is not Instance:
+            return any_element(frame, iterator)
+        for name, args in (("__next__", ()), ("__getitem__", (Unknown(),))):
+            method = attributes.special_method(frame, iterator, name)
+            if method is not MISSING:
+                return calls.invoke(frame, None, method, *args)
+    return part_of(value)
+
+
+def fresh(value: Value) -> Value:
+    """Another of the values that a summary element stands for: its unknown sizes need not be the same ones."""
+    kind = type(value)
+    if kind is tuple:
+        return tuple(map(fresh, value))
+    if kind is Tensor and any(isinstance(dim, Unknown) for dim in value.tail):
+        dims = fresh(value.tail)
+        result = Tensor(None if value.shape is None else dims, value.dtype, dims, value.numpy)
+        result.source = value.source
+        return result
+    return value.derive() if kind is Unknown else value
+
+
+def list_of(frame: Frame, element: Value) -> ListValue:
+    """A list of unknown length."""
+    result = frame.machine.new_list(None)
+    result.element = element
+    return result
+
+
+def blur(frame: Frame, target: ListValue, *added: Value) -> None:
+    """The list's length and order are no longer known."""
+    if target.items is None and target.element is MISSING:
+        return
+    frame.machine.touch(target, added)
+    frame.machine.spend(len(target.items or ()) // 4)
+    target.element = join_all(frame, [*target.children(), *added])
+    target.items = None
+
+
+def append(frame: Frame, target: ListValue, value: Value) -> None:
+    if frame.machine.touch(target, value) and target.items is not None and len(target.items) < MAX_ITEMS:
+        target.items.append(value)
+    else:
+        blur(frame, target, value)
+
+
+def extend(frame: Frame, target: ListValue, iterable: Value) -> None:
+    items = items_of(frame, iterable)
+    if items is None:
+        blur(frame, target, any_element(frame, iterable))
+    frame.machine.spend(len(items or ()) // 16)
+    for item in items or ():
+        append(frame, target, item)
+
+
+def _is_plain_slice(index: Value) -> bool:
+    parts = (index.start, index.stop, index.step) if type(index) is slice else (MISSING,)
+    return all(part is None or is_int(part) for part in parts) and index.step != 0
+
+
+def load_item(frame: Frame, node: Any, owner: Value, index: Value) -> Value:
+    owner = unwrapped(owner, "__getitem__") if type(index) is not slice else owner
+    kind = type(owner)
+    if kind is DictValue:
+        found = owner.items.get(index, MISSING) if is_key(index) else MISSING
+        if found is not MISSING:
+            return present(frame, found)
+        if owner.open or is_key(index):
+            return part_of(index) if is_key(index) and not owner.open else part_of(owner, index)
+        return join_all(frame, [*(present(frame, item) for item in owner.items.values()), *_if_probe(index)])
+    sequence = owner.items if kind is ListValue else owner if kind in (tuple, str, range, bytes) else None
+    if sequence is not None and (isinstance(index, int) or _is_plain_slice(index)):
+        try:
+            found = sequence[index]
+        except (IndexError, OverflowError):
+            return Unknown()
+        return frame.machine.new_list(found) if type(found) is list else found
+    if kind is ListValue or kind is tuple:
+        element = fresh(any_element(frame, owner))
+        return list_of(frame, element) if type(index) is slice else element
+    if kind is Choice:
+        options = [item for item in owner.options if item is not None]
+        return join_all(frame, [*(load_item(frame, node, item, index) for item in options), *_if_probe(owner)])
+    if kind is Instance:
+        method = attributes.special_method(frame, owner, "__getitem__")
+        return part_of(owner) if method is MISSING else calls.invoke(frame, node, method, index)
+    if kind is Class:
+        return owner  # Generic[T]
+    return frame.machine.library.operate(frame, node, "__getitem__", (owner, index))
+
+
+def _if_probe(value: Value) -> list[Unknown]:
+    return [value.derive()] if isinstance(value, Unknown) and value.probe else []
+
+
+def store_item(frame: Frame, owner: Value, index: Value, value: Value) -> None:
+    """`owner[index] = value`, or `del owner[index]` if the value is MISSING."""
+    machine = frame.machine
+    name = "__delitem__" if value is MISSING else "__setitem__"
+    owner = unwrapped(owner, name)
+    if type(owner) is DictValue:
+        store_key(frame, owner, index, value)
+    elif type(owner) is ListValue:
+        items = owner.items
+        if items is not None and isinstance(index, int) and -len(items) <= index < len(items):
+            if machine.touch(owner, value):
+                position = index % len(items)
+                items[position : position + 1] = [] if value is MISSING else [value]
+                return
+            if value is not MISSING:
+                items[index] = join(frame, items[index], value)
+                return
+        added = any_element(frame, value) if type(index) is slice else value
+        blur(frame, owner, *([] if value is MISSING else [added]))
+    elif type(owner) is Instance and (method := attributes.special_method(frame, owner, name)) is not MISSING:
+        calls.invoke(frame, None, method, index, *([] if value is MISSING else [value]))
+    elif isinstance(owner, Unknown) and isinstance(index, str):
+        attributes.store_attribute(frame, owner, index, value)
+    elif type(owner) is Instance or isinstance(owner, Unknown):
+        machine.forget([owner])
+
+
+def store_key(frame: Frame, owner: DictValue, key: Value, value: Value) -> None:
+    if owner.dotted and type(value) is DictValue and not value.dotted:
+        value = dotted_copy(frame, value)
+    surely = frame.machine.touch(owner.owner or owner, value)
+    if not is_key(key):
+        frame.machine.spend(len(owner.items) // 4)
+        owner.items.update({known: join(frame, old, value) for known, old in owner.items.items()})
+        owner.open = (owner.owner or owner).open = True
+    elif not surely:
+        owner.items[key] = join(frame, owner.items.get(key, Unknown() if owner.open else MISSING), value)
+    else:
+        owner.items[key] = value
+    if is_key(key) and owner.items[key] is MISSING:
+        del owner.items[key]
+
+
+def dotted_copy(frame: Frame, value: Value) -> Value:
+    """The value as an EasyDict stores it: dicts inside become EasyDicts too."""
+    machine = frame.machine
+    machine.spend(1)
+    if type(value) is ListValue and value.items is not None:
+        return machine.new_list([dotted_copy(frame, item) if type(item) is DictValue else item for item in value.items])
+    if type(value) is not DictValue:
+        return value
+    result = machine.new_dict({key: dotted_copy(frame, item) for key, item in value.items.items()})
+    result.open, result.dotted = value.open, True
+    return result

@@ -1,0 +1,155 @@
+"""The trace: one event for each modelled call."""
+
+from __future__ import annotations
+
+import ast
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from msfix.shapes.dims import Value
+from msfix.shapes.faults import Fault
+from msfix.shapes.tensor import Tensor
+from msfix.source.file import SourceFile
+
+if TYPE_CHECKING:
+    from msfix.interpreter.machine import Frame
+
+
+class Site(NamedTuple):
+    """A syntax node in one version of a file."""
+
+    source: SourceFile
+    node: Any
+
+    @property
+    def text(self) -> str:
+        return self.source.segment(self.node)
+
+
+class Argument(NamedTuple):
+    """`site` is None when the call does not spell the argument out: a default, a `*` or `**`, a framework's call."""
+
+    value: Value
+    site: Site | None
+    given: bool = True
+
+
+class Root:
+    """One starting point of the analysis.
+
+    `kind` is "script", "hint", "variant" (a script with other options), "factory", "class" or "function".
+    """
+
+    subject: Value = None  # the instance that a class or function root examines
+    spent = False
+
+    def __init__(self, kind: str, path: str, name: str) -> None:
+        self.kind = kind
+        self.path = path
+        self.name = name
+        self.events: list[Event] = []
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.kind, self.path, self.name
+
+    @property
+    def alone(self) -> bool:
+        """No real caller supplied its inputs."""
+        return self.kind in ("factory", "class", "function")
+
+
+class Event:
+    """One call, as one root saw it.
+
+    `api` is a canonical name such as "nn.Dense", or the name of the project's own callable. Calling a layer and
+    constructing it are separate events with the same `api`: the first has the second as `made`.
+    """
+
+    role = "other"
+    made: Event | None = None
+    constructs = False
+    callee: Value = None  # the project's own function, or the instance that was called
+    parameters: Any = None  # the `Parameters` of the shape function
+    forward: Any = None  # the shape function itself
+    offset = 0  # leading arguments that are not between the brackets, such as a method's tensor
+    result: Value = None
+    fault: Fault | None = None
+    proven = False  # the fault is a proof, not one that a condition or a handler may excuse
+    conditional = False
+    shielded = False
+
+    def __init__(
+        self, api: str, frame: Frame, node: Any, args: Any, kwargs: dict[str, Value], direct: bool = True
+    ) -> None:
+        machine = frame.machine
+        self.api = api
+        self.frame = frame
+        self.node = node
+        self.args = args
+        self.kwargs = kwargs
+        self.direct = direct  # False when the framework makes the call on behalf of `node`
+        self.root = machine.root
+        self.time = machine.clock
+        if machine.conditional:
+            self.conditional = True
+        if machine.shielded:
+            self.shielded = True
+
+    @property
+    def site(self) -> Site:
+        return Site(self.frame.source, self.node)
+
+    @property
+    def inputs(self) -> list[Tensor]:
+        """The tensors among the arguments, in order."""
+        found: list[Tensor] = []
+        for value in (*self.args, *self.kwargs.values()):
+            found += [item for item in (value if type(value) is tuple else (value,)) if type(item) is Tensor]
+        return found
+
+    @property
+    def failed(self) -> str | None:
+        """The kind of fault, if one is proven."""
+        return self.fault.kind if self.fault is not None and self.proven else None
+
+    def argument(self, key: int | str) -> Argument:
+        """An argument by position, or by MindSpore's name for it, however the call passes it."""
+        positional = self.parameters.positional if self.parameters else ()
+        index = key if isinstance(key, int) else positional.index(key) if key in positional else None
+        name = key if isinstance(key, str) else positional[key] if key < len(positional) else None
+        if index is not None and index < len(self.args):
+            return Argument(self.args[index], self._positional_site(index))
+        for keyword, value in self.kwargs.items():
+            if name is not None and name in (keyword, self.parameters and self.parameters.name_for(keyword)):
+                spelled = self.node.keywords if self.direct and isinstance(self.node, ast.Call) else ()
+                node = next((item.value for item in spelled if item.arg == keyword), None)
+                return Argument(value, node and Site(self.frame.source, node))
+        return Argument(self.parameters.defaults.get(name) if self.parameters else None, None, given=False)
+
+    def _positional_site(self, index: int) -> Site | None:
+        node = self.node
+        if not self.direct:
+            return None
+        if isinstance(node, ast.BinOp):
+            return Site(self.frame.source, (node.left, node.right)[index])
+        if not isinstance(node, ast.Call):
+            return None
+        if index < self.offset:
+            return Site(self.frame.source, node.func.value) if isinstance(node.func, ast.Attribute) else None
+        leading = node.args[: index - self.offset + 1]
+        if len(leading) <= index - self.offset or any(isinstance(item, ast.Starred) for item in leading):
+            return None
+        return Site(self.frame.source, leading[-1])
+
+
+def producer(value: Value, through: tuple[str, ...] = ("pointwise", "convert")) -> Event | None:
+    """The event that gave a tensor its shape, looking back through activations, dropout and casts."""
+    event = value.source if type(value) is Tensor else None
+    while event is not None:
+        if event.api == "join":
+            return event.made
+        inputs = event.inputs if event.role in through else ()
+        if not inputs:
+            return event
+        event = inputs[0].source
+    return None

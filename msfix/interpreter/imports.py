@@ -1,0 +1,139 @@
+"""Import statements, and running the project's modules."""
+
+from __future__ import annotations
+
+import ast
+import os
+from pathlib import Path
+
+from msfix.interpreter import assignment, attributes, containers
+from msfix.interpreter.machine import STATEMENTS, BudgetSpent, Frame, Machine, Raised, execute
+from msfix.interpreter.values import MISSING, External, Module
+from msfix.shapes.dims import Unknown, Value, unknown
+from msfix.source.file import InvalidFile, SourceFile
+from msfix.source.workspace import package_folder
+
+IMPORT_STEPS = 200_000
+"""Each module has a budget of its own, so that a large package leaves the importer's untouched."""
+
+
+def new_module(machine: Machine, path: str, name: str, source: SourceFile | None) -> Module:
+    frame = Frame(machine, source or SourceFile(Path(path), b""), None, {"__name__": name, "__file__": path})
+    frame.watched = True
+    return Module(name, path, frame)
+
+
+def load_module(machine: Machine, path: str, name: str) -> Module:
+    """The module at a path, run once in each world."""
+    if path in machine.modules:
+        return machine.modules[path]
+    source = None if package_folder(path) == path else machine.workspace.source(path)
+    machine.modules[path] = module = new_module(machine, path, name, source)
+    if source is None:
+        return module
+    saved = machine.guard, machine.undo_before, machine.shallow, machine.dead, machine.steps, machine.depth
+    doubt = machine.doubt()
+    machine.guard = machine.undo_before = machine.depth = 0
+    machine.shallow = machine.dead = False
+    machine.steps = IMPORT_STEPS
+    try:
+        run_module(module)
+    finally:
+        machine.restore(doubt)
+        machine.guard, machine.undo_before, machine.shallow, machine.dead, machine.steps, machine.depth = saved
+    return module
+
+
+def run_module(module: Module) -> None:
+    frame = module.frame
+    try:
+        frame.machine.library.prepare(frame)
+        execute(frame, frame.source.tree.body)
+    except (InvalidFile, Raised):
+        pass
+    except BudgetSpent:
+        frame.machine.root.spent = True
+        frame.machine.forget(list(frame.vars.values()))
+
+
+def _load_chain(machine: Machine, folder: str, dotted: str, prefix: str) -> list[Module]:
+    """The packages on the way to a dotted name, and the module itself. Empty if it does not exist."""
+    if machine.workspace.find(folder, dotted) is None:
+        return []
+    parts = dotted.split(".") if dotted else [""]
+    chain = []
+    for end in range(1, len(parts) + 1):
+        name = ".".join(parts[:end])
+        path = machine.workspace.find(folder, name)
+        if path is not None:
+            chain.append(load_module(machine, path, ".".join(filter(None, (prefix, name)))))
+    return chain
+
+
+def import_chain(frame: Frame, dotted: str, level: int = 0) -> list[Value]:
+    """What each prefix of an imported name stands for."""
+    machine = frame.machine
+    importer = str(frame.source.path)
+    if level:
+        folder, package = os.path.dirname(importer), str(frame.globals.vars.get("__name__"))
+        if package_folder(importer) is None:
+            package = package.rpartition(".")[0]
+        for _ in range(level - 1):
+            folder, package = os.path.dirname(folder), package.rpartition(".")[0]
+        return _load_chain(machine, folder, dotted, package) or [unknown(f"module {dotted} was not found")]
+    first, *rest = dotted.split(".")
+    search = [os.path.normpath(os.path.join(machine.folder, p)) for p in machine.search_path.children() if type(p) is str]
+    external = machine.library.module(first)
+    shadowed = f"{first}.py" in machine.workspace.listing(machine.folder) and not importer.endswith(f"{os.sep}{first}.py")
+    if external is not None and (external.framework or not shadowed):
+        chain: list[Value] = [external]
+        for name in rest:
+            chain.append(attributes.load_attribute(frame, None, chain[-1], name))
+        return chain
+    base = machine.workspace.import_base(dotted, importer, filter(machine.workspace.contains, search))
+    if base is None:
+        return [unknown(f"`{dotted}` is neither in the project nor modelled")]
+    return list(_load_chain(machine, base, dotted, ""))
+
+
+def module_attribute(frame: Frame, module: Module, name: str) -> Value:
+    found = module.frame.vars.get(name, MISSING)
+    folder = package_folder(module.path) if found is MISSING else None
+    if folder is not None and (chain := _load_chain(frame.machine, folder, name, module.name)):
+        return chain[-1]
+    if name == "__dict__":
+        return frame.machine.new_dict(dict(module.frame.vars))
+    return Unknown() if found is MISSING else found
+
+
+@STATEMENTS.on(ast.Import)
+def _import(frame: Frame, node: ast.Import) -> None:
+    for alias in node.names:
+        chain = import_chain(frame, alias.name)
+        assignment.bind(frame, alias.asname or alias.name.partition(".")[0], chain[-1 if alias.asname else 0])
+
+
+@STATEMENTS.on(ast.ImportFrom)
+def _import_from(frame: Frame, node: ast.ImportFrom) -> None:
+    module = import_chain(frame, node.module or "", node.level)[-1]
+    for alias in node.names:
+        if alias.name == "*":
+            _import_all(frame, module)
+        else:
+            value = attributes.load_attribute(frame, alias, module, alias.name)
+            assignment.bind(frame, alias.asname or alias.name, value)
+
+
+def _import_all(frame: Frame, module: Value) -> None:
+    if type(module) is Module:
+        public = containers.items_of(frame, module.frame.vars.get("__all__"))
+        names = [name for name in module.frame.vars if not name.startswith("_")] if public is None else public
+    elif type(module) is External:
+        names = frame.machine.library.exported(module)
+    else:
+        # It may rebind anything. Imported modules are spared, since it would bind those to the same thing.
+        kept = (Module, External)
+        names = [name for name, value in frame.vars.items() if type(value) not in kept and not name.startswith("_")]
+    for name in names:
+        if type(name) is str:
+            assignment.bind(frame, name, attributes.load_attribute(frame, None, module, name))

@@ -1,0 +1,136 @@
+"""Merging the values of paths that meet."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from msfix.interpreter.events import Event, producer
+from msfix.interpreter.machine import Frame
+from msfix.interpreter.values import CONSTANTS, MISSING, Bound, Choice, DictValue, ListValue, objects_in
+from msfix.shapes.dims import Unknown, Value, is_int, same
+from msfix.shapes.tensor import Tensor
+
+MAX_OPTIONS = 6
+MAX_REACH = 64
+DIFFERS = "it depends on a condition that could not be decided"
+
+
+def join(frame: Frame, a: Value, b: Value) -> Value:
+    """A value that covers both."""
+    if a is b:
+        return a
+    kind = type(a)
+    if kind is type(b):
+        if kind in CONSTANTS and a == b:
+            return a
+        if kind is Tensor and a.numpy == b.numpy:
+            return _join_tensors(frame, a, b)
+        if kind is tuple and len(a) == len(b):
+            return tuple([join(frame, x, y) for x, y in zip(a, b, strict=True)])
+        if kind is Bound and a.callee is b.callee and a.kwargs is b.kwargs and _identical(a.args, b.args):
+            return a
+        if kind is Unknown and a.factors and same(a, b):
+            return a
+    elif is_int(a) and is_int(b) and a == b:
+        return a
+    return _one_of(frame, [*_options(a), *_options(b)])
+
+
+def join_all(frame: Frame, values: Iterable[Value]) -> Value:
+    result = MISSING
+    for value in values:
+        result = value if result is MISSING else join(frame, result, value)
+    return Unknown() if result is MISSING else result
+
+
+def _identical(a: tuple[Value, ...], b: tuple[Value, ...]) -> bool:
+    return len(a) == len(b) and all(x is y for x, y in zip(a, b, strict=True))
+
+
+def _options(value: Value) -> tuple[Value, ...]:
+    return value.options if type(value) is Choice else (value,)
+
+
+def _one_of(frame: Frame, values: list[Value]) -> Unknown:
+    options: list[Value] = []
+    reach: dict[Value, None] = {}
+    vague = None
+    probe = frame.machine.shielded
+    for value in values:
+        if type(value) not in CONSTANTS:
+            reach.update(dict.fromkeys(objects_in(value)))
+        if isinstance(value, Unknown):
+            vague = vague or value
+            probe = probe or value.probe
+        elif not any(value is option for option in options):
+            options.append(value)
+    # Numbers, strings and tensors alone are not worth telling apart: nothing is called or mutated through them.
+    plain = all(type(option) in CONSTANTS or type(option) is Tensor for option in options)
+    result: Unknown
+    if plain or len(options) > MAX_OPTIONS:
+        result = Unknown()
+        if any(option is MISSING for option in options):
+            return _one_of(frame, [MISSING, _one_of(frame, [value for value in values if value is not MISSING])])
+    else:
+        result = Choice()
+        result.options = (*options, vague.derive()) if vague else tuple(options)
+    result.why = (vague and vague.why) or DIFFERS
+    if len(reach) > MAX_REACH:
+        result.reach = (frame.machine.new_list(list(reach)),)
+    elif reach:
+        result.reach = tuple(reach)
+    if probe:
+        result.probe = True
+    return result
+
+
+def _join_tensors(frame: Frame, a: Tensor, b: Tensor) -> Tensor:
+    dims = tuple(x if same(x, y) else Unknown() for x, y in zip(reversed(a.tail), reversed(b.tail), strict=False))[::-1]
+    ranked = a.shape is not None and b.shape is not None and len(a.shape) == len(b.shape)
+    result = Tensor(dims if ranked else None, a.dtype if a.dtype == b.dtype else None, dims, a.numpy)
+    result.source = event = Event("join", frame, None, (a, b), {})
+    event.result = result
+    shaper = producer(a)
+    event.made = shaper if shaper is producer(b) else None
+    return result
+
+
+def join_variables(frame: Frame, paths: list[dict[str, Value]]) -> dict[str, Value]:
+    """A variable that only some paths set keeps their value: reading it on the others would raise."""
+    merged = paths[0]
+    for path in paths[1:]:
+        for name, value in path.items():
+            known = merged.get(name, MISSING)
+            if known is not value:
+                merged[name] = joined = value if known is MISSING else join(frame, known, value)
+                if frame.machine.detailed:
+                    frame.machine.remember(frame, name, joined, frame)
+    return merged
+
+
+def present(frame: Frame, value: Value) -> Value:
+    """The value of an attribute or key, given that it exists."""
+    if type(value) is Choice and any(option is MISSING for option in value.options):
+        rest = [option for option in value.options if option is not MISSING]
+        return rest[0] if len(rest) == 1 and not value.probe else _one_of(frame, [*rest, *_taint(value)])
+    return value
+
+
+def _taint(value: Unknown) -> list[Unknown]:
+    return [value.derive()] if value.probe else []
+
+
+def may_be_missing(value: Value) -> bool:
+    return type(value) is Choice and any(option is MISSING for option in value.options)
+
+
+def outline(value: Value) -> object:
+    """What is known of a value, without the identity of its unknowns. Loops end when this stops changing."""
+    kind = type(value)
+    if kind is Tensor:
+        return value.shape is None, outline(value.tail)
+    if kind is tuple:
+        return tuple(map(outline, value))
+    if isinstance(value, Unknown) or kind in (ListValue, DictValue):
+        return Unknown if isinstance(value, Unknown) else id(value)
+    return value

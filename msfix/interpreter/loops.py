@@ -1,0 +1,214 @@
+"""Loops and comprehensions: unrolled while that teaches something, then run to a fixed point."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from typing import Any
+
+from msfix.interpreter.assignment import assign
+from msfix.interpreter.branches import raise_doubt
+from msfix.interpreter.containers import any_element, append, items_of, store_item
+from msfix.interpreter.joins import join_all, join_variables, outline
+from msfix.interpreter.machine import EXPRESSIONS, STATEMENTS, Frame, Loop, Raised, evaluate, execute
+from msfix.interpreter.operators import truth
+from msfix.interpreter.values import ListValue
+from msfix.shapes.dims import Unknown, Value
+
+MAX_PASSES = 4
+IDLE_STEPS = 1500
+"""Steps that a loop may unroll without making or calling a layer."""
+
+
+class _Run:
+    """One execution of a loop statement."""
+
+    def __init__(self, frame: Frame, body: Callable[[], bool]) -> None:
+        machine = frame.machine
+        self.frame = frame
+        self.body = body
+        self.loop = Loop()
+        self.outer = frame.loop
+        self.doubt = machine.doubt()
+        self.returns = len(frame.returns)
+        self.progress = machine.layers_made + machine.cell_calls
+        self.idle_from = machine.steps
+        self.calls = machine.cell_calls
+        self.count = 0
+
+    def iterate(self) -> bool:
+        """One pass. Returns whether any path goes round again."""
+        frame, loop = self.frame, self.loop
+        machine = frame.machine
+        doubt = machine.doubt()
+        frame.loop = loop
+        self.count += 1
+        try:
+            left = self.body()
+        finally:
+            frame.loop = self.outer
+        if not loop.continues:
+            return not left
+        frame.vars = join_variables(frame, loop.continues if left else [frame.vars, *loop.continues])
+        loop.continues = []
+        if not loop.breaks and len(frame.returns) == self.returns:
+            machine.restore(doubt)
+        return True
+
+    def worth_unrolling(self, counts_steps: bool) -> bool:
+        machine = self.frame.machine
+        if counts_steps and self.count >= 2 and machine.cell_calls > self.calls and not machine.cell_depth:
+            return False  # a training loop
+        if len(self.loop.breaks) > 8:
+            return False
+        progress = machine.layers_made + machine.cell_calls
+        if progress != self.progress:
+            self.progress, self.idle_from = progress, machine.steps
+        return self.idle_from - machine.steps < IDLE_STEPS
+
+    def settle(self, start: Callable[[], None]) -> None:
+        """Any number of further passes, none included."""
+        frame = self.frame
+        machine = frame.machine
+        machine.guard = machine.tick()
+        for number in range(MAX_PASSES):
+            before, writes = dict(frame.vars), machine.weak_writes
+            try:
+                start()
+                paths = [dict(before), frame.vars] if self.iterate() else [before]
+            except Raised:
+                paths = [before]
+            frame.vars = after = join_variables(frame, paths)
+            changed = [name for name, old in before.items() if after[name] is not old and _differs(old, after[name], number)]
+            if not changed and (number or writes == machine.weak_writes):
+                return
+        after.update({name: join_all(frame, [after[name], Unknown()]) for name in changed})
+
+    def finish(self, completes: bool, orelse: list[ast.stmt]) -> bool:
+        frame = self.frame
+        returns = len(frame.returns)
+        paths = self.loop.breaks
+        if paths and completes and orelse:
+            raise_doubt(frame, None)
+        exits = frame.exits()
+        if completes and not (orelse and execute(frame, orelse)):
+            paths.append(frame.vars)
+        if paths:
+            frame.vars = join_variables(frame, paths)
+        if returns == self.returns and frame.exits() == exits:
+            frame.machine.restore(self.doubt)
+            if not paths:
+                raise Raised
+        return not paths
+
+
+def _differs(old: Value, new: Value, number: int) -> bool:
+    # In the first pass an unknown still stands for one particular value, which the next pass must not assume.
+    return (number == 0 and isinstance(old, Unknown)) or outline(old) != outline(new)
+
+
+def _loop_over(frame: Frame, target: ast.expr, iterable: Value, body: Callable[[], bool], orelse: list[Any]) -> bool:
+    run = _Run(frame, body)
+    items = items_of(frame, iterable)
+    counts_steps = type(iterable) is range
+    for index, item in enumerate(items or ()):
+        if index and not run.worth_unrolling(counts_steps):
+            assert items is not None
+            rest = Unknown() if counts_steps else join_all(frame, items[index:])
+            run.settle(lambda rest=rest: assign(frame, target, rest))  # type: ignore[misc]
+            break
+        assign(frame, target, item)
+        if not run.iterate():
+            return run.finish(False, orelse)
+    if items is None:
+        if isinstance(iterable, Unknown) and iterable.probe:
+            raise_doubt(frame, iterable)
+        run.settle(lambda: assign(frame, target, any_element(frame, iterable)))
+    return run.finish(True, orelse)
+
+
+@STATEMENTS.on(ast.For, ast.AsyncFor)
+def _for(frame: Frame, node: ast.For) -> bool:
+    return _loop_over(frame, node.target, evaluate(frame, node.iter), lambda: execute(frame, node.body), node.orelse)
+
+
+@STATEMENTS.on(ast.While)
+def _while(frame: Frame, node: ast.While) -> bool:
+    run = _Run(frame, lambda: execute(frame, node.body))
+    while True:
+        condition = evaluate(frame, node.test)
+        holds = truth(frame, condition)
+        if holds is False:
+            return run.finish(True, node.orelse)
+        if holds is None or not run.worth_unrolling(counts_steps=True) or (run.count > 1 and run.loop.breaks):
+            break
+        if not run.iterate():
+            return run.finish(False, node.orelse)
+    if holds is None:
+        raise_doubt(frame, condition, node.test)
+    run.settle(lambda: evaluate(frame, node.test))
+    return run.finish(type(node.test) is not ast.Constant, node.orelse)
+
+
+@STATEMENTS.on(ast.Break, ast.Continue)
+def _leave(frame: Frame, node: ast.stmt) -> bool:
+    if frame.loop is not None:
+        (frame.loop.breaks if type(node) is ast.Break else frame.loop.continues).append(dict(frame.vars))
+    return True
+
+
+def _comprehend(frame: Frame, generators: list[ast.comprehension], emit: Callable[[Frame], None]) -> None:
+    machine = frame.machine
+    inner = Frame(machine, frame.source, frame, {})
+    inner.function, inner.call, inner.receiver = frame.function, frame.call, frame.receiver
+
+    def level(depth: int) -> bool:
+        machine.spend(1)
+        if depth == len(generators):
+            emit(inner)
+            return False
+        generator = generators[depth]
+
+        def body() -> bool:
+            doubt = machine.doubt()
+            try:
+                for test in generator.ifs:
+                    condition = evaluate(inner, test)
+                    holds = truth(inner, condition)
+                    if holds is False:
+                        return False
+                    if holds is None:
+                        raise_doubt(inner, condition, test)
+                return level(depth + 1)
+            finally:
+                machine.restore(doubt)
+
+        return _loop_over(inner, generator.target, evaluate(inner, generator.iter), body, [])
+
+    level(0)
+
+
+@EXPRESSIONS.on(ast.ListComp, ast.GeneratorExp, ast.SetComp)
+def _list_comprehension(frame: Frame, node: ast.ListComp) -> ListValue:
+    result = frame.machine.new_list([])
+    writes = frame.machine.weak_writes
+
+    def emit(inner: Frame) -> None:
+        append(inner, result, evaluate(inner, node.elt))
+        frame.machine.weak_writes = writes  # the result itself feeds no later pass
+
+    _comprehend(frame, node.generators, emit)
+    if isinstance(node, ast.SetComp):
+        result.forget()
+    return result
+
+
+@EXPRESSIONS.on(ast.DictComp)
+def _dict_comprehension(frame: Frame, node: ast.DictComp) -> Value:
+    result = frame.machine.new_dict({})
+
+    def emit(inner: Frame) -> None:
+        store_item(inner, result, evaluate(inner, node.key), evaluate(inner, node.value))
+
+    _comprehend(frame, node.generators, emit)
+    return result

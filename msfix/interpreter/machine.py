@@ -1,0 +1,270 @@
+"""The state of one abstract run: frames, the clock, the budget, and what is currently in doubt.
+
+There is no copy of the heap for each path. Inside an undecided branch, a write to an object older than the branch
+is *weak*: the old and new values are joined. That is sound, and exact for the objects that the branch itself makes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Protocol
+
+from msfix.interpreter.events import Event, Root
+from msfix.interpreter.values import (
+    CONSTANTS,
+    Binding,
+    Class,
+    DictValue,
+    External,
+    Function,
+    Instance,
+    ListValue,
+    Module,
+    Obj,
+    objects_in,
+    reachable,
+)
+from msfix.shapes.dims import Value
+from msfix.source.file import SourceFile
+
+if TYPE_CHECKING:
+    from msfix.interpreter.calls import Call
+    from msfix.source.workspace import Workspace
+
+MAX_DEPTH = 80
+
+
+class BudgetSpent(Exception):
+    """The root has used its steps."""
+
+
+class Raised(Exception):
+    """This path of the analysed program ends in an exception or an exit."""
+
+    def __init__(self, frame: Frame | None = None) -> None:
+        self.frame = frame  # set when the program refuses its own settings there
+
+
+class SharedWrite(Exception):
+    """A write reached an object that summaries made stand for several. The root must run again without them."""
+
+
+class Library(Protocol):
+    """Everything outside the project."""
+
+    def module(self, name: str) -> External | None: ...
+    def prepare(self, module: Frame) -> None: ...
+    def builtin(self, name: str) -> Value: ...
+    def exported(self, module: External) -> tuple[str, ...]: ...
+    def member(self, frame: Frame, node: Any, owner: Value, name: str) -> Value: ...
+    def inherited(self, frame: Frame, instance: Instance, base: External, name: str) -> Value: ...
+    def assigned(self, frame: Frame, owner: Value, name: str, value: Value) -> None: ...
+    def absent(self, frame: Frame, node: Any, instance: Instance, name: str) -> None: ...
+    def call(self, callee: Value, call: Call) -> Value: ...
+    def operate(self, frame: Frame, node: Any, method: str, operands: tuple[Value, ...]) -> Value: ...
+    def unpack(self, frame: Frame, value: Value, count: int) -> list[Value] | None: ...
+    def is_class(self, external: External) -> bool: ...
+    def is_layer(self, instance: Instance) -> bool: ...
+
+
+class Loop:
+    __slots__ = ("breaks", "continues")
+
+    def __init__(self) -> None:
+        self.breaks: list[dict[str, Value]] = []
+        self.continues: list[dict[str, Value]] = []
+
+
+class Frame(Obj):
+    """The variables of a module, class body, call or comprehension."""
+
+    function: Function | None = None
+    call: Call | None = None
+    receiver: Value = None  # `self`, in a method
+    loop: Loop | None = None
+    outer: dict[str, Frame] | None = None  # names declared global or nonlocal
+    yields: ListValue | None = None
+    is_class_body = False
+    annotated: list[str]
+
+    def __init__(self, machine: Machine, source: SourceFile, parent: Frame | None, names: dict[str, Value]) -> None:
+        self.born = machine.clock = machine.clock + 1
+        self.machine = machine
+        self.source = source
+        self.parent = parent
+        self.vars = names
+        self.returns: list[Value] = []
+
+    def children(self) -> list[Value]:
+        return [*self.vars.values(), self.parent]
+
+    @property
+    def globals(self) -> Frame:
+        frame = self
+        while frame.parent is not None:
+            frame = frame.parent
+        return frame
+
+    def exits(self) -> int:
+        """How many paths have left early so far."""
+        loop = self.loop
+        return len(self.returns) + (len(loop.breaks) + len(loop.continues) if loop else 0)
+
+
+Doubt = tuple[int, bool, bool]
+
+
+class Machine:
+    """One world of modules, in which roots run one after another."""
+
+    def __init__(self, workspace: Workspace, library: Library, root: Root, *, detailed: bool = False) -> None:
+        self.workspace = workspace
+        self.library = library
+        self.root = root
+        self.detailed = detailed  # keep origins and the history of bindings
+        self.summarise = not detailed
+        self.modules: dict[str, Module] = {}
+        self.search_path = ListValue(0, [])
+        self.argv: tuple[str, ...] = ()
+        self.folder = workspace.top  # the working folder
+        self.state: dict[str, Any] = {}  # the library's own
+        self.clock = 0
+        self.steps = 0
+        self.depth = 0
+        self.active: dict[Any, int] = {}  # function node -> calls under way
+
+        self.guard = 0  # writes to objects born before this are weak
+        self.conditional = False  # under an undecided condition
+        self.shielded = False  # under a handler or a probe of MindSpore's version
+        self.guessing = 0  # inside calls of one of several possible callees
+        self.shallow = False  # check calls of the project's functions without entering them
+        self.dead = False  # in an arm that these values do not take
+
+        self.faults = 0
+        self.weak_writes = 0
+        self.layers_made = 0
+        self.cell_calls = 0
+        self.cell_depth = 0
+
+        self.summaries: dict[Any, Any] = {}
+        self.oldest_write = 0
+        self.undo_before = 0  # objects born before this are restored when the root ends
+        self.undo: dict[Obj, dict[str, Any]] = {}
+        self.defined: dict[Any, Any] = {}  # def or class node -> what it last made, before decorators
+        self.finished: set[Any] = set()  # function nodes that ran to their end
+        self.taken: set[Any] = set()  # first nodes of the arms that ran
+        self.skipped: dict[Any, Any] = {}  # first node of an arm that did not -> its function node
+
+    def tick(self) -> int:
+        self.clock += 1
+        return self.clock
+
+    def spend(self, steps: int) -> None:
+        self.steps -= steps
+        if self.steps < 0:
+            raise BudgetSpent
+
+    def new_list(self, items: list[Value] | None) -> ListValue:
+        return ListValue(self.tick(), items)
+
+    def new_dict(self, items: dict[Value, Value]) -> DictValue:
+        return DictValue(self.tick(), items)
+
+    def new_instance(self, cls: Class | External, model: Any = None) -> Instance:
+        instance = Instance(self.tick(), cls)
+        if model is not None:
+            instance.model = model
+        return instance
+
+    def record(self, event: Event) -> Event:
+        self.root.events.append(event)
+        return event
+
+    def doubt(self) -> Doubt:
+        return self.guard, self.conditional, self.shielded
+
+    def restore(self, doubt: Doubt) -> None:
+        self.guard, self.conditional, self.shielded = doubt
+
+    def touch(self, obj: Obj, stored: Value = None) -> bool:
+        """Call before any change to an object. Returns whether the change surely happens, so may replace."""
+        if obj.shared:
+            raise SharedWrite
+        self._changing(obj)
+        if obj.watched and stored is not None:
+            watch(stored)
+        if obj.born > self.guard:
+            return True
+        self.weak_writes += 1
+        return False
+
+    def _changing(self, obj: Obj) -> None:
+        born = obj.born
+        if born < self.oldest_write:
+            self.oldest_write = born
+        if obj.watched:
+            self.summaries.clear()
+        if born < self.undo_before and obj not in self.undo:
+            self.undo[obj] = obj.snapshot()
+
+    def forget(self, values: list[Value]) -> None:
+        """An unknown function was given these values."""
+        for obj in reachable(values):
+            self.steps -= 1
+            self._changing(obj)
+            obj.forget()
+
+    def roll_back(self) -> None:
+        if self.undo:
+            self.summaries.clear()
+        for obj, state in self.undo.items():
+            obj.__dict__ = state
+        self.undo = {}
+
+    def remember(self, owner: Obj, name: str, value: Value, frame: Frame, expression: Any = None) -> None:
+        if owner.history is None:
+            owner.history = {}
+        owner.history.setdefault(name, []).append(Binding(self.tick(), value, frame, expression))
+
+
+def watch(value: Value) -> None:
+    """Mark everything reachable from a value, so that a later change to any of it drops the summaries."""
+    pending = [value]
+    while pending:
+        item = pending.pop()
+        if type(item) not in CONSTANTS:
+            for obj in objects_in(item):
+                if not obj.watched:
+                    obj.watched = True
+                    pending += obj.children()
+
+
+class Dispatch(dict[type, Callable[..., Any]]):
+    """Node type -> handler. Filled by the modules that implement expressions and statements."""
+
+    def on(self, *kinds: type) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+        def register(handler: Callable[..., Any]) -> Callable[..., Any]:
+            self.update(dict.fromkeys(kinds, handler))
+            return handler
+
+        return register
+
+
+EXPRESSIONS = Dispatch()
+STATEMENTS = Dispatch()
+
+
+def evaluate(frame: Frame, node: Any) -> Value:
+    return EXPRESSIONS[type(node)](frame, node)
+
+
+def execute(frame: Frame, block: list[Any]) -> bool:
+    """Run statements. Returns True if no path reaches their end, because each returned, broke or continued."""
+    machine = frame.machine
+    machine.steps -= len(block)
+    if machine.steps < 0:
+        raise BudgetSpent
+    for statement in block:  # noqa: SIM110 - the hottest loop; a generator would slow it
+        if STATEMENTS[type(statement)](frame, statement):
+            return True
+    return False

@@ -1,0 +1,253 @@
+"""Truth, comparison and arithmetic."""
+
+from __future__ import annotations
+
+import ast
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from msfix.interpreter import attributes, calls, containers
+from msfix.interpreter.joins import join_all, may_be_missing
+from msfix.interpreter.machine import EXPRESSIONS, Frame, evaluate
+from msfix.interpreter.values import (
+    CONSTANTS,
+    MAX_ITEMS,
+    MISSING,
+    Choice,
+    DictValue,
+    External,
+    Instance,
+    ListValue,
+    is_constant,
+)
+from msfix.shapes import dims
+from msfix.shapes.dims import Traced, Unknown, Value, is_int
+from msfix.shapes.tensor import Tensor
+
+MAX_BITS = 256
+_NUMBERS = frozenset({int, Traced, float, bool})
+
+BINARY: dict[type, tuple[str, str, Callable[[Any, Any], Any]]] = {
+    ast.Add: ("+", "add", operator.add),
+    ast.Sub: ("-", "sub", operator.sub),
+    ast.Mult: ("*", "mul", operator.mul),
+    ast.Div: ("/", "truediv", operator.truediv),
+    ast.FloorDiv: ("//", "floordiv", operator.floordiv),
+    ast.Mod: ("%", "mod", operator.mod),
+    ast.Pow: ("**", "pow", operator.pow),
+    ast.LShift: ("<<", "lshift", operator.lshift),
+    ast.RShift: (">>", "rshift", operator.rshift),
+    ast.BitOr: ("|", "or", operator.or_),
+    ast.BitXor: ("^", "xor", operator.xor),
+    ast.BitAnd: ("&", "and", operator.and_),
+    ast.MatMult: ("@", "matmul", operator.matmul),
+}
+_SYMBOLIC = {"+": dims.add, "-": dims.sub, "*": dims.mul, "//": dims.floor_div}
+_COMPARISONS: dict[type, str] = {ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge", ast.Eq: "eq", ast.NotEq: "ne"}
+
+
+def _agreed(outcomes: list[bool | None]) -> bool | None:
+    return outcomes[0] if len(set(outcomes)) == 1 else None
+
+
+def truth(frame: Frame, value: Value) -> bool | None:
+    kind = type(value)
+    if kind in CONSTANTS or kind is tuple:
+        return bool(value)
+    if kind is Choice:
+        return _agreed([truth(frame, option) for option in value.options])
+    if isinstance(value, Unknown) or kind is Tensor:
+        return None
+    if kind is ListValue:
+        return None if value.items is None else bool(value.items)
+    if kind is DictValue:
+        return bool(value.items) if containers.is_exact(value) else None
+    if kind is Instance:
+        if type(value.model) in (ListValue, DictValue):
+            return truth(frame, value.model)
+        sized = any(attributes.special_method(frame, value, name) is not MISSING for name in ("__bool__", "__len__"))
+        return None if sized else True
+    return (frame.machine.library.is_class(value) or None) if kind is External else True
+
+
+def equal(a: Value, b: Value) -> bool | None:
+    ka, kb = type(a), type(b)
+    if ka in CONSTANTS and kb in CONSTANTS:
+        return bool(a == b)
+    if a is b and ka is not Tensor:
+        return True
+    if ka is kb and (ka is tuple or ka is ListValue):
+        left, right = (a, b) if ka is tuple else (a.items, b.items)
+        if left is None or right is None or (ka is ListValue and "set" in (a.kind, b.kind)):
+            return None
+        outcomes = [equal(x, y) for x, y in zip(left, right, strict=False)]
+        return False if len(left) != len(right) or False in outcomes else None if None in outcomes else True
+    if a is None or b is None:
+        return identical(a, b)
+    plain = (*CONSTANTS, tuple, ListValue)
+    return False if ka in plain and kb in plain else None
+
+
+def identical(a: Value, b: Value) -> bool | None:
+    if a is b:
+        return True
+    if type(b) is Choice:
+        a, b = b, a
+    if type(a) is Choice:
+        return _agreed([identical(option, b) for option in a.options])
+    if isinstance(a, Unknown) or isinstance(b, Unknown):
+        return None
+    if any(value is None or type(value) is bool for value in (a, b)):
+        return False
+    if type(a) in CONSTANTS and type(b) in CONSTANTS:
+        return None if a == b else False
+    return None if type(a) is type(b) or External in (type(a), type(b)) else False
+
+
+def contains(frame: Frame, owner: Value, item: Value) -> bool | None:
+    owner = containers.unwrapped(owner, "__contains__")
+    if type(owner) is DictValue:
+        if not containers.is_key(item):
+            return None
+        if item in owner.items:
+            return None if may_be_missing(owner.items[item]) else True
+        return None if owner.open else False
+    if type(owner) is str:
+        return item in owner if type(item) is str else None
+    if type(owner) is range:
+        return int(item) in owner if is_int(item) else None
+    items = containers.items_of(frame, owner) if type(owner) in (tuple, ListValue) else None
+    if items is None:
+        return None
+    outcomes = [equal(item, other) for other in items]
+    return True if True in outcomes else None if None in outcomes else False
+
+
+def _blurred(*operands: Value) -> Unknown:
+    """The unknown outcome of an operation, which is a probe if an operand is."""
+    result = containers.part_of(*operands)
+    result.reach = ()
+    return result
+
+
+def compare(frame: Frame, node: Any, kind: type, a: Value, b: Value) -> Value:
+    name = _COMPARISONS.get(kind)
+    if kind is ast.Is or kind is ast.IsNot:
+        outcome = identical(a, b)
+    elif name is None:
+        outcome = contains(frame, b, a)
+    elif (type(a) is Tensor and b is not None) or (type(b) is Tensor and a is not None):
+        return frame.machine.library.operate(frame, node, f"__{name}__", (a, b))
+    elif name in ("eq", "ne"):
+        outcome = equal(a, b)
+    else:
+        comparable = (type(a) in _NUMBERS and type(b) in _NUMBERS) or (type(a) is str and type(b) is str)
+        outcome = getattr(operator, name)(a, b) if comparable else None
+    if outcome is None:
+        return _blurred(a, b)
+    return not outcome if kind in (ast.IsNot, ast.NotIn, ast.NotEq) else outcome
+
+
+@EXPRESSIONS.on(ast.Compare)
+def _compare(frame: Frame, node: ast.Compare) -> Value:
+    left = evaluate(frame, node.left)
+    result: Value = True
+    for op, operand in zip(node.ops, node.comparators, strict=True):
+        right = evaluate(frame, operand)
+        outcome = compare(frame, node, type(op), left, right)
+        if outcome is False:
+            return False
+        result = outcome if result is True else _blurred(result, outcome)
+        left = right
+    return result
+
+
+def _arithmetic(symbol: str, apply: Callable[[Any, Any], Any], a: Any, b: Any) -> Value:
+    if symbol in ("**", "<<") and isinstance(b, int) and abs(b) > MAX_BITS:
+        return Unknown()
+    try:
+        result = apply(a, b)
+    except (ArithmeticError, TypeError, ValueError):
+        return Unknown()
+    if type(result) is int:
+        if result.bit_length() > MAX_BITS:
+            return Unknown()
+        return dims.computed(result, symbol, a, b) if isinstance(a, int) and isinstance(b, int) else result
+    return result if type(result) in _NUMBERS else Unknown()
+
+
+def _sequence_arithmetic(frame: Frame, symbol: str, a: Value, b: Value) -> Value:
+    machine = frame.machine
+    if symbol == "*" and isinstance(a, int | Unknown):
+        a, b = b, a
+    if symbol == "%" and type(a) is str and is_constant(b) and "*" not in a and not has_huge_width(a):
+        try:
+            return a % b
+        except (TypeError, ValueError, OverflowError):
+            return Unknown()
+    kind = type(a)
+    left = a.items if kind is ListValue and a.kind == "list" else a if kind in (tuple, str) else None
+    right = b.items if type(b) is ListValue else b
+    result = None
+    if left is not None and symbol == "+" and type(b) is kind and right is not None:
+        result = left + right if len(left) + len(right) <= MAX_ITEMS else None
+    elif left is not None and symbol == "*" and isinstance(b, int):
+        result = left * max(b, 0) if max(len(left), 1) * b <= MAX_ITEMS else None
+    if result is not None:
+        machine.spend(len(result) // 64)
+        return machine.new_list(result) if kind is ListValue else result
+    if kind is ListValue and (type(b) is ListValue or symbol == "*"):
+        lists = [item for item in (a, b) if type(item) is ListValue and item.items != []]
+        return containers.list_of(frame, join_all(frame, [containers.any_element(frame, item) for item in lists]))
+    return containers.part_of(a, b)
+
+
+def has_huge_width(template: str) -> bool:
+    digits = 0
+    for character in template:
+        digits = digits + 1 if character.isdigit() else 0
+        if digits > 4:
+            return True
+    return False
+
+
+def binary(frame: Frame, node: Any, kind: type, a: Value, b: Value) -> Value:
+    symbol, name, apply = BINARY[kind]
+    ka, kb = type(a), type(b)
+    if ka in _NUMBERS and kb in _NUMBERS:
+        return _arithmetic(symbol, apply, a, b)
+    if ka is Tensor or kb is Tensor:
+        return frame.machine.library.operate(frame, node, f"__{name}__", (a, b))
+    if ka is Instance and (method := attributes.special_method(frame, a, f"__{name}__")) is not MISSING:
+        return calls.invoke(frame, node, method, b)
+    if (is_int(a) or isinstance(a, Unknown)) and (is_int(b) or isinstance(b, Unknown)):
+        # `unknown * 0` may be a tensor or a list, so it is not the number 0.
+        result = _SYMBOLIC[symbol](a, b) if symbol in _SYMBOLIC else None
+        if isinstance(result, Unknown) and not (getattr(a, "probe", False) or getattr(b, "probe", False)):
+            return result
+        return containers.part_of(a, b)
+    return _sequence_arithmetic(frame, symbol, a, b)
+
+
+@EXPRESSIONS.on(ast.BinOp)
+def _binary(frame: Frame, node: ast.BinOp) -> Value:
+    return binary(frame, node, type(node.op), evaluate(frame, node.left), evaluate(frame, node.right))
+
+
+@EXPRESSIONS.on(ast.UnaryOp)
+def _unary(frame: Frame, node: ast.UnaryOp) -> Value:
+    value = evaluate(frame, node.operand)
+    if type(node.op) is ast.Not:
+        holds = truth(frame, value)
+        if holds is not None:
+            return not holds
+        result = _blurred(value)
+        result.ambient = isinstance(value, Unknown) and value.ambient
+        return result
+    name = "neg" if type(node.op) is ast.USub else "pos" if type(node.op) is ast.UAdd else "invert"
+    if type(value) is Tensor:
+        return frame.machine.library.operate(frame, node, f"__{name}__", (value,))
+    if isinstance(value, int) or (type(value) is float and name != "invert"):
+        return getattr(operator, name)(value + 0)
+    return _blurred(value)

@@ -1,0 +1,142 @@
+"""Simple statements, exceptions and context managers."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from msfix.interpreter import attributes, calls
+from msfix.interpreter.assignment import assign, bind
+from msfix.interpreter.branches import fork
+from msfix.interpreter.containers import part_of
+from msfix.interpreter.joins import join_variables
+from msfix.interpreter.machine import STATEMENTS, Frame, Raised, evaluate, execute
+from msfix.interpreter.operators import truth
+from msfix.interpreter.values import MISSING, Instance
+from msfix.shapes.dims import Unknown
+
+EXPECTS_FAILURE = re.compile(r"raises|suppress|xfail|expect", re.IGNORECASE)
+_UNRELATED_ERRORS = frozenset(
+    """KeyboardInterrupt SystemExit StopIteration OSError IOError FileNotFoundError FileExistsError PermissionError
+    EOFError KeyError ZeroDivisionError UnicodeDecodeError""".split()  # noqa: SIM905
+)
+
+
+@STATEMENTS.on(ast.Expr)
+def _expression(frame: Frame, node: ast.Expr) -> None:
+    evaluate(frame, node.value)
+
+
+@STATEMENTS.on(ast.Return)
+def _return(frame: Frame, node: ast.Return) -> bool:
+    frame.returns.append(node.value and evaluate(frame, node.value))
+    return True
+
+
+@STATEMENTS.on(ast.Raise)
+def _raise(frame: Frame, _node: ast.Raise) -> None:
+    raise Raised(frame)
+
+
+@STATEMENTS.on(ast.Assert)
+def _assert(frame: Frame, node: ast.Assert) -> None:
+    # A script that refuses its default options is run with others, so it goes on.
+    if truth(frame, evaluate(frame, node.test)) is False and (frame.receiver is not None or frame.machine.root.alone):
+        raise Raised
+
+
+def _catches_faults(handler: ast.ExceptHandler) -> bool:
+    if type(handler.body[-1]) is ast.Raise:
+        return False
+    kinds = handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]
+    return not all(isinstance(kind, ast.Name) and kind.id in _UNRELATED_ERRORS for kind in kinds)
+
+
+def _imports_project_only(frame: Frame, block: list[ast.stmt]) -> bool:
+    """Whether the block, which has run, only imported things that the project is known to have."""
+    for statement in block:
+        if not isinstance(statement, ast.Import | ast.ImportFrom):
+            return False
+        names = [alias.asname or alias.name.partition(".")[0] for alias in statement.names]
+        if not all(hasattr(frame.vars.get(name), "frame") for name in names):
+            return False
+    return True
+
+
+@STATEMENTS.on(ast.Try, getattr(ast, "TryStar", ast.Try))
+def _try(frame: Frame, node: ast.Try) -> bool:
+    left = _try_and_handle(frame, node)
+    return execute(frame, node.finalbody) or left
+
+
+def _try_and_handle(frame: Frame, node: ast.Try) -> bool:
+    machine = frame.machine
+    handlers = [handler for handler in node.handlers if type(handler.body[-1]) is not ast.Raise]
+    if not handlers:
+        return execute(frame, node.body) or execute(frame, node.orelse)
+    doubt, exits, entry = machine.doubt(), frame.exits(), dict(frame.vars)
+    machine.shielded = machine.shielded or any(map(_catches_faults, handlers))
+    raised = left = False
+    try:
+        left = execute(frame, node.body)
+    except Raised:
+        raised = True
+    if frame.exits() == exits:
+        machine.restore(doubt)
+    if not raised and _imports_project_only(frame, node.body):
+        return execute(frame, node.orelse)
+    completed = dict(frame.vars)
+    if not (raised or left):
+        left = execute(frame, node.orelse)
+
+    def handle(handler: ast.ExceptHandler) -> bool:
+        frame.vars = join_variables(frame, [dict(entry), completed])
+        if handler.name:
+            bind(frame, handler.name, Unknown())
+        return execute(frame, handler.body)
+
+    # Whether a handler runs often depends on the MindSpore version, so it counts as a probe.
+    outcome = Unknown()
+    outcome.probe = any(map(_catches_faults, handlers))
+    arms = [] if raised or left else [lambda: False]
+    arms += [lambda handler=handler: handle(handler) for handler in handlers]  # type: ignore[misc]
+    try:
+        return fork(frame, outcome, arms)
+    except Raised:
+        if frame.exits() == exits:
+            raise
+        return True
+
+
+@STATEMENTS.on(ast.With, ast.AsyncWith)
+def _with(frame: Frame, node: ast.With) -> bool:
+    machine = frame.machine
+    swallows = False
+    for item in node.items:
+        manager = value = evaluate(frame, item.context_expr)
+        if type(manager) is Instance:
+            enter = attributes.special_method(frame, manager, "__enter__")
+            value = manager if enter is MISSING else calls.invoke(frame, item.context_expr, enter)
+            swallows = swallows or attributes.user_method(manager, "__exit__") is not None
+        else:
+            value = part_of(manager)
+        named = item.context_expr.func if isinstance(item.context_expr, ast.Call) else item.context_expr
+        swallows = swallows or bool(EXPECTS_FAILURE.search(frame.source.segment(named))) or _is_users_manager(manager)
+        if item.optional_vars is not None:
+            assign(frame, item.optional_vars, value)
+    if not swallows:
+        return execute(frame, node.body)
+    doubt, exits = machine.doubt(), frame.exits()
+    machine.shielded = True
+    try:
+        return execute(frame, node.body)
+    except Raised:
+        return False
+    finally:
+        if frame.exits() == exits:
+            machine.restore(doubt)
+
+
+def _is_users_manager(manager: object) -> bool:
+    """A `contextmanager` generator of the project that has a handler."""
+    return isinstance(manager, Unknown) and manager.probe

@@ -1,0 +1,114 @@
+"""The files that one analysis can see, and how imports resolve among them. Paths are absolute strings."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from msfix.source.file import SourceFile, open_source
+
+MAX_FILE_BYTES = 16 << 20
+
+
+class Workspace:
+    """Reads each file once. `overlay` stands in for the disk: editor buffers, and edited versions."""
+
+    def __init__(self, top: str, overlay: Mapping[str, SourceFile] | None = None) -> None:
+        self.top = top
+        self.overlay = dict(overlay or {})
+        self.data: dict[object, object] = {}  # parsed configs, shared between versions
+        self._read: dict[str, SourceFile | None] = {}
+        self._listings: dict[str, dict[str, bool]] = {}
+        self._found: dict[tuple[str, str], str | None] = {}
+
+    def with_sources(self, sources: Mapping[str, SourceFile]) -> Workspace:
+        other = Workspace(self.top, {**self.overlay, **sources})
+        other.data, other._read, other._listings, other._found = self.data, self._read, self._listings, self._found
+        return other
+
+    def source(self, path: str) -> SourceFile | None:
+        if path in self.overlay:
+            return self.overlay[path]
+        if path not in self._read:
+            raw = read_bytes(path)
+            self._read[path] = None if raw is None else open_source(Path(path), raw)
+        return self._read[path]
+
+    def contains(self, path: str) -> bool:
+        return path == self.top or path.startswith(self.top.rstrip(os.sep) + os.sep)
+
+    def listing(self, folder: str) -> dict[str, bool]:
+        """Name -> whether it is a folder."""
+        if folder not in self._listings:
+            try:
+                with os.scandir(folder) as entries:
+                    names = {entry.name: os.path.isdir(entry) if entry.is_symlink() else entry.is_dir() for entry in entries}
+            except (OSError, ValueError):
+                names = {}
+            names.update({os.path.basename(path): False for path in self.overlay if os.path.dirname(path) == folder})
+            self._listings[folder] = names
+        return self._listings[folder]
+
+    def find(self, folder: str, dotted: str) -> str | None:
+        """The module file, `__init__.py` or namespace folder that a dotted name means below `folder`."""
+        key = (folder, dotted)
+        if key not in self._found:
+            self._found[key] = self._find(folder, dotted)
+        return self._found[key]
+
+    def _find(self, folder: str, dotted: str) -> str | None:
+        if not dotted:
+            return os.path.join(folder, "__init__.py") if self.is_package(folder) else folder
+        name, _, rest = dotted.partition(".")
+        names = self.listing(folder)
+        inner = os.path.join(folder, name)
+        if not rest and name + ".py" in names and not (names.get(name) and self.is_package(inner)):
+            return os.path.realpath(inner + ".py") if os.path.islink(inner + ".py") else inner + ".py"
+        return self.find(os.path.realpath(inner) if os.path.islink(inner) else inner, rest) if names.get(name) else None
+
+    def is_package(self, folder: str) -> bool:
+        return "__init__.py" in self.listing(folder)
+
+    def ancestors(self, path: str) -> list[str]:
+        """The folders above a file, nearest first, up to the top."""
+        folders = [os.path.dirname(path)]
+        while folders[-1] != self.top and self.contains(folders[-1]) and os.path.dirname(folders[-1]) != folders[-1]:
+            folders.append(os.path.dirname(folders[-1]))
+        return folders
+
+    def import_base(self, dotted: str, importer: str, search: Iterable[str] = ()) -> str | None:
+        """The folder from which an absolute import resolves.
+
+        After `search` (sys.path) come the importer's ancestors, since projects are run from their own root.
+        """
+        folders = self.ancestors(importer)
+        if self.is_package(folders[0]):
+            folders.append(folders.pop(0))
+        namespace = None
+        for folder in (*search, *folders):
+            found = self.find(folder, dotted)
+            if found is not None and found != importer:
+                if found.endswith(".py"):
+                    return folder
+                namespace = namespace or folder
+        return namespace
+
+
+def read_bytes(path: str) -> bytes | None:
+    """A regular file of reasonable size, or None."""
+    try:
+        if not os.path.isfile(path) or os.path.getsize(path) > MAX_FILE_BYTES:
+            return None
+        with open(path, "rb") as stream:
+            return stream.read()
+    except (OSError, ValueError):
+        return None
+
+
+def package_folder(module_path: str) -> str | None:
+    """The folder that holds a module's submodules, if it can have any."""
+    if not module_path.endswith((".py", ".ipynb")):
+        return module_path
+    folder, name = os.path.split(module_path)
+    return folder if name == "__init__.py" else None
