@@ -218,6 +218,7 @@ def call_function(function: Function, call: Call) -> Value:
         frame.history = {name: [Binding(frame.born, value, frame, None, True)] for name, value in names.items()}
     doubt = machine.guard, machine.conditional, machine.shielded
     machine.depth += 1
+    machine.entered.add(node)
     machine.active[node] = active + 1
     try:
         if isinstance(node, ast.Lambda):

@@ -104,7 +104,7 @@ def fresh(value: Value) -> Value:
     if kind is Tensor and any(isinstance(dim, Unknown) for dim in value.tail):
         dims = fresh(value.tail)
         result = Tensor(None if value.shape is None else dims, value.dtype, dims, value.numpy)
-        result.source = value.source
+        result.source, result.foreign = value.source, value.foreign
         return result
     return value.derive() if kind is Unknown else value
 

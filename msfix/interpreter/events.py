@@ -47,6 +47,9 @@ class Root:
         self.path = path
         self.name = name
         self.events: list[Event] = []
+        self.provisional: list[Event] = []  # faults that are proofs if their receiver turns out to be a tensor
+        self.configs: list[str] = []  # the config files that it read
+        self.choices: dict[str, tuple[Value, ...]] = {}  # command-line option -> the values that it allows
 
     @property
     def key(self) -> tuple[str, str, str]:
@@ -68,6 +71,9 @@ class Event:
     role = "other"
     made: Event | None = None
     constructs = False
+    carrier: Event | None = None  # when the framework calls a loss: the call that was handed it
+    depth = 0  # of a call of the project's Cell: how many such calls are under way, itself included
+    end = 0  # and the number of the root's events when it returned
     callee: Value = None  # the project's own function, or the instance that was called
     parameters: Any = None  # the `Parameters` of the shape function
     forward: Any = None  # the shape function itself

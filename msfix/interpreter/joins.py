@@ -88,6 +88,7 @@ def _join_tensors(frame: Frame, a: Tensor, b: Tensor) -> Tensor:
     dims = tuple(x if same(x, y) else Unknown() for x, y in zip(reversed(a.tail), reversed(b.tail), strict=False))[::-1]
     ranked = a.shape is not None and b.shape is not None and len(a.shape) == len(b.shape)
     result = Tensor(dims if ranked else None, a.dtype if a.dtype == b.dtype else None, dims, a.numpy)
+    result.foreign = a.foreign or b.foreign
     result.source = event = Event("join", frame, None, (a, b), {})
     event.result = result
     shaper = producer(a)

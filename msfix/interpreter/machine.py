@@ -127,7 +127,13 @@ class Machine:
         self.search_path = ListValue(0, [])
         self.argv: tuple[str, ...] = ()
         self.folder = workspace.top  # the working folder
-        self.state: dict[str, Any] = {}  # the library's own
+        self.config_swap: dict[str, str] = {}  # config files to read in place of others
+        self.patched: set[str] = set()  # MindSpore names that the project replaced
+        self.size_reads: dict[Any, Value] = {}  # `x.size` node -> x
+        self.modes: dict[Instance, tuple[bool | None, int]] = {}  # Cell -> its last `set_train`, and when
+        self.mode: bool | None = False  # what `self.training` reads, None if that is not known
+        self.mode_time = 0
+        self.entered: set[Any] = set()  # function nodes and files that this root ran
         self.clock = 0
         self.steps = 0
         self.depth = 0

@@ -32,9 +32,11 @@ def _key(value: Value, held: list[Value]) -> Any:
     if kind in CONSTANTS:
         return kind, value
     if kind is Tensor:
+        if value.shape is None or value.foreign:
+            return value  # more may yet be learned of this one
         shaper = producer(value)
         # Rules look at what shaped an input, so calls that differ in that are not the same.
-        return Tensor, value.shape is None, value.tail, value.dtype, value.numpy, shaper and shaper.node
+        return Tensor, value.shape, value.dtype, value.numpy, shaper and shaper.node
     if kind is tuple:
         return tuple([_key(item, held) for item in value])
     if kind is Unknown and not value.reach:
@@ -63,11 +65,13 @@ def summarised(callee: Class | Instance, call: Call, run: Callable[[Any, Call], 
     held: list[Value] = [callee]
     try:
         arguments = _key(tuple(call.args), held), tuple(call.kwargs), _key(tuple(call.kwargs.values()), held)
-        key = callee, arguments, machine.conditional, machine.shielded, machine.root.kind
+        key = callee, arguments, machine.conditional, machine.shielded, machine.root.kind, machine.mode
         known = machine.summaries.get(key)
     except (_NoKey, TypeError):
         return run(callee, call)
     if known is not None:
+        known, entered = known
+        machine.entered |= entered
         if type(known) is Instance and not known.shared:
             for obj in reachable([known]):
                 obj.shared = obj.born >= known.born or obj.shared
@@ -75,14 +79,17 @@ def summarised(callee: Class | Instance, call: Call, run: Callable[[Any, Call], 
         return known
     start, oldest, faults = machine.clock, machine.oldest_write, machine.faults
     machine.oldest_write = start + 1
+    outer, machine.entered = machine.entered, set()
     try:
         result = run(callee, call)
     finally:
+        entered, machine.entered = machine.entered, outer
+        outer |= entered
         pure = machine.oldest_write > start
         machine.oldest_write = min(oldest, machine.oldest_write)
     if pure and faults == machine.faults and not machine.root.spent:
         builds = type(callee) is Class
         if (type(result) is Instance and machine.library.is_layer(result)) if builds else _is_reusable(result):
             watch((*held, result))
-            machine.summaries[key] = result
+            machine.summaries[key] = result, entered
     return result

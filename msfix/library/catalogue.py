@@ -45,22 +45,22 @@ def _releases(target: Version | None) -> tuple[Version, ...]:
 
 
 @cache
-def _kind(api: str) -> str | None:
+def kind(api: str) -> str | None:
     entry = release.entry(NEWEST, api) or release.entry(OLDEST, api)
     return entry.kind if entry else None
 
 
 def is_cell(api: str) -> bool:
-    return _kind(api) == "cell"
+    return kind(api) == "cell"
 
 
 def is_primitive(api: str) -> bool:
-    return _kind(api) == "primitive"
+    return kind(api) == "primitive"
 
 
 def is_class(api: str) -> bool:
     """True for Cells and primitives too."""
-    return _kind(api) in ("cell", "primitive", "class")
+    return kind(api) in ("cell", "primitive", "class")
 
 
 @cache
@@ -135,8 +135,8 @@ def _surplus(api: str, signatures: tuple[Signature, ...], count: int) -> str | N
     if most is None or count <= most:
         return None
     limit = "" if most == 0 or all(len(signature.required) == most for signature in signatures) else "at most "
-    kind = "positional " if any(len(signature.names) > len(signature.positional) for signature in signatures) else ""
-    takes = f"{limit}{most or 'no'} {kind}argument{'' if most == 1 else 's'}"
+    style = "positional " if any(len(signature.names) > len(signature.positional) for signature in signatures) else ""
+    takes = f"{limit}{most or 'no'} {style}argument{'' if most == 1 else 's'}"
     return f"{api} takes {takes}, but {count} {'is' if count == 1 else 'are'} given"
 
 
@@ -181,7 +181,7 @@ def _is_absent(api: str, target: Version | None) -> bool:
     if name.startswith("_") or release.entry(target, api):
         return False
     if not owner:
-        return _kind(api) == "module"
+        return kind(api) == "module"
     return owner in LISTED_IN_FULL
 
 

@@ -23,7 +23,7 @@ class Unknown:
     probe: bool = False  # it depends on the installed MindSpore
     ambient: bool = False  # it tells whether a file exists, which rules no shape in or out
     used_as_tensor: bool = False  # MindSpore was handed it, or what one of its methods gave
-    receiver: Unknown | None = None  # the value whose shape-changing method gave this one
+    as_tensor: Any = None  # what has been learned of its shape, if it is a tensor
 
     def derive(self) -> Unknown:
         """Something read or computed from this value."""

@@ -15,18 +15,20 @@ class Tensor:
     """A MindSpore tensor or NumPy array.
 
     `shape` is None when the rank is unknown. `tail` is always the known trailing axes, so it is the whole
-    shape when there is one. `dtype` is "bool", "int", "float", or None when not known.
+    shape when there is one. `dtype` is "bool", "int", "float", or None when not known. `foreign` means that it may
+    be any library's tensor, so that no fault of its own methods is a proof.
     """
 
-    __slots__ = ("_axes", "dtype", "numpy", "shape", "source", "tail")
+    __slots__ = ("_axes", "dtype", "foreign", "numpy", "shape", "source", "tail")
 
     def __init__(self, shape: Shape | None = None, dtype: str | None = None, tail: Shape = (), numpy: bool = False):
         self.shape = shape
         self.tail = tail if shape is None else shape
         self.dtype = dtype
         self.numpy = numpy
+        self.foreign = False
         self.source: Event | None = None
-        self._axes: dict[int, Unknown] | None = None
+        self._axes: dict[int, Dim] | None = None
 
     def like(self, dtype: str | None = None) -> Tensor:
         """A new tensor of the same shape, such as an elementwise operator gives."""
@@ -41,6 +43,12 @@ class Tensor:
         """A new tensor that differs in its last axis alone."""
         dims = (*self.tail[:-1], size)
         return Tensor(tail=dims) if self.shape is None else Tensor(dims)
+
+    def with_leading(self, *sizes: Dim) -> Tensor:
+        """A new array of unknown rank that starts with these sizes."""
+        result = Tensor(None, self.dtype, numpy=True)
+        result._axes = dict(enumerate(sizes))
+        return result
 
     def axis(self, index: int) -> Dim:
         """The size of one axis, the same object at every read even when the rank is unknown."""
@@ -77,7 +85,9 @@ def tensor(value: Value) -> Tensor:
     if type(value) is Tensor:
         return value
     if isinstance(value, Unknown):
-        return Tensor()
+        if value.as_tensor is None:
+            value.as_tensor = Tensor()
+        return value.as_tensor  # type: ignore[no-any-return]
     if isinstance(value, int | float):
         return Tensor(())
     raise Undecided

@@ -1,0 +1,1 @@
+"""The parts of MindSpore that hold or call other things: Cells, training wrappers and data pipelines."""

@@ -1,0 +1,213 @@
+"""Cells of the project, the containers of Cells, and the methods that every Cell has."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from typing import Any
+
+from msfix.interpreter import attributes, containers
+from msfix.interpreter.calls import Call, call_unknown, call_value
+from msfix.interpreter.events import Event
+from msfix.interpreter.machine import Frame, Machine
+from msfix.interpreter.proofs import record_fault
+from msfix.interpreter.summaries import summarised
+from msfix.interpreter.values import MISSING, Class, DictValue, External, Instance, ListValue, reachable
+from msfix.library import catalogue
+from msfix.library.externals import external
+from msfix.library.framework import layers
+from msfix.library.registry import special
+from msfix.shapes.dims import Unknown, Value
+from msfix.shapes.faults import Fault
+
+
+def is_cell(value: Value) -> bool:
+    """Whether the value is a Cell, or a class of Cells."""
+    for base in value.mro if type(value) in (Instance, Class) else ():
+        if type(base) is External and base.framework and catalogue.is_cell(base.name):
+            return True
+    return False
+
+
+def call_instance(instance: Instance, call: Call) -> Value:
+    cls = instance.cls
+    machine = call.frame.machine
+    if type(cls) is External:
+        if not cls.framework:
+            return call_unknown(instance, call)
+        machine.cell_calls += 1
+        if instance in machine.modes:
+            return _in_mode(instance, machine, lambda: layers.forward(instance, cls.name, call))
+        return layers.forward(instance, cls.name, call)
+    if is_cell(instance):
+        return _call_cell(instance, call)
+    method = attributes.special_method(call.frame, instance, "__call__")
+    return call_unknown(instance, call) if method is MISSING else call_value(method, call)
+
+
+def _call_cell(cell: Instance, call: Call) -> Value:
+    machine = call.frame.machine
+    machine.cell_calls += 1
+    machine.cell_depth += 1
+    try:
+        if cell in machine.modes:
+            return _in_mode(cell, machine, lambda: summarised(cell, call, _run_construct))
+        return summarised(cell, call, _run_construct)
+    finally:
+        machine.cell_depth -= 1
+
+
+def _in_mode(cell: Instance, machine: Machine, run: Callable[[], Value]) -> Value:
+    """`set_train` reaches every child, so the latest call on any enclosing Cell decides."""
+    outer = machine.mode, machine.mode_time
+    if machine.modes[cell][1] > machine.mode_time:
+        machine.mode, machine.mode_time = machine.modes[cell]
+    try:
+        return run()
+    finally:
+        machine.mode, machine.mode_time = outer
+
+
+def _run_construct(cell: Instance, call: Call) -> Value:
+    event = call.frame.machine.record(call.event(cell.cls.name))
+    event.role, event.callee, event.depth = "cell", cell, call.frame.machine.cell_depth
+    construct = cell.attrs.get("construct") or attributes.special_method(call.frame, cell, "construct")
+    event.result = call_value(construct, call)
+    event.end = len(event.root.events)
+    return event.result
+
+
+@special("layer.__call__")
+def _inherited_call(call: Call) -> Value:
+    return _call_cell(call.args[0], call.without_receiver().without_receiver())
+
+
+def report_absent(frame: Frame, node: Any, cell: Instance, name: str) -> None:
+    machine = frame.machine
+    if not (machine.cell_depth and frame.receiver is cell and type(node) is ast.Attribute and is_cell(cell)):
+        return
+    if not machine.patched and cell.creator is not None:
+        event = Event(cell.cls.name, frame, node, (), {})
+        event.callee = cell
+        record_fault(event, Fault("missing-attribute", f"{cell.cls.name} has no attribute `{name}`", name=name))
+
+
+def set_mode(machine: Machine, cell: Value, training: Value) -> None:
+    if type(cell) is Instance:
+        machine.modes[cell] = (training if type(training) is bool and not machine.conditional else None, machine.tick())
+    if training is not False and not machine.mode_time:
+        machine.mode = None  # a child that is called on its own may be in either mode
+
+
+@special("nn.Cell.set_train")
+def _set_train(call: Call) -> Value:
+    set_mode(call.machine, call.args[0], call.get(1, "mode", True))
+    return call.args[0]
+
+
+@special("nn.Cell.cells nn.Cell.cells_and_names nn.Cell.name_cells")
+def _children(call: Call) -> Value:
+    return containers.part_of(call.args[0])
+
+
+@special("nn.Cell.apply")
+def _apply(call: Call) -> Value:
+    call.invoke(call.get(1, "fn"), containers.part_of(call.args[0]))
+    return call.args[0]
+
+
+@special("nn.Cell.insert_child_to_cell nn.Cell.insert_param_to_cell nn.Cell.register_buffer")
+@special("nn.Cell.register_parameter")
+def _insert(call: Call) -> None:
+    given = [*call.args, *call.kwargs.values()]
+    if len(given) >= 3 and type(given[1]) is str:
+        attributes.store_field(call.frame, given[0], given[1], given[2])
+    else:
+        call.machine.touch(given[0])
+        given[0].open = True
+
+
+@special("nn.Cell.register_forward_hook nn.Cell.register_forward_pre_hook")
+def _hook(call: Call) -> Value:
+    """A hook may replace the inputs or the output."""
+    call.machine.forget([call.args[0]])
+    attributes.store_field(call.frame, call.args[0], "construct", Unknown())
+    return Unknown()
+
+
+@special("nn.SequentialCell.__init__ nn.CellList.__init__")
+def _container(call: Call) -> None:
+    container, *given = call.args
+    frame = call.frame
+    container.model = members = call.machine.new_list([])
+    content = containers.unwrapped(given[0], "__iter__") if len(given) == 1 else None
+    if call.loose or (isinstance(content, Unknown)):
+        members.items, members.element = None, containers.part_of(*given)
+    elif type(content) is DictValue:
+        members.items = list(content.items.values()) if containers.is_exact(content) else None
+        container.attrs.update({name: cell for name, cell in content.items.items() if type(name) is str})
+        container.open = members.items is None
+    elif len(given) == 1 and (type(given[0]) in (ListValue, tuple) or container.made.api == "nn.CellList"):
+        containers.extend(frame, members, given[0])
+    else:
+        members.items = given
+
+
+@special("nn.SequentialCell.__call__")
+def _run_sequence(call: Call) -> Value:
+    sequence, x = call.args[0], call.get(1, "input_data")
+    members = sequence.model
+    if type(members) is not ListValue or members.items is None:
+        element = members.element if type(members) is ListValue else MISSING
+        if element is not MISSING and type(element) is not Unknown:
+            call.invoke(element, Unknown())
+        vague = Unknown()
+        vague.why = "the layers of a SequentialCell are not known"
+        return vague
+    call.machine.spend(len(members.items))
+    for position, cell in enumerate(members.items):
+        # The first layer gets the very argument that the call spells.
+        spelled = call.direct and not position and not call.kwargs
+        x = call_value(cell, Call(call.frame, call.node, (x,), {}, spelled))
+    return x
+
+
+def _list_method(name: str) -> None:
+    @special(f"nn.SequentialCell.{name} nn.CellList.{name}")
+    def method(call: Call) -> Value:
+        container = call.args[0]
+        if type(container.model) is not ListValue:
+            return containers.part_of(container)
+        result = call.invoke(external(f"builtins.list.{name}"), container.model, *call.args[1:], *call.kwargs.values())
+        return container if name == "extend" else result
+
+
+for _name in ("append", "extend", "insert"):
+    _list_method(_name)
+
+
+@special("nn.SequentialCell.__getitem__ nn.CellList.__getitem__")
+def _part(call: Call) -> Value:
+    container = call.args[0]
+    if type(container.model) is not ListValue or type(container.cls) is Class:
+        return containers.part_of(container)
+    found = containers.load_item(call.frame, call.node, container.model, call.get(1))
+    if type(found) is not ListValue:
+        return found
+    return layers.construct(container.cls, Call(call.frame, call.node, (found,), {}, False))
+
+
+@special("nn.CellDict.__init__")
+def _cell_dict(call: Call) -> None:
+    call.args[0].model = call.invoke(external("builtins.dict"), *call.args[1:])
+
+
+@special("ms.ParameterTuple ms.mutable")
+def _same(call: Call) -> Value:
+    value = call.get(0)
+    return tuple(value.items) if type(value) is ListValue and value.items is not None else value
+
+
+def layers_of(value: Value) -> list[Instance]:
+    """The instances of MindSpore's layers inside a value."""
+    return [found for found in reachable([value]) if type(found) is Instance and found.made is not None]

@@ -1,0 +1,261 @@
+"""Data pipelines: what one row of each column looks like after every stage."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from msfix.interpreter import containers
+from msfix.interpreter.calls import Call
+from msfix.interpreter.events import Event
+from msfix.interpreter.joins import join, join_all
+from msfix.interpreter.values import MISSING, Bound, Choice, Class, DictValue, Function, Instance, ListValue
+from msfix.library.externals import external
+from msfix.library.operators.conversion import operand
+from msfix.library.registry import special
+from msfix.library.shape_calls import plain
+from msfix.shapes.dims import Shape, Unknown, Value, as_dim, is_int, unknown
+from msfix.shapes.faults import Undecided
+from msfix.shapes.tensor import Tensor
+
+Columns = dict[str, Value]
+
+
+class Pipeline:
+    """Immutable. `complete` is False when there may be other columns, so that their order is not known."""
+
+    def __init__(self, columns: Columns, complete: bool = True) -> None:
+        self.columns = columns
+        self.complete = complete
+
+
+def _dataset(call: Call, columns: Columns, complete: bool = True) -> Instance:
+    return call.machine.new_instance(external("data.Dataset"), Pipeline(columns, complete))
+
+
+def _array(call: Call, label: str, shape: Shape | None, dtype: str | None, *made_from: Value) -> Tensor:
+    x = Tensor(shape, dtype, numpy=True)
+    x.source = event = Event(label, call.frame, call.node, made_from, {}, False)
+    event.result = x
+    return x
+
+
+def _pipeline(value: Value) -> Pipeline:
+    if type(value) is Instance and type(value.model) is Pipeline:
+        return value.model
+    return Pipeline({}, complete=False)
+
+
+def _names(value: Value) -> list[str] | None:
+    names = (value,) if type(value) is str else plain(value)
+    return list(names) if type(names) is tuple and all(type(name) is str for name in names) else None
+
+
+def _as_column(value: Value) -> Value:
+    try:
+        x = value if isinstance(value, Unknown) else operand(plain(value))
+    except Undecided:
+        return Unknown()
+    return x.derive() if isinstance(x, Unknown) else _retyped(x, numpy=True)
+
+
+def _retyped(x: Tensor, *, numpy: bool) -> Tensor:
+    result = containers.fresh(x)
+    result = result.like(x.dtype) if result is x else result
+    result.numpy, result.source = numpy, x.source
+    return result  # type: ignore[no-any-return]
+
+
+def _columns_of_row(pipeline: Pipeline, *, numpy: Value = False) -> Columns:
+    if type(numpy) is not bool:
+        return {name: Unknown() for name in pipeline.columns}
+    row = {name: _retyped(x, numpy=numpy) if type(x) is Tensor else x.derive() for name, x in pipeline.columns.items()}
+    # Every column of one row has the same number of samples.
+    for name, x in row.items():
+        original = pipeline.columns[name]
+        if type(x) is Tensor and x.shape and getattr(original.shape[0], "name", None) == "batch":
+            x.shape = x.tail = (original.shape[0], *x.shape[1:])
+    return row
+
+
+def row_of(call: Call, data: Value) -> tuple[Value, ...] | None:
+    """What the framework feeds a network from a dataset, if the number of columns is known."""
+    if type(data) is Choice:
+        rows = [row_of(call, option) for option in data.options if option is not None]
+        if not rows or any(row is None or len(row) != len(rows[0] or ()) for row in rows):
+            return None
+        return tuple(join_all(call.frame, column) for column in zip(*rows, strict=True))
+    pipeline = _pipeline(data)
+    return tuple(_columns_of_row(pipeline).values()) if pipeline.complete else None
+
+
+def _source(api: str, shape: Shape, *labels: str) -> None:
+    @special(f"dataset.{api}")
+    def source(call: Call) -> Value:
+        columns = {"image": _array(call, api, shape, "int")}
+        return _dataset(call, {**columns, **{name: _array(call, api, (), "int") for name in labels}})
+
+
+for _api in ("MnistDataset", "FashionMnistDataset", "KMnistDataset"):
+    _source(_api, (28, 28, 1), "label")
+_source("Cifar10Dataset", (32, 32, 3), "label")
+_source("Cifar100Dataset", (32, 32, 3), "coarse_label", "fine_label")
+
+
+@special("dataset.ImageFolderDataset")
+def _image_folder(call: Call) -> Value:
+    decode = call.get(7, "decode", False)
+    shape = None if type(decode) is not bool else (Unknown(), Unknown(), 3) if decode else (Unknown(),)
+    label = _array(call, "ImageFolderDataset", (), "int")
+    return _dataset(call, {"image": _array(call, "ImageFolderDataset", shape, "int"), "label": label})
+
+
+@special("dataset.MindDataset")
+def _records(call: Call) -> Value:
+    names = _names(call.get(1, "columns_list"))
+    return _dataset(call, {name: unknown("it is read from a data file") for name in names or ()}, bool(names))
+
+
+def _split_row(call: Call, row: Value, names: list[str] | None) -> Instance:
+    if names is None:
+        return _dataset(call, {}, complete=False)
+    if type(row) is not tuple:
+        row = (row,) if type(row) is Tensor and len(names) == 1 else ()
+    if len(row) != len(names):
+        return _dataset(call, {name: unknown("the dataset's source is not known") for name in names})
+    return _dataset(call, {name: _as_column(value) for name, value in zip(names, row, strict=True)})
+
+
+@special("dataset.GeneratorDataset")
+def _generator(call: Call) -> Value:
+    source = call.get(0, "source")
+    if type(source) in (Function, Bound):
+        source = call.invoke(source)
+    return _split_row(call, containers.any_element(call.frame, source), _names(call.get(1, "column_names")))
+
+
+@special("dataset.NumpySlicesDataset")
+def _slices(call: Call) -> Value:
+    data, given = call.get(0, "data"), call.get(1, "column_names")
+    if type(data) is DictValue and containers.is_exact(data):
+        parts, names = tuple(data.items.values()), _names(tuple(data.items) if given is None else given)
+    elif type(data) in (tuple, ListValue, Tensor):
+        parts = data if type(data) is tuple else (data,)
+        names = [f"column_{index}" for index in range(len(parts))] if given is None else _names(given)
+    else:
+        parts, names = (), _names(given)
+    return _split_row(call, tuple(containers.any_element(call.frame, _as_column(part)) for part in parts), names)
+
+
+def transformed(call: Call, operations: Value, values: Sequence[Value]) -> Sequence[Value] | None:
+    """The values after one operation or a list of them. None if their number is not known."""
+    steps = containers.items_of(call.frame, operations) if type(operations) in (ListValue, tuple) else (operations,)
+    if steps is None:
+        return None
+    for step in steps:
+        if type(step) in (Unknown, Class) or step is None:
+            return None
+        result = call.invoke(step, *values)
+        if isinstance(result, Unknown) and len(values) > 1:
+            return None
+        values = result if type(result) is tuple else (result,)
+    return values
+
+
+@special("data.Dataset.map")
+def _map(call: Call) -> Value:
+    pipeline = _pipeline(call.args[0])
+    given, renamed = call.get(2, "input_columns"), call.get(3, "output_columns")
+    inputs = list(pipeline.columns)[:1] if given is None and pipeline.complete else _names(given)
+    outputs = inputs if renamed is None else _names(renamed)
+    if not inputs or not outputs:
+        return _dataset(call, {}, complete=False)
+    values = [_columns_of_row(pipeline, numpy=True).get(name) or Unknown() for name in inputs]
+    results = transformed(call, call.get(1, "operations"), values)
+    if results is None or len(results) != len(outputs):
+        results = [unknown("a `map` function is not known") for _ in outputs]
+    made = {name: _as_column(value) for name, value in zip(outputs, results, strict=True)}
+    if len(inputs) == len(outputs):
+        places = dict(zip(inputs, outputs, strict=True))
+        kept = {places.get(name, name): value for name, value in pipeline.columns.items()}
+        result = _dataset(call, {**kept, **made}, pipeline.complete)
+    else:
+        rest = {name: value for name, value in pipeline.columns.items() if name not in inputs}
+        result = _dataset(call, {**made, **rest}, pipeline.complete)
+    order = call.kwargs.get("column_order")
+    return result if order is None else _projected(call, result.model, order)
+
+
+@special("data.Dataset.batch")
+def _batch(call: Call) -> Value:
+    pipeline = _pipeline(call.args[0])
+    if len(call.args) > 4 or call.loose or any(call.kwargs.get(key) for key in ("per_batch_map", "pad_info")):
+        keeps_names = call.kwargs.keys().isdisjoint(("output_columns", "column_order")) and len(call.args) <= 4
+        vague = {name: unknown("`batch` is given a function") for name in pipeline.columns if keeps_names}
+        return _dataset(call, vague, pipeline.complete and keeps_names and not call.loose)
+    size = call.get(1, "batch_size")
+    if call.get(2, "drop_remainder", False) is not True or not is_int(size):
+        size = unknown("the last batch may be smaller")
+        size.name = "batch"
+    return _dataset(call, {name: _batched(call, x, as_dim(size)) for name, x in pipeline.columns.items()}, pipeline.complete)
+
+
+def _batched(call: Call, x: Value, size: Value) -> Value:
+    if type(x) is not Tensor:
+        return x
+    result = _array(call, "batch", None if x.shape is None else (size, *x.shape), x.dtype, x)
+    result.tail = result.tail or x.tail
+    return result
+
+
+def _projected(call: Call, pipeline: Pipeline, wanted: Value) -> Instance:
+    names = _names(wanted)
+    return _dataset(call, {name: pipeline.columns.get(name) or Unknown() for name in names or ()}, bool(names))
+
+
+@special("data.Dataset.project")
+def _project(call: Call) -> Value:
+    return _projected(call, _pipeline(call.args[0]), call.get(1, "columns"))
+
+
+@special("data.Dataset.rename")
+def _rename(call: Call) -> Value:
+    pipeline, old, new = _pipeline(call.args[0]), _names(call.get(1, "input_columns")), _names(call.get(2, "output_columns"))
+    if not old or not new or len(old) != len(new):
+        return _dataset(call, {}, complete=False)
+    places = dict(zip(old, new, strict=True))
+    return _dataset(call, {places.get(name, name): x for name, x in pipeline.columns.items()}, pipeline.complete)
+
+
+@special(*(f"data.Dataset.{name}" for name in ("shuffle", "repeat", "take", "skip", "filter")))
+def _same_rows(call: Call) -> Value:
+    return call.args[0]
+
+
+@special("data.Dataset.split")
+def _split(call: Call) -> Value:
+    sizes = containers.items_of(call.frame, call.get(1, "sizes"))
+    return Unknown() if sizes is None else (call.args[0],) * len(sizes)
+
+
+@special("data.Dataset.concat data.Dataset.__add__")
+def _concat(call: Call) -> Value:
+    first, second = _pipeline(call.args[0]), _pipeline(call.get(1, "datasets"))
+    columns = {name: join(call.frame, x, second.columns.get(name) or Unknown()) for name, x in first.columns.items()}
+    return _dataset(call, columns, first.complete)
+
+
+@special("data.Dataset.create_tuple_iterator data.Dataset.__iter__")
+def _tuples(call: Call) -> Value:
+    pipeline, wanted = _pipeline(call.args[0]), call.get(1, "columns")
+    if wanted is not None:
+        pipeline = _projected(call, pipeline, wanted).model
+    row = tuple(_columns_of_row(pipeline, numpy=call.get(3, "output_numpy", False)).values())
+    return containers.list_of(call.frame, row if pipeline.complete else MISSING)
+
+
+@special("data.Dataset.create_dict_iterator")
+def _dicts(call: Call) -> Value:
+    pipeline = _pipeline(call.args[0])
+    row = call.machine.new_dict(dict(_columns_of_row(pipeline, numpy=call.get(2, "output_numpy", False))))
+    row.open = not pipeline.complete
+    return containers.list_of(call.frame, row)

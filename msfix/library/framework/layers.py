@@ -1,0 +1,187 @@
+"""MindSpore's own classes: making an instance, reading and rebinding its attributes, and calling a layer."""
+
+from __future__ import annotations
+
+from msfix.interpreter import containers
+from msfix.interpreter.calls import Call
+from msfix.interpreter.events import Event
+from msfix.interpreter.machine import Frame
+from msfix.interpreter.proofs import record_fault
+from msfix.interpreter.values import MISSING, Bound, Class, External, Instance, ListValue
+from msfix.library import catalogue, tensors
+from msfix.library.externals import external, find_api
+from msfix.library.registry import APIS, Layer, special
+from msfix.library.shape_calls import apply, new_event, parameters_of, plain, run_shape_function, signature_fault
+from msfix.shapes.dims import Unknown, Value, unknown
+from msfix.shapes.faults import Fault, Undecided
+from msfix.shapes.tensor import Tensor
+
+_FLUENT = frozenset(
+    """to_float recompute shard add_flags add_flags_recursive set_grad set_comm_fusion set_boost set_device set_stage
+    place add_prim_attr set_prim_instance_name""".split()  # noqa: SIM905
+)
+
+
+def construct(cls: External, call: Call) -> Instance:
+    instance = call.frame.machine.new_instance(cls)
+    _initialise(instance, cls, call)
+    return instance
+
+
+def initialise_base(base: External, call: Call) -> None:
+    """`super().__init__(...)`."""
+    if call.args and type(call.args[0]) is Instance:
+        _initialise(call.args[0], base, call.without_receiver())
+
+
+def _initialise(instance: Instance, cls: External, call: Call) -> None:
+    machine = call.frame.machine
+    name = cls.name
+    if name == "nn.Cell" and not call.args and not call.kwargs:
+        return
+    machine.layers_made += 1
+    custom = APIS.get(f"{name}.__init__")
+    api = None if custom else find_api(name)
+    instance.made = event = new_event(name, api.role if api else "other", call)
+    event.constructs, event.result = True, instance
+    if name in machine.patched:
+        instance.open = True
+        return
+    fault = signature_fault(catalogue.check_call, name, call)
+    if api is not None and api.form == "layer":
+        event.parameters, event.forward = parameters_of(api.handler), api.handler
+    if custom is not None:
+        custom.handler(call.with_receiver(instance))
+    elif api is not None and api.form == "stateless":
+        instance.model = api.handler
+    elif api is not None and api.form == "layer" and not call.loose:
+        # With a PyTorch spelling the layer's meaning is still plain, so the analysis goes on with it.
+        try:
+            instance.model = apply(api.handler, event.args, event.kwargs)
+        except Undecided:
+            pass
+        except Fault as refusal:
+            fault = fault or refusal
+    if fault is not None:
+        record_fault(event, fault)
+    elif api is not None:
+        machine.record(event)
+
+
+def refuse(api: str, call: Call, fault: Fault, layer: Instance | None = None) -> Unknown:
+    """A call that does not fit MindSpore's signature."""
+    model = find_api(api)
+    event = new_event(api, model.role if model else "other", call)
+    if layer is not None:
+        event.callee, event.made = layer, layer.made
+    elif model is not None and model.form == "function":
+        event.parameters = parameters_of(model.handler)
+    record_fault(event, fault)
+    return unknown("an earlier call fails")
+
+
+def forward(layer: Instance, api: str, call: Call) -> Value:
+    """Call an instance of one of MindSpore's classes."""
+    machine = call.frame.machine
+    if api not in machine.patched and not layer.open:
+        fault = signature_fault(catalogue.check_invocation, api, call)
+        if fault is not None:
+            return refuse(api, call, fault, layer)
+    custom = APIS.get(f"{api}.__call__")
+    if custom is not None:
+        return custom.handler(call.with_receiver(layer))
+    made, model = layer.made, layer.model
+    if made is None:
+        return call.opaque()
+    event = new_event(api, made.role, call)
+    event.callee, event.made = layer, made
+    if not callable(model):
+        return _unmodelled(event, made, call)
+    first = call.args[0] if call.args else None
+    if (type(first) is not Tensor or first.foreign) and not machine.conditional and made.role != "convert":
+        tensors.mark_as_tensor(first)
+    return run_shape_function(event, model, call)
+
+
+def _unmodelled(event: Event, made: Event, call: Call) -> Unknown:
+    known = find_api(event.api) is not None
+    event.result = result = call.opaque()
+    result.why = f"the arguments of {event.api} are not known" if known else f"{event.api} is not modelled"
+    call.machine.record(event)
+    return result
+
+
+def inherited(frame: Frame, instance: Instance, base: External, name: str) -> Value:
+    api = base.name
+    is_cell = catalogue.is_cell(api)
+    if name in ("construct", "__call__") and (is_cell or catalogue.is_primitive(api)):
+        return Bound(external(f"layer.{name if is_cell else 'construct'}"), (instance, base))
+    if name in _FLUENT:
+        return Bound(external(f"layer.{'add_prim_attr' if name == 'add_prim_attr' else 'itself'}"), (instance,))
+    if isinstance(instance.model, Layer):
+        try:
+            return instance.model.attribute(name)
+        except Undecided:
+            pass
+    if name.startswith("__") and name not in ("__setattr__", "__getattribute__"):
+        return MISSING
+    if not is_cell:
+        return MISSING if _is_defined_later(instance, name) else containers.part_of(instance)
+    if name == "training":
+        return Unknown() if frame.machine.mode is None else frame.machine.mode
+    if f"nn.Cell.{name}" in APIS:
+        return Bound(external(f"nn.Cell.{name}"), (instance,))
+    if name in ("_cells", "_params"):
+        return containers.part_of(instance)
+    if name == "cell_list" and type(instance.model) is ListValue:
+        return instance.model
+    own = catalogue.attributes(api)
+    if name in catalogue.cell_attributes():
+        return Unknown()
+    if own is None:
+        return MISSING if _is_defined_later(instance, name) else containers.part_of(instance)
+    return containers.part_of(instance) if name in own else MISSING
+
+
+def _is_defined_later(instance: Instance, name: str) -> bool:
+    return any(type(base) is Class and name in base.attrs for base in instance.mro)
+
+
+def rebind(frame: Frame, layer: Instance, name: str, value: Value) -> None:
+    model = layer.model
+    if isinstance(model, Layer):
+        layer.model = model.rebound(name, plain(value))
+        if layer.model is not model and layer.born <= frame.machine.guard:
+            layer.model = None
+    elif type(model) is ListValue and layer.made is not None and layer.made.api == "nn.SequentialCell":
+        if name == "cell_list" or type(value) is Instance:
+            frame.machine.forget([model])  # which children then run differs between versions
+
+
+@special("layer.itself")
+def _itself(call: Call) -> Value:
+    return call.args[0]
+
+
+@special("layer.add_prim_attr")
+def _add_attribute(call: Call) -> Value:
+    primitive, name = call.args[0], call.get(1, "name")
+    parameters = primitive.made and primitive.made.parameters
+    if parameters and (type(name) is not str or parameters.name_for(name) in parameters.names):
+        call.machine.touch(primitive)
+        primitive.model = None
+    return primitive
+
+
+@special("layer.construct")
+def _construct(call: Call) -> Value:
+    layer, base = call.args[:2]
+    return forward(layer, base.name, call.without_receiver().without_receiver())
+
+
+@special("nn.get_activation")
+def _get_activation(call: Call) -> Value:
+    name = call.get(0, "name")
+    if type(name) is not str:
+        return None if name is None else Unknown()
+    return Unknown() if name == "glu" else construct(external("nn.ReLU", True), Call(call.frame, call.node, (), {}, False))

@@ -1,0 +1,67 @@
+"""Members of outside modules and classes, and what the project patches in them."""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+from typing import Any
+
+from msfix.interpreter.events import Event
+from msfix.interpreter.machine import Frame
+from msfix.interpreter.proofs import record_fault
+from msfix.interpreter.values import External
+from msfix.library import catalogue
+from msfix.library.externals import external
+from msfix.library.registry import DType
+from msfix.shapes.dims import Unknown, Value
+
+_DTYPE = re.compile(r"(?:dtype|np)\.(?:(b?float\d*_?|half|single|double)|(u?int\d*_?|u?byte|short|long)|(bool_?))")
+_CONSTANTS: dict[str, Value] = {
+    "math.pi": math.pi, "np.pi": math.pi, "math.e": math.e, "math.inf": math.inf, "np.inf": math.inf,
+    "np.newaxis": None, "mnp.newaxis": None, "os.sep": os.sep, "os.path.sep": os.sep, "os.pardir": "..",
+    "os.path.pardir": "..", "os.curdir": ".", "typing.TYPE_CHECKING": False, "ms.GRAPH_MODE": 0, "ms.PYNATIVE_MODE": 1,
+}  # fmt: skip
+_VARIABLE = frozenset({"os.environ", "os.name", "sys.argv", "sys.modules", "sys.platform", "sys.version_info"})
+_FRAMEWORK_DATA = ("ms.__", "ms.version", "ms._c_expression")
+
+
+def member(frame: Frame, node: Any, owner: External, name: str) -> Value:
+    machine = frame.machine
+    found = owner.members.get(name)
+    if found is None:
+        api = catalogue.member(owner.name, name) if owner.framework else f"{owner.name}.{name}"
+        found = owner.members[name] = (api, _meaning(api, owner.framework))
+    api, value = found
+    if machine.patched and api in machine.patched:
+        return Unknown()
+    if type(value) is External:
+        if value.framework and node is not None and (fault := catalogue.removed(api)) is not None:
+            record_fault(Event(api, frame, node, (), {}), fault)
+    elif value is Unknown:
+        if api == "sys.path":
+            return machine.search_path
+        value = Unknown()
+        value.probe = owner.framework
+    return value
+
+
+def _meaning(api: str, framework: bool) -> Value:
+    """The class `Unknown` stands for a value that differs between runs."""
+    if api in _CONSTANTS:
+        return _CONSTANTS[api]
+    if api in _VARIABLE or api == "sys.path" or api.startswith(_FRAMEWORK_DATA):
+        return Unknown
+    if dtype := _DTYPE.fullmatch(api):
+        return DType(api, "float" if dtype[1] else "int" if dtype[2] else "bool")
+    return external(api, framework)
+
+
+def patch(frame: Frame, owner: External, name: str, value: Value) -> None:
+    """From here on that name is unknown, and so is a class that was given another method."""
+    if owner.framework:
+        patched = frame.machine.patched
+        patched.add(catalogue.member(owner.name, name))
+        if name in ("__init__", "__call__", "construct"):
+            patched.add(owner.name)
+        frame.machine.summaries.clear()

@@ -1,0 +1,231 @@
+"""What calls a network on the user's behalf: loss wrappers, `Model`, gradients, `jit` and `export`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from msfix.interpreter import attributes, containers
+from msfix.interpreter.calls import Call, call_value
+from msfix.interpreter.events import Event
+from msfix.interpreter.values import ANY_KEYWORD, SPREAD, Bound, Choice, Class, Function, Instance
+from msfix.library.externals import external
+from msfix.library.framework import cells, datasets, layers
+from msfix.library.registry import special
+from msfix.library.shape_calls import plain
+from msfix.shapes.dims import Unknown, Value
+from msfix.shapes.faults import Fault
+from msfix.shapes.tensor import Tensor
+
+_TRAINERS = (
+    "nn.TrainOneStepCell",
+    "nn.TrainOneStepWithLossScaleCell",
+    "boost.BoostTrainOneStepCell",
+    "boost.BoostTrainOneStepWithLossScaleCell",
+)
+
+
+def _read(call: Call, name: str) -> Value:
+    return attributes.load_attribute(call.frame, None, call.args[0], name)
+
+
+def _run(call: Call, network: Value, inputs: Sequence[Value]) -> Value:
+    """An unknown network is not taken to change anything, since only MindSpore can be calling it."""
+    if type(network) is Unknown or network is None:
+        return network.derive() if network else Unknown()
+    return call_value(network, Call(call.frame, call.node, inputs, {}, False))
+
+
+def _loss(call: Call, loss: Value, logits: Value, labels: Value, carrier: Event | None) -> Value:
+    """`carrier` is the call that was handed the loss, which is where a fix can wrap it."""
+    events = call.machine.root.events
+    start = len(events)
+    result = _run(call, loss, (logits, labels))
+    for event in events[start:]:
+        if event.callee is loss:
+            event.carrier = carrier
+    return result
+
+
+@special("nn.WithLossCell.__init__")
+def _with_loss(call: Call) -> None:
+    backbone = call.get(1, "backbone")
+    call.args[0].attrs.update(_backbone=backbone, backbone_network=backbone, _loss_fn=call.get(2, "loss_fn"))
+
+
+@special("nn.WithLossCell.__call__")
+def _run_with_loss(call: Call) -> Value:
+    logits = _run(call, _read(call, "_backbone"), (call.get(1, "data"),))
+    return _loss(call, _read(call, "_loss_fn"), logits, call.get(2, "label"), call.args[0].made)
+
+
+@special("nn.WithEvalCell.__init__")
+def _with_eval(call: Call) -> None:
+    call.args[0].attrs.update(_network=call.get(1, "network"), _loss_fn=call.get(2, "loss_fn"))
+
+
+@special("nn.WithEvalCell.__call__")
+def _run_with_eval(call: Call) -> Value:
+    logits, labels = _run(call, _read(call, "_network"), (call.get(1, "data"),)), call.get(2, "label")
+    return _loss(call, _read(call, "_loss_fn"), logits, labels, call.args[0].made), logits, labels
+
+
+@special(*(f"{name}.__init__" for name in _TRAINERS))
+def _trainer(call: Call) -> None:
+    call.args[0].attrs.update(network=call.get(1, "network"), optimizer=call.get(2, "optimizer"))
+
+
+@special(*(f"{name}.__call__" for name in _TRAINERS))
+def _train_step(call: Call) -> Value:
+    loss = _run(call, _read(call, "network"), call.args[1:])
+    made = call.args[0].made
+    is_plain = made is not None and made.api == "nn.TrainOneStepCell" and len(made.args) < 4
+    return loss if is_plain and "return_grad" not in made.kwargs else Unknown()
+
+
+@special("ms.build_train_network")
+def _build_train_network(call: Call) -> Value:
+    network, loss = call.get(0, "network"), call.get(2, "loss_fn")
+    if isinstance(loss, Unknown):
+        return containers.part_of(network)
+    if loss is not None:
+        network = layers.construct(external("nn.WithLossCell", True), Call(call.frame, call.node, (network, loss), {}, False))
+    trainer = external("nn.TrainOneStepWithLossScaleCell", True)
+    return layers.construct(trainer, Call(call.frame, call.node, (network, Unknown(), Unknown()), {}, False))
+
+
+@special("ms.Model.__init__")
+def _model(call: Call) -> None:
+    call.args[0].attrs.update(
+        _network=call.get(1, "network"), _loss_fn=call.get(2, "loss_fn"), _eval_network=call.get(5, "eval_network")
+    )
+
+
+def _feed(call: Call, data: Value, *, training: bool) -> Unknown:
+    network, loss = _read(call, "_network"), _read(call, "_loss_fn")
+    if not training and (evaluator := _read(call, "_eval_network")) is not None:
+        network, loss = evaluator, None
+    row = datasets.row_of(call, data)
+    if row is not None and type(loss) is Instance and len(row) != 2:
+        message = f"Model gives its loss a (data, label) pair, but the dataset has {len(row)} column{'s' * (len(row) != 1)}"
+        call.fail("ms.Model", Fault("arity", message, accepts=2, given=len(row)))
+        return Unknown()
+    machine = call.machine
+    cells.set_mode(machine, network, training)
+    if loss is None or isinstance(loss, Unknown) and (row is None or len(row) != 2):
+        _run(call, network, (SPREAD,) if row is None or loss is not None else row)
+    elif type(loss) is Instance or type(loss) is Choice and None not in loss.options:
+        image, label = row if row is not None and len(row) == 2 else (Unknown(), Unknown())
+        _loss(call, loss, _run(call, network, (image,)), label, call.args[0].made)
+    else:
+        _run(call, network, (*(row or ())[:1], SPREAD))
+    return Unknown()
+
+
+@special("ms.Model.train")
+def _train(call: Call) -> Value:
+    return _feed(call, call.get(2, "train_dataset"), training=True)
+
+
+@special("ms.Model.fit")
+def _fit(call: Call) -> Value:
+    _train(call)
+    valid = call.get(3, "valid_dataset")
+    return None if valid is None else _feed(call, valid, training=False)
+
+
+@special("ms.Model.eval")
+def _eval(call: Call) -> Value:
+    return _feed(call, call.get(1, "valid_dataset"), training=False)
+
+
+@special("ms.Model.predict")
+def _predict(call: Call) -> Value:
+    network = _read(call, "_network")
+    cells.set_mode(call.machine, network, False)
+    return _run(call, network, call.args[1:])
+
+
+@special("ms.export onnx.export")
+def _export(call: Call) -> None:
+    network, inputs = call.get(0, "net"), call.args[1:]
+    if inputs and all(type(value) is not Instance for value in inputs):
+        _run(call, network, inputs)
+    elif call.args:
+        _run(call, network, datasets.row_of(call, call.get(1)) or (SPREAD,))
+
+
+@special("ms.jit ms.ms_function ms.constexpr ms.jit_class ms.ms_class ms.lazy_inline ms.no_inline")
+@special("ops.primitive._primexpr _extends.cell_attr_register ops.prim_attr_register")
+def _transparent(call: Call) -> Value:
+    """A decorator, with or without options, that changes no shape."""
+    subject = call.get(0, "fn", call.kwargs.get("function"))
+    return external("ms.jit", True) if subject is None else subject
+
+
+@special("amp.auto_mixed_precision amp.custom_mixed_precision")
+def _same_network(call: Call) -> Value:
+    return call.get(0, "network")
+
+
+@special("ms._no_grad.__call__")
+def _no_grad(call: Call) -> Value:
+    return call.get(1)
+
+
+@special("ms.recompute")
+def _recompute(call: Call) -> Value:
+    return call_value(call.get(0, "block"), Call(call.frame, call.node, call.args[1:], call.kwargs, False))
+
+
+@special("ms.value_and_grad")
+def _value_and_grad(call: Call) -> Value:
+    return Bound(external("gradient.with_value"), (call.get(0, "fn"),))
+
+
+@special("ms.grad")
+def _grad(call: Call) -> Value:
+    return Bound(external("gradient.alone"), (call.get(0, "fn"),))
+
+
+@special("ops.GradOperation.__call__")
+def _grad_operation(call: Call) -> Value:
+    made = call.args[0].made
+    sens = made.args[2] if len(made.args) > 2 else made.kwargs.get("sens_param", False)
+    if sens is not False or ANY_KEYWORD in made.kwargs:
+        return external("gradient.with_sens")  # its forward pass is always run beside it
+    return Bound(external("gradient.alone"), (call.get(1, "fn"),))
+
+
+@special("gradient.with_value")
+def _run_with_value(call: Call) -> Value:
+    return call_value(call.args[0], call.without_receiver()), Unknown()
+
+
+@special("gradient.alone")
+def _run_for_gradient(call: Call) -> Value:
+    if type(call.args[0]) in (Instance, Function, Bound, Class):
+        call_value(call.args[0], call.without_receiver())
+    return Unknown()
+
+
+@special("nn.LossBase.get_loss")
+def _get_loss(call: Call) -> Value:
+    made, each = call.args[0].made, call.get(1, "x")
+    if made is None or made.api != "nn.LossBase" or ANY_KEYWORD in made.kwargs or len(call.args) + len(call.kwargs) > 2:
+        return Tensor()
+    reduction = made.args[0] if made.args else made.kwargs.get("reduction", "mean")
+    if reduction == "none" and type(each) is Tensor:
+        return each
+    return Tensor((), "float") if reduction in ("mean", "sum") else Tensor()
+
+
+@special("ops.clip_by_global_norm")
+def _clipped(call: Call) -> Value:
+    gradients = plain(call.get(0, "x"))
+    return gradients if type(gradients) is tuple else Unknown()
+
+
+@special("ms.set_context ms.set_seed ms.load_checkpoint ms.load_param_into_net ms.save_checkpoint")
+def _inert(call: Call) -> Value:
+    """Listed so that the commonest calls need no search among the operators."""
+    return Unknown()

@@ -1,0 +1,163 @@
+"""The interpreter's view of everything outside the project."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+from typing import Any
+
+from msfix.interpreter import containers
+from msfix.interpreter.calls import Call, call_unknown
+from msfix.interpreter.machine import Frame
+from msfix.interpreter.values import MISSING, Bound, DictValue, External, Instance, ListValue, Super
+from msfix.library import catalogue, tensors
+from msfix.library.externals import MODULES, external, find_api
+from msfix.library.framework import cells, datasets, layers, names, training, transforms  # noqa: F401
+from msfix.library.python import (  # noqa: F401
+    arguments,
+    classes,
+    config_files,
+    iteration,
+    mappings,
+    numbers,
+    paths,
+    reflection,
+    sequences,
+    stdlib,
+)
+from msfix.library.registry import APIS
+from msfix.library.shape_calls import signature_fault
+from msfix.shapes.dims import Unknown, Value, unknown
+from msfix.shapes.tensor import Tensor
+
+_CONVENTIONAL = {"nn": "nn", "ops": "ops", "Tensor": "ms.Tensor", "mindspore": "ms", "ms": "ms", "mstype": "dtype"}
+_READS_ONLY = frozenset(
+    """info debug warning warn error critical exception log write format save_args important_info set_data set_train
+    set_grad to_float recompute shard add_flags add_flags_recursive set_comm_fusion trainable_params get_parameters
+    parameters_dict parameters_and_names cells_and_names cells name_cells init_parameters_data update_parameters_name
+    set_dtype asnumpy startswith endswith find split lower upper strip join items keys values get copy index
+    count""".split()  # noqa: SIM905
+)
+"""Methods that change no shape in their receiver or arguments, whoever defines them."""
+_BUILTIN_TYPES = {ListValue: "list", DictValue: "dict", str: "str", tuple: "tuple"}
+
+
+class Outside:
+    def module(self, name: str) -> External | None:
+        return external(MODULES[name], name == "mindspore") if name in MODULES else None
+
+    def prepare(self, module: Frame) -> None:
+        text = module.source.text
+        if "nn.Cell" in text and not any(isinstance(node, ast.Import | ast.ImportFrom) for node in _top(module)):
+            module.vars.update({name: external(api, True) for name, api in _CONVENTIONAL.items()}, np=external("np"))
+
+    def builtin(self, name: str) -> Value:
+        return external(f"builtins.{name}") if hasattr(builtins, name) else unknown(f"`{name}` is not defined")
+
+    def exported(self, module: External) -> tuple[str, ...]:
+        if module.framework:
+            return catalogue.exported(module.name) or ()
+        if module.name == "np":
+            find_api("")
+        prefix = f"{module.name}."
+        return tuple(name[len(prefix) :] for name in APIS if name.rpartition(".")[0] == module.name)
+
+    def member(self, frame: Frame, node: Any, owner: Value, name: str) -> Value:
+        kind = type(owner)
+        if kind is External:
+            return names.member(frame, node, owner, name)
+        patched = frame.machine.patched
+        if kind is Tensor:
+            if patched and f"Tensor.{name}" in patched:
+                return Unknown()
+            return tensors.tensor_member(frame, node, owner, name)
+        if isinstance(owner, Unknown):
+            return owner.derive() if f"Tensor.{name}" in patched else tensors.unknown_member(frame, node, owner, name)
+        if kind is Super:
+            return Bound(external(f"builtins.object.{name}"), (owner.receiver,))
+        if kind in _BUILTIN_TYPES:
+            if kind is DictValue and not hasattr(dict, name):
+                return containers.part_of(owner) if owner.open or not owner.dotted else MISSING
+            return Bound(external(f"builtins.{_BUILTIN_TYPES[kind]}.{name}"), (owner,))
+        return containers.part_of(owner)
+
+    def inherited(self, frame: Frame, instance: Instance, base: External, name: str) -> Value:
+        api = f"{base.name}.{name}"
+        if name == "__init__" or (api in APIS and name != "__call__"):
+            return Bound(external(api, base.framework), (instance,))
+        if base.framework:
+            return layers.inherited(frame, instance, base, name)
+        return mappings.inherited(instance, base, name)
+
+    def assigned(self, frame: Frame, owner: Value, name: str, value: Value) -> None:
+        if type(owner) is Instance:
+            layers.rebind(frame, owner, name, value)
+        elif type(owner) is External:
+            names.patch(frame, owner, name, value)
+        elif name == "shape":
+            tensors.forget_shape(owner)
+
+    def absent(self, frame: Frame, node: Any, instance: Instance, name: str) -> None:
+        cells.report_absent(frame, node, instance, name)
+
+    def call(self, callee: Value, call: Call) -> Value:
+        kind = type(callee)
+        if kind is External:
+            return _call_external(callee, call)
+        if kind is Instance:
+            return cells.call_instance(callee, call)
+        method = getattr(getattr(call.node, "func", None), "attr", None) if call.direct else None
+        if method == "size" and (result := tensors.call_size(call)) is not None:
+            return result
+        if method in _READS_ONLY:
+            return containers.part_of(callee) if getattr(callee, "reach", None) else _opaque(callee, call)
+        return call_unknown(callee, call)
+
+    def operate(self, frame: Frame, node: Any, method: str, operands: tuple[Value, ...]) -> Value:
+        return tensors.operate(frame, node, method, operands)
+
+    def unpack(self, frame: Frame, value: Value, count: int) -> list[Value] | None:
+        return tensors.unpack(frame, value, count)
+
+    def is_class(self, external: External) -> bool:
+        return reflection.is_class(external)
+
+    def is_layer(self, instance: Instance) -> bool:
+        return cells.is_cell(instance)
+
+
+def _top(module: Frame) -> list[ast.AST]:
+    """The module's statements, and those directly inside them."""
+    body = module.source.tree.body
+    return [*body, *(inner for node in body for inner in getattr(node, "body", ()))]
+
+
+def _opaque(callee: Value, call: Call) -> Unknown:
+    result = call.opaque()
+    result.probe = result.probe or getattr(callee, "probe", False)
+    return result
+
+
+def _call_external(callee: External, call: Call) -> Value:
+    name = callee.name
+    api = APIS.get(name)
+    if callee.framework:
+        kind = catalogue.kind(name)
+        if kind in ("cell", "primitive", "class") and (api is None or api.form != "special"):
+            if name not in ("ms.Tensor", "ms.Parameter"):
+                return layers.construct(callee, call)
+        elif name.endswith(".__init__"):
+            return layers.initialise_base(external(name.removesuffix(".__init__"), True), call)
+        if name not in call.machine.patched:
+            is_method = name.startswith("Tensor.")
+            fault = tensors.check_method(name, call) if is_method else signature_fault(catalogue.check_call, name, call)
+            if fault is not None:
+                return layers.refuse(name, call, fault)
+    if api is not None and api.form == "special":
+        return api.handler(call)
+    if callee.framework or name.startswith(("np.", "ndarray.")):
+        result = numbers.numpy_scalar(name, call)
+        return tensors.call_function(name, call) if result is None else result
+    if name.startswith("any."):
+        return tensors.call_portable(name[4:], call)
+    return stdlib.call_other(callee, call)

@@ -1,0 +1,1 @@
+"""Python's built-ins, its standard library, and config files."""

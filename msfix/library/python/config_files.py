@@ -1,0 +1,68 @@
+"""Reading the project's YAML and JSON files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from msfix.interpreter.calls import Call
+from msfix.interpreter.values import Instance
+from msfix.library.externals import external
+from msfix.library.python.paths import absolute, text_of
+from msfix.library.python.reflection import from_host
+from msfix.library.registry import special
+from msfix.shapes.dims import Unknown, Value, unknown
+from msfix.source.configs import load_config
+
+
+def _file(call: Call, name: Value, mode: Value = "r") -> Value:
+    """A stream or its text: either way, only the parsers can read it."""
+    path = text_of(name)
+    if path is None or mode not in ("r", "rb", "rt", "r+"):
+        return unknown("it is read from a file")
+    path = absolute(call, path)
+    return call.machine.new_instance(external("io.Config"), call.machine.config_swap.get(path, path))
+
+
+@special("builtins.open io.open pathlib.Path.open")
+def _open(call: Call) -> Value:
+    return _file(call, call.get(0, "file"), call.get(1, "mode", "r"))
+
+
+@special("pathlib.Path.read_text pathlib.Path.read_bytes")
+def _read_text(call: Call) -> Value:
+    return _file(call, call.get(0))
+
+
+@special("io.Config.read io.Config.__enter__")
+def _stream(call: Call) -> Value:
+    return call.args[0] if len(call.args) == 1 else Unknown()
+
+
+def _parsed(call: Call, language: str, pick: Callable[[list[Any]], Any]) -> Value:
+    stream = call.get(0, "stream")
+    machine = call.machine
+    path = stream.model if type(stream) is Instance and stream.cls.name == "io.Config" else None
+    if path is None or not machine.workspace.contains(os.path.realpath(path)):
+        return unknown("it is read from a file that is not in the project")
+    documents = load_config(machine.workspace, path, language)
+    if not documents:
+        return unknown(f"{os.path.basename(path)} could not be read")
+    machine.root.configs.append(path)
+    return from_host(call, pick(documents))
+
+
+@special("yaml.load yaml.safe_load yaml.full_load yaml.unsafe_load")
+def _yaml(call: Call) -> Value:
+    return _parsed(call, "yaml", lambda documents: documents[0] if len(documents) == 1 else NotImplemented)
+
+
+@special("yaml.load_all yaml.safe_load_all yaml.full_load_all")
+def _yaml_documents(call: Call) -> Value:
+    return _parsed(call, "yaml", list)
+
+
+@special("json.load json.loads")
+def _json(call: Call) -> Value:
+    return Unknown() if call.kwargs else _parsed(call, "json", lambda documents: documents[0])

@@ -1,0 +1,158 @@
+"""Dicts, EasyDicts, namespaces, and the project's subclasses of them."""
+
+from __future__ import annotations
+
+from msfix.interpreter import attributes, containers
+from msfix.interpreter.calls import Call
+from msfix.interpreter.expressions import update_dict
+from msfix.interpreter.joins import join, may_be_missing, present
+from msfix.interpreter.values import ANY_KEYWORD, MISSING, Bound, Class, DictValue, External, Instance, ListValue
+from msfix.library.externals import external
+from msfix.library.registry import APIS, special
+from msfix.shapes.dims import Unknown, Value
+
+_PLAIN = ("builtins.dict", "collections.OrderedDict")
+_DOTTED = ("easydict.EasyDict", "addict.Dict")
+NAMESPACES = ("argparse.Namespace", "types.SimpleNamespace")
+_CLOSED = (*NAMESPACES, "builtins.Exception")
+
+
+def _mapping(call: Call) -> DictValue:
+    target = call.get(0)
+    if type(target) is Instance and target.model is None and not target.open:
+        target.model = call.machine.new_dict({})  # a subclass need not call `dict.__init__`
+        target.model.born = target.born
+    target = target.model if type(target) is Instance else target
+    if type(target) is DictValue:
+        return target
+    vague = call.machine.new_dict({})
+    vague.open = True
+    return vague
+
+
+def _fill(call: Call, target: DictValue, sources: list[Value]) -> DictValue:
+    if call.loose:
+        containers.store_key(call.frame, target, Unknown(), call.opaque())
+    for source in sources[:1] if not call.loose else ():
+        if source is not None:
+            update_dict(call.frame, target, source)
+    for key, value in call.kwargs.items():
+        if key != ANY_KEYWORD:
+            containers.store_key(call.frame, target, key, value)
+    return target
+
+
+@special(*_PLAIN)
+def _dict(call: Call) -> Value:
+    return _fill(call, call.machine.new_dict({}), list(call.args))
+
+
+@special(*_DOTTED)
+def _easy_dict(call: Call) -> Value:
+    target = call.machine.new_dict({})
+    target.dotted = True
+    return _fill(call, target, list(call.args))
+
+
+@special("builtins.dict.update", *(f"{name}.__init__" for name in _PLAIN))
+def _update(call: Call) -> None:
+    _fill(call, _mapping(call), list(call.args[1:]))
+
+
+@special(*NAMESPACES)
+def _namespace(call: Call) -> Value:
+    return namespace(call, {key: value for key, value in call.kwargs.items() if key != ANY_KEYWORD}, call.loose)
+
+
+def namespace(call: Call, values: dict[str, Value], is_open: bool = False) -> Instance:
+    instance = call.machine.new_instance(external(NAMESPACES[0]))
+    instance.attrs.update(values)
+    instance.open = is_open
+    return instance
+
+
+def _looked_up(call: Call, default: Value) -> Value:
+    mapping, key = _mapping(call), call.get(1)
+    if not containers.is_key(key):
+        return join(call.frame, containers.load_item(call.frame, None, mapping, key), default)
+    found = mapping.items.get(key, MISSING)
+    if found is MISSING:
+        return containers.part_of(mapping, default) if mapping.open else default
+    return join(call.frame, present(call.frame, found), default) if may_be_missing(found) else found
+
+
+@special("builtins.dict.get")
+def _get(call: Call) -> Value:
+    return _looked_up(call, call.get(2, "default"))
+
+
+@special("builtins.dict.pop")
+def _pop(call: Call) -> Value:
+    found = _looked_up(call, call.get(2)) if len(call.args) > 2 else _get_item(call)
+    containers.store_key(call.frame, _mapping(call), call.get(1), MISSING)
+    return found
+
+
+@special("builtins.dict.setdefault")
+def _set_default(call: Call) -> Value:
+    found = _looked_up(call, call.get(2))
+    containers.store_key(call.frame, _mapping(call), call.get(1), found)
+    return found
+
+
+@special("builtins.dict.__getitem__")
+def _get_item(call: Call) -> Value:
+    return containers.load_item(call.frame, None, _mapping(call), call.get(1))
+
+
+@special("builtins.dict.__setitem__")
+def _set_item(call: Call) -> None:
+    containers.store_key(call.frame, _mapping(call), call.get(1), call.get(2))
+
+
+@special("builtins.dict.copy")
+def _copy(call: Call) -> Value:
+    return _fill(call, call.machine.new_dict({}), [_mapping(call)])
+
+
+def _view(name: str, part: slice | int) -> None:
+    @special(f"builtins.dict.{name}")
+    def view(call: Call) -> Value:
+        mapping = _mapping(call)
+        if containers.is_exact(mapping):
+            call.machine.spend(len(mapping.items) // 16)
+            return call.machine.new_list([pair[part] for pair in mapping.items.items()])
+        return containers.list_of(call.frame, (Unknown(), containers.part_of(mapping))[part])
+
+
+_view("items", slice(None))
+_view("keys", 0)
+_view("values", 1)
+
+
+@special("builtins.object.__setattr__")
+def _set_attribute(call: Call) -> None:
+    owner, name = call.get(0), call.get(1)
+    if type(owner) is Instance and type(name) is str:
+        attributes.store_field(call.frame, owner, name, call.get(2))
+    else:
+        call.machine.forget([owner])
+
+
+@special("builtins.object.__init__ builtins.object.__init_subclass__")
+def _nothing(call: Call) -> None:
+    return None
+
+
+def inherited(instance: Instance, base: External, name: str) -> Value:
+    """An attribute that a class outside MindSpore gives to its instances."""
+    if name == "__setattr__":
+        return Bound(external("builtins.object.__setattr__"), (instance,))
+    is_dict = base.name in _PLAIN or (type(instance.model) is DictValue and not instance.model.dotted)
+    if is_dict and hasattr(dict, name):
+        return Bound(external(f"builtins.dict.{name}"), (instance,))
+    if type(instance.model) is ListValue and f"builtins.list.{name}" in APIS:
+        return Bound(external(f"builtins.list.{name}"), (instance,))
+    if is_dict or base.name in _CLOSED or name.startswith("__"):
+        return MISSING
+    return containers.part_of(instance) if type(instance.cls) is Class else Unknown()

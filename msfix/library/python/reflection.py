@@ -1,0 +1,266 @@
+"""Built-ins that ask about objects, or reach them by name."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import re
+
+from msfix.interpreter import attributes, containers
+from msfix.interpreter.calls import Call
+from msfix.interpreter.joins import join, may_be_missing, present
+from msfix.interpreter.machine import evaluate
+from msfix.interpreter.values import (
+    CONSTANTS,
+    MISSING,
+    Bound,
+    Choice,
+    Class,
+    DictValue,
+    External,
+    Function,
+    Instance,
+    ListValue,
+    Module,
+    Super,
+)
+from msfix.library import catalogue
+from msfix.library.externals import external
+from msfix.library.python.numbers import vague
+from msfix.library.registry import DType, special
+from msfix.shapes.dims import Traced, Unknown, Value
+from msfix.shapes.tensor import Tensor
+
+_ABSTRACT = {
+    "Iterable": (list, tuple, dict, str, range, set), "Sequence": (list, tuple, str, range), "Mapping": (dict,),
+    "List": (list,), "Tuple": (tuple,), "Dict": (dict,), "Number": (int, float), "Integral": (int,), "Real": (int, float),
+}  # fmt: skip
+_DOTTED_NAME = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
+
+
+def is_class(value: External) -> bool:
+    if value.framework:
+        return catalogue.is_class(value.name)
+    return _host_class(value) is not None
+
+
+def _host_class(cls: External) -> tuple[type, ...] | None:
+    module, _, name = cls.name.rpartition(".")
+    if module == "builtins":
+        found = getattr(builtins, name, None)
+        return (found,) if isinstance(found, type) else None
+    return _ABSTRACT.get(name) if module in ("collections", "collections.abc", "typing", "numbers") else None
+
+
+def _host_type(value: Value) -> type | None:
+    kind = type(value)
+    if kind in CONSTANTS or kind is tuple or kind is slice:
+        return int if kind is Traced else kind
+    return dict if kind is DictValue else (set if value.kind == "set" else list) if kind is ListValue else None
+
+
+def _derives(mro: tuple[Value, ...], cls: Value) -> bool | None:
+    if any(base is cls for base in mro):
+        return True
+    outside = [base for base in mro if type(base) is not Class]
+    if any(isinstance(base, Unknown) for base in outside):
+        return None
+    if type(cls) is Class:
+        return False
+    if cls.name == "nn.Cell":
+        kinds = [catalogue.kind(base.name) if base.framework else "class" for base in outside]
+        return True if "cell" in kinds else None if None in kinds else False
+    if cls.name.rpartition(".")[2] in _ABSTRACT or cls.name == "builtins.object":
+        return None
+    unrelated = all(base.name == "nn.Cell" or (base.framework and not cls.framework) for base in outside)
+    # Among MindSpore's layers only the bases have subclasses, and those are private or named so.
+    leaves = cls.framework and not re.search(r"\._|Base|Optimizer|Primitive|Cell$|Dataset", cls.name)
+    return False if unrelated or (leaves and all(base.framework for base in outside)) else None
+
+
+def instance_of(value: Value, cls: Value) -> bool | None:
+    if type(cls) is tuple or type(value) is Choice:
+        pairs = [(value, item) for item in cls] if type(cls) is tuple else [(item, cls) for item in value.options]
+        outcomes = {instance_of(*pair) for pair in pairs}
+        if type(cls) is tuple and True in outcomes:
+            return True
+        return outcomes.pop() if len(outcomes) == 1 else None
+    if isinstance(value, Unknown) or type(cls) not in (Class, External):
+        return None
+    if type(value) is Instance:
+        return _derives(value.mro, cls)
+    if type(cls) is Class:
+        return False
+    if type(value) is Tensor:
+        if cls.name in ("ms.Tensor", "np.ndarray") and not value.foreign and value.shape != ():
+            return value.numpy == (cls.name == "np.ndarray")
+        is_container = cls.name in ("builtins.list", "builtins.tuple", "builtins.dict", "builtins.str", "nn.Cell")
+        return False if is_container else True if cls.name == "ms.Tensor" and not (value.numpy or value.foreign) else None
+    kind, wanted = _host_type(value), _host_class(cls)
+    if kind is not None and wanted is not None:
+        return issubclass(kind, wanted)
+    if kind is dict and not cls.framework:
+        return None
+    if cls.name == "builtins.type":
+        return type(value) is Class or (type(value) is External and is_class(value)) or None
+    return False if cls.framework or cls.name == "np.ndarray" or (wanted and type(value) is not DType) else None
+
+
+def _answer(call: Call, outcome: bool | None) -> Value:
+    return vague(call) if outcome is None else outcome
+
+
+@special("builtins.isinstance")
+def _isinstance(call: Call) -> Value:
+    return _answer(call, instance_of(call.get(0), call.get(1)))
+
+
+@special("builtins.issubclass")
+def _issubclass(call: Call) -> Value:
+    cls, base = call.get(0), call.get(1)
+    mro = cls.mro if type(cls) is Class else (cls,) if type(cls) is External else None
+    return _answer(call, _derives(mro, base) if mro and type(base) in (Class, External) else None)
+
+
+@special("builtins.callable")
+def _callable(call: Call) -> Value:
+    value = call.get(0)
+    if type(value) in (Function, Class, Bound) or (type(value) is Instance and call.machine.library.is_layer(value)):
+        return True
+    return _answer(call, False if _host_type(value) else (type(value) is External and is_class(value)) or None)
+
+
+@special("builtins.type")
+def _type(call: Call) -> Value:
+    value = call.get(0)
+    if len(call.args) != 1:
+        return call.opaque()
+    kind = _host_type(value)
+    return value.cls if type(value) is Instance else external(f"builtins.{kind.__name__}") if kind else Unknown()
+
+
+@special("builtins.super")
+def _super(call: Call) -> Value:
+    function = call.frame.function
+    after, receiver = call.args if len(call.args) == 2 else (function and function.owner, call.frame.receiver)
+    if type(after) is Class and type(receiver) in (Instance, Class) and after in receiver.mro:
+        return Super(after, receiver)
+    return containers.part_of(receiver)
+
+
+def _probe() -> Unknown:
+    result = Unknown()
+    result.probe = True
+    return result
+
+
+def _find(call: Call) -> Value:
+    owner, name = call.get(0), call.get(1)
+    if type(name) is not str:
+        return containers.part_of(owner)
+    kind = _host_type(owner)
+    if kind is not None and kind is not dict and not hasattr(kind, name):
+        return MISSING
+    return attributes.find_attribute(call.frame, None, owner, name)
+
+
+def _is_frameworks(owner: Value) -> bool:
+    return type(owner) is Tensor or (type(owner) is External and owner.framework)
+
+
+@special("builtins.hasattr")
+def _hasattr(call: Call) -> Value:
+    if _is_frameworks(call.get(0)):
+        return _probe()
+    owner, found = call.get(0), _find(call)
+    if found is MISSING:
+        return False
+    stored = owner.attrs if type(owner) is Instance else owner.items if type(owner) is DictValue else {}
+    is_sure = call.get(1) in stored or not (isinstance(found, Unknown) or isinstance(owner, Unknown | External))
+    return _answer(call, True if is_sure and not may_be_missing(found) else None)
+
+
+@special("builtins.getattr")
+def _getattr(call: Call) -> Value:
+    if len(call.args) > 2 and _is_frameworks(call.get(0)):
+        return _probe()
+    found, default = _find(call), call.get(2, default=Unknown())
+    if found is MISSING:
+        return default
+    if may_be_missing(found):
+        return join(call.frame, present(call.frame, found), default) if len(call.args) > 2 else present(call.frame, found)
+    return found
+
+
+@special("builtins.setattr")
+def _setattr(call: Call) -> None:
+    _store(call, call.get(2))
+
+
+@special("builtins.delattr")
+def _delattr(call: Call) -> None:
+    _store(call, MISSING)
+
+
+def _store(call: Call, value: Value) -> None:
+    owner, name = call.get(0), call.get(1)
+    if type(name) is str:
+        attributes.store_attribute(call.frame, owner, name, value)
+    elif type(owner) is External and owner.framework:
+        call.machine.patched.update((owner.name, "Tensor.size"))
+    elif type(owner) is Class:
+        call.machine.touch(owner)
+        owner.mro = (*owner.mro, Unknown())
+    else:
+        call.machine.forget([owner])
+
+
+@special("builtins.vars")
+def _vars(call: Call) -> Value:
+    owner = call.get(0)
+    if type(owner) is DictValue:
+        return owner
+    return attributes.load_attribute(call.frame, None, owner, "__dict__") if type(owner) in (Instance, Module) else call.opaque()
+
+
+@special("builtins.globals")
+def _globals(call: Call) -> Value:
+    names = call.machine.new_dict(dict(call.frame.globals.vars))
+    names.open = True
+    return names
+
+
+@special("builtins.eval ast.literal_eval")
+def _eval(call: Call) -> Value:
+    """Only a name or a literal, which is how configs use it."""
+    text = call.get(0)
+    if type(text) is not str or len(text) > 1000 or len(call.args) > 1:
+        return vague(call)
+    if _DOTTED_NAME.fullmatch(text) and text not in ("True", "False", "None"):
+        first, *rest = text.split(".")
+        value = evaluate(call.frame, ast.Name(first))
+        for name in rest:
+            value = attributes.load_attribute(call.frame, None, value, name)
+        return value
+    try:
+        return from_host(call, ast.literal_eval(text))
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return Unknown()
+
+
+@special("builtins.exec")
+def _exec(call: Call) -> None:
+    call.machine.forget(list(call.frame.vars.values()))
+
+
+def from_host(call: Call, data: object) -> Value:
+    """Parsed data as abstract values. Each value costs a step, which stops a YAML alias bomb."""
+    machine = call.machine
+    machine.spend(1)
+    if type(data) is dict:
+        return machine.new_dict({key: from_host(call, item) for key, item in data.items() if type(key) in CONSTANTS})
+    if type(data) is list:
+        return machine.new_list([from_host(call, item) for item in data])
+    if type(data) is tuple:
+        return tuple(from_host(call, item) for item in data)
+    return data if type(data) in CONSTANTS else Unknown()

@@ -1,0 +1,146 @@
+"""The rest of the standard library, as far as it steers which network is built."""
+
+from __future__ import annotations
+
+from msfix.interpreter import containers
+from msfix.interpreter.calls import Call, call_unknown
+from msfix.interpreter.imports import import_chain
+from msfix.interpreter.machine import Raised
+from msfix.interpreter.values import Bound, DictValue, External, Function, Instance, ListValue, Obj
+from msfix.library.externals import external
+from msfix.library.python.sequences import string_method
+from msfix.library.registry import special
+from msfix.shapes.dims import Unknown, Value, unknown
+
+_CHANGE_THEIR_ARGUMENT = ("builtins.list.", "builtins.dict.", "builtins.object.", "random.shuffle", "operator.")
+
+
+def call_other(callee: External, call: Call) -> Value:
+    """A function of the standard library that has no model of its own."""
+    name = callee.name
+    if name.startswith("builtins.str."):
+        return string_method(name.rpartition(".")[2], call)
+    if name.endswith(".__init__") and call.args and type(call.args[0]) is Instance:
+        if not name.endswith(("Error.__init__", "Exception.__init__")):
+            call.machine.touch(call.args[0])
+            call.args[0].open = True
+        return None
+    if name.startswith(_CHANGE_THEIR_ARGUMENT):
+        return call_unknown(None, call)
+    result = call.opaque()
+    if name.startswith(("inspect.", "importlib.")):
+        result.probe = True
+    return result
+
+
+@special("builtins.print")
+def _print(call: Call) -> None:
+    return None
+
+
+@special("builtins.exit builtins.quit sys.exit os._exit")
+def _exit(call: Call) -> None:
+    raise Raised(call.frame)
+
+
+@special("functools.partial ops.partial")
+def _partial(call: Call) -> Value:
+    return call.opaque() if call.loose or not call.args else Bound(call.args[0], tuple(call.args[1:]), dict(call.kwargs))
+
+
+@special("abc.abstractmethod typing.final typing_extensions.override typing.no_type_check functools.cache")
+@special("functools.update_wrapper")
+def _unchanged(call: Call) -> Value:
+    return call.get(0)
+
+
+@special("typing.cast")
+def _cast(call: Call) -> Value:
+    return call.get(1)
+
+
+@special("functools.wraps")
+def _wraps(call: Call) -> Value:
+    return Bound(external("functools.wrapped"), (call.get(0),))
+
+
+@special("functools.wrapped")
+def _wrapped(call: Call) -> Value:
+    original, wrapper = call.get(0), call.get(1)
+    if type(original) is Function and type(wrapper) is Function:
+        module = original.frame.globals.vars.get("__name__")
+        wrapper.attrs.update({"__name__": original.name, "__module__": module, **original.attrs})
+    return wrapper
+
+
+@special("functools.lru_cache")
+def _lru_cache(call: Call) -> Value:
+    return call.get(0) if type(call.get(0)) is Function else external("functools.cache")
+
+
+@special("contextlib.contextmanager")
+def _context_manager(call: Call) -> Value:
+    function = call.get(0)
+    manager = Unknown()
+    manager.probe = type(function) is not Function or "except" in function.frame.source.segment(function.node)
+    return manager
+
+
+@special("importlib.import_module")
+def _import_module(call: Call) -> Value:
+    name, package = call.get(0, "name"), call.get(1, "package")
+    if type(name) is not str or not name.strip(".") or (name[0] == "." and type(package) is not str):
+        return unknown("the module's name is not known")
+    if name.startswith(".."):
+        return Unknown()
+    return import_chain(call.frame, package + name if name[0] == "." else name)[-1]
+
+
+@special("os.getenv")
+def _environment(call: Call) -> Value:
+    return unknown("it comes from an environment variable")
+
+
+@special("np.random.RandomState")
+def _random_state(call: Call) -> Value:
+    return external("np.random.RandomState")
+
+
+@special("np.random.default_rng")
+def _generator(call: Call) -> Value:
+    return external("np.random.Generator")
+
+
+def _copied(call: Call, value: Value, seen: dict[Obj, Obj] | None) -> Value:
+    """`seen` is None for a shallow copy."""
+    if type(value) is tuple and seen is not None:
+        return tuple(_copied(call, item, seen) for item in value)
+    if type(value) not in (Instance, ListValue, DictValue):
+        return containers.part_of(value) if type(value) is Bound else value
+    if seen is not None and value in seen and not value.shared:
+        return seen[value]
+    call.machine.spend(1)
+    duplicate = object.__new__(type(value))
+    vars(duplicate).update(value.snapshot(), born=call.machine.tick(), watched=False, shared=False)
+    if type(value) is DictValue:
+        duplicate.owner = None
+    if seen is not None:
+        seen[value] = duplicate
+        for name, part in list(vars(duplicate).items()):
+            if name in ("items", "attrs") and type(part) is dict:
+                part.update({key: _copied(call, item, seen) for key, item in part.items()})
+            elif name == "items" and part is not None:
+                part[:] = [_copied(call, item, seen) for item in part]
+            elif name in ("model", "element"):
+                setattr(duplicate, name, _copied(call, part, seen))
+    return duplicate
+
+
+@special("copy.copy")
+def _copy(call: Call) -> Value:
+    return _copied(call, call.get(0), None)
+
+
+@special("copy.deepcopy")
+def _deep_copy(call: Call) -> Value:
+    return _copied(call, call.get(0), {})

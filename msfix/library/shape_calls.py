@@ -1,0 +1,119 @@
+"""Running a shape function on a call, and recording the event."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from types import CodeType, FunctionType
+from typing import Any
+
+from msfix.interpreter import containers
+from msfix.interpreter.calls import Call
+from msfix.interpreter.events import Event
+from msfix.interpreter.proofs import record_fault
+from msfix.interpreter.values import ANY_KEYWORD, SPREAD, Choice, ListValue
+from msfix.library.registry import Parameters
+from msfix.shapes.dims import Unknown, Value
+from msfix.shapes.faults import Fault, Undecided
+from msfix.shapes.tensor import Tensor
+
+_PARAMETERS: dict[CodeType, Parameters] = {}
+Check = Callable[[str, int, tuple[str, ...]], Fault | None]
+
+
+def parameters_of(handler: Any) -> Parameters:
+    """Of a function, a `Layer` class, or a `Layer` instance."""
+    if type(handler) is FunctionType:
+        code = handler.__code__
+        if code not in _PARAMETERS:
+            _PARAMETERS[code] = Parameters(handler)
+        return _PARAMETERS[code]
+    return _method_parameters(handler.__init__ if isinstance(handler, type) else type(handler).__call__)
+
+
+@lru_cache(maxsize=None)
+def _method_parameters(method: Any) -> Parameters:
+    return Parameters(method, skip=1)
+
+
+def plain(value: Value, depth: int = 0) -> Value:
+    """The value as shape functions see it: lists are tuples."""
+    kind = type(value)
+    if kind is ListValue:
+        if value.items is None or depth > 8:
+            return Unknown()
+        return tuple([plain(item, depth + 1) for item in value.items])
+    if kind is tuple and depth <= 8:
+        for item in value:
+            if type(item) is ListValue or type(item) is tuple:
+                return tuple([plain(item, depth + 1) for item in value])
+    elif kind is Choice:
+        return value.derive()
+    return value
+
+
+def new_event(api: str, role: str, call: Call) -> Event:
+    event = call.event(api)
+    event.role = role
+    event.args = [plain(value) for value in call.args]
+    if call.kwargs:
+        event.kwargs = {name: plain(value) for name, value in call.kwargs.items()}
+    return event
+
+
+def signature_fault(check: Check, api: str, call: Call, hidden: int = 0) -> Fault | None:
+    """What MindSpore's own signature says of the call."""
+    if not call.loose:
+        return check(api, len(call.args) - hidden, tuple(call.kwargs))
+    keywords = tuple(name for name in call.kwargs if name != ANY_KEYWORD)
+    fault = check(api, sum(value is not SPREAD for value in call.args) - hidden, keywords)
+    return None if fault is None or fault.details.get("missing") else fault
+
+
+def apply(handler: Any, args: Sequence[Value], kwargs: dict[str, Value]) -> Value:
+    """Raises `Fault` or `Undecided`."""
+    parameters = parameters_of(handler)
+    if kwargs or not parameters.required <= len(args) <= len(parameters.positional):
+        return handler(*args, **parameters.bind(len(args), kwargs))
+    return handler(*args)
+
+
+def run_shape_function(event: Event, handler: Any, call: Call, *, on_mindspore: bool = True) -> Value:
+    """`on_mindspore` is False when the operands may be NumPy's, whose faults no rule reports."""
+    event.parameters, event.forward = parameters_of(handler), handler
+    try:
+        if call.loose:
+            raise Undecided
+        result = apply(handler, event.args, event.kwargs)
+    except Undecided:
+        result = None
+    except Fault as fault:
+        if on_mindspore:
+            event.result = result = _stamped(fault.result, event, call)
+            record_fault(event, fault)
+            return result
+        result = None
+    event.result = result = _stamped(result, event, call)
+    call.frame.machine.root.events.append(event)
+    return result
+
+
+def _stamped(result: Value, event: Event, call: Call) -> Value:
+    if type(result) is Tensor:
+        if result.source is not None or any(result is value for value in event.args):
+            result = result.like(result.dtype)
+        result.source = event
+        return result
+    if type(result) is tuple:
+        return tuple([item if item is None else _stamped(item, event, call) for item in result])
+    if result is None:
+        vague = containers.part_of(*call.args)
+        vague.reach, vague.why = (), vague.why or (call.frame.source, call.node)
+        return vague
+    return result
+
+
+def tensors_in(value: Value) -> list[Tensor]:
+    if type(value) is tuple:
+        return [found for item in value for found in tensors_in(item)]
+    return [value] if type(value) is Tensor else []

@@ -1,0 +1,250 @@
+"""Attributes, methods and operators of tensors, and of unknowns that are used like them."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any
+
+from msfix.interpreter import containers
+from msfix.interpreter.calls import Call
+from msfix.interpreter.machine import Frame
+from msfix.interpreter.proofs import record_fault
+from msfix.interpreter.values import Bound
+from msfix.library import catalogue
+from msfix.library.externals import external, find_api
+from msfix.library.registry import DType, special
+from msfix.library.shape_calls import new_event, run_shape_function, signature_fault, tensors_in
+from msfix.shapes.axes import element_count
+from msfix.shapes.dims import Unknown, Value, is_int
+from msfix.shapes.faults import Fault, Undecided
+from msfix.shapes.tensor import Tensor, tensor
+
+_PORTABLE_METHODS = frozenset(
+    {"view", "reshape", "flatten", "permute", "transpose", "swapaxes", "expand_dims", "unsqueeze", "astype", "mean", "sum"}
+)
+"""These give one shape in MindSpore, NumPy and PyTorch, wherever they run at all."""
+_NUMBERS_AND_TENSORS = frozenset(
+    """weight bias gamma beta embedding_table moving_mean moving_variance dtype ndim name in_channels out_channels
+    in_features out_features num_features kernel_size stride group groups has_bias padding_idx requires_grad
+    __name__ __class__""".split()  # noqa: SIM905
+)
+"""No layer or config is reached through these attributes."""
+_DTYPES = {kind: DType("?", kind) for kind in ("bool", "int", "float", None)}
+
+
+class ShapeOf(Unknown):
+    """The shape of a tensor whose rank is not known."""
+
+    of: Tensor
+
+
+def shape_of(value: Value) -> Value:
+    if type(value) is not Tensor and not isinstance(value, Unknown):
+        return Unknown()
+    x = tensor(value)
+    if x.shape is not None:
+        return x.shape
+    shape = ShapeOf()
+    shape.of, shape.why = x, getattr(value, "why", None)
+    return shape
+
+
+def rank_of(value: Value) -> Value:
+    return len(value.shape) if type(value) is Tensor and value.shape is not None else Unknown()
+
+
+def dtype_of(value: Value) -> DType:
+    return _DTYPES[value.dtype if type(value) is Tensor else None]
+
+
+def tensor_member(frame: Frame, node: Any, x: Tensor, name: str) -> Value:
+    if name == "shape":
+        return shape_of(x)
+    if name == "ndim":
+        return rank_of(x)
+    if name == "dtype":
+        return dtype_of(x)
+    if name == "size":
+        frame.machine.size_reads[node] = x
+        return Unknown() if x.foreign else element_count(x)
+    if x.foreign:
+        return Bound(external(f"any.{name}"), (x,)) if name in _PORTABLE_METHODS else Unknown()
+    api = f"ndarray.{name}" if x.numpy else f"Tensor.{name}"
+    if name == "T":
+        return call_function(api, Call(frame, node, (x,), {}, False))
+    if name == "data" and not x.numpy:
+        return x
+    if find_api(api) or (not x.numpy and catalogue.kind(api) == "method"):
+        return Bound(external(api, not x.numpy), (x,))
+    return Unknown()
+
+
+def unknown_member(frame: Frame, node: Any, owner: Unknown, name: str) -> Value:
+    if name == "shape" and not owner.probe:
+        return shape_of(owner)
+    if name in _PORTABLE_METHODS:
+        return Bound(external(f"any.{name}"), (owner,))
+    if name == "size":
+        frame.machine.size_reads[node] = owner
+    found = owner.derive()
+    if found.reach and name in _NUMBERS_AND_TENSORS:
+        found.reach = ()
+    return found
+
+
+def call_function(api: str, call: Call) -> Value:
+    """A modelled function or method, whose signature is already checked."""
+    model = find_api(api)
+    if model is None:
+        return call.opaque()
+    is_numpy = api.startswith(("np.", "ndarray."))
+    event = new_event(api, model.role, call)
+    result = run_shape_function(event, model.handler, call, on_mindspore=not is_numpy)
+    if is_numpy:
+        for x in tensors_in(result):
+            x.numpy = True
+    return result
+
+
+def call_portable(method: str, call: Call) -> Value:
+    """A method of something that may be any library's tensor. The result is as undecided as the receiver."""
+    model = find_api(f"Tensor.{method}")
+    assert model is not None
+    result = run_shape_function(new_event(model.name, model.role, call), model.handler, call, on_mindspore=False)
+    if type(result) is Tensor:
+        result.foreign = True
+    return result
+
+
+def mark_as_tensor(value: Value) -> None:
+    """A MindSpore layer took the value, so it and what it was made from by methods are MindSpore's tensors."""
+    while type(value) is Tensor and value.foreign and value.source is not None and value.source.api != "join":
+        value.foreign = False
+        value = value.source.args[0]
+    if isinstance(value, Unknown):
+        value.used_as_tensor = True
+
+
+def call_size(call: Call) -> Value:
+    """`x.size(...)` as PyTorch means it. Returns None if the call is something else."""
+    node = call.node
+    owner = call.machine.size_reads.get(node.func) if call.direct and type(node) is ast.Call else None
+    if owner is None or (type(owner) is Tensor and owner.numpy) or call.loose:
+        return None
+    index = call.get(0, "dim")
+    result = shape_of(owner) if index is None else _size_along(tensor(owner), index)
+    event = call.with_receiver(owner).event("Tensor.size")
+    record_fault(event, Fault("size-call", "`size` is the number of elements in MindSpore, and cannot be called"))
+    if event.proven and (type(owner) is not Tensor or owner.foreign):
+        event.proven = False
+        event.root.provisional.append(event)
+    return result
+
+
+def settle_size_calls(events: list[Any]) -> None:
+    """Once a root has ended, it is known which of the receivers were MindSpore's."""
+    for event in events:
+        owner = event.args[0]
+        event.proven = not owner.foreign if type(owner) is Tensor else owner.used_as_tensor
+
+
+def _size_along(x: Tensor, index: Value) -> Value:
+    try:
+        return x.axis(index) if is_int(index) else Unknown()
+    except Undecided:
+        return Unknown()
+
+
+def operate(frame: Frame, node: Any, method: str, operands: tuple[Value, ...]) -> Value:
+    first = operands[0]
+    if method == "__getitem__" and type(first) is not Tensor:
+        return _item_of_shape(first, operands[1]) if type(first) is ShapeOf else containers.part_of(*operands)
+    tensors = [value for value in operands[: 1 if method == "__getitem__" else 2] if type(value) is Tensor]
+    call = Call(frame, node, operands, {}, type(node) is ast.BinOp)
+    if any(not x.numpy and not x.foreign for x in tensors):
+        return call_function(f"Tensor.{method}", call)
+    if any(x.foreign for x in tensors):
+        return call_portable(method, call) if find_api(f"Tensor.{method}") else Unknown()
+    result = call_function(f"ndarray.{method}", call)
+    if type(result) is Tensor and method != "__getitem__" and any(isinstance(value, Unknown) for value in operands):
+        result.numpy, result.foreign = False, True
+    return result
+
+
+def _item_of_shape(shape: ShapeOf, index: Value) -> Value:
+    x = shape.of
+    if x.shape is not None and type(index) is slice and all(p is None or is_int(p) for p in (index.start, index.stop)):
+        return x.shape[index] if index.step is None else Unknown()
+    if type(index) is not slice or index.step is not None:
+        return _size_along(x, index)
+    if index.start is None and is_int(index.stop) and 0 <= index.stop <= 2:
+        return tuple(_size_along(x, at) for at in range(index.stop)) if len(x.tail) >= index.stop else Unknown()
+    if index.stop is None and is_int(index.start) and -len(x.tail) <= index.start < 0:
+        return x.tail[index.start :]
+    return shape.derive()
+
+
+def unpack(frame: Frame, value: Value, count: int) -> list[Value] | None:
+    """`b, c, h, w = x.shape` proves the rank."""
+    if type(value) is not ShapeOf:
+        return None
+    x = value.of
+    try:
+        shape = x.ranked(count)
+    except Undecided:
+        return None
+    if not frame.machine.guard and not frame.machine.shielded:
+        x.shape = x.tail = shape
+    return list(shape)
+
+
+def check_method(api: str, call: Call) -> Fault | None:
+    return signature_fault(catalogue.check_call, api, call, hidden=1) if call.offset else None
+
+
+@special("ops.shape ops.Shape.__call__")
+def _shape(call: Call) -> Value:
+    return shape_of(call.args[-1]) if call.args else Unknown()
+
+
+@special("ops.rank ops.Rank.__call__ Tensor.dim Tensor.ndimension")
+def _rank(call: Call) -> Value:
+    return rank_of(call.args[-1]) if call.args else Unknown()
+
+
+@special("ops.dtype ops.DType.__call__")
+def _dtype(call: Call) -> Value:
+    return dtype_of(call.args[-1] if call.args else None)
+
+
+@special("ops.size ops.numel ops.Size.__call__ Tensor.numel Tensor.nelement")
+def _count(call: Call) -> Value:
+    return element_count(call.args[-1]) if call.args and type(call.args[-1]) is Tensor else Unknown()
+
+
+@special("Tensor.tolist ndarray.tolist")
+def _to_list(call: Call) -> Value:
+    x = call.get(0)
+    if type(x) is Tensor and x.shape and is_int(x.shape[0]) and x.shape[0] <= 1024:
+        return call.machine.new_list([Unknown() for _ in range(x.shape[0])])
+    return Unknown()
+
+
+@special("Tensor.set_data Tensor.assign_value Tensor.set_dtype")
+def _set_data(call: Call) -> Value:
+    """`assign_value`, and `set_data` with `slice_shape`, may give the tensor another shape."""
+    x, new = call.get(0), call.get(1, "data")
+    reshapes = call.get(2, "slice_shape", False) is not False or getattr(call.node.func, "attr", "") == "assign_value"
+    if type(x) is Tensor and reshapes and not (type(new) is Tensor and new.shape == x.shape):
+        x.shape, x.tail = None, ()
+    return x
+
+
+@special("ndarray.resize")
+def _resize(call: Call) -> None:
+    forget_shape(call.get(0))
+
+
+def forget_shape(x: Value) -> None:
+    if type(x) is Tensor:
+        x.shape, x.tail = None, ()
