@@ -1,1 +1,44 @@
-"""msfix finds shape bugs in MindSpore code without running it, and repairs them."""
+"""Find tensor-shape bugs in MindSpore code without running it, and repair them. See docs/api.md."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from msfix.errors import MsfixError
+from msfix.results import Change, Failure, Finding, Fix, Location, Network, Report, Step, Summary, TextEdit
+from msfix.settings import Settings
+from msfix.version import __version__
+
+if TYPE_CHECKING:
+    from msfix.api import check, networks, rules
+    from msfix.rewrite.diff import patch
+    from msfix.rewrite.write import write
+
+__all__ = [
+    "Change",
+    "Failure",
+    "Finding",
+    "Fix",
+    "Location",
+    "MsfixError",
+    "Network",
+    "Report",
+    "Settings",
+    "Step",
+    "Summary",
+    "TextEdit",
+    "__version__",
+    "check",
+    "networks",
+    "patch",
+    "rules",
+    "write",
+]
+
+_LAZY = {"check": "api", "rules": "api", "networks": "api", "patch": "rewrite.diff", "write": "rewrite.write"}
+
+
+def __getattr__(name: str) -> object:
+    """The engine loads on first use, so that `--version` and `--help` are instant."""
+    if name not in _LAZY:
+        raise AttributeError(f"module 'msfix' has no attribute {name!r}")
+    return getattr(import_module(f"msfix.{_LAZY[name]}"), name)

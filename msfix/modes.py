@@ -34,7 +34,7 @@ def show_shapes(paths: Sequence[str | Path], settings: Settings, streams: Stream
     from msfix import api
     from msfix.report import shapes
 
-    networks = api.shapes(paths, settings)
+    networks = api.networks(paths, settings)
     streams.out.write(shapes.render(networks, streams.out.look))
     if not networks:
         streams.err.say(

@@ -32,6 +32,15 @@ class Step(NamedTuple):
     note: str = ""
 
 
+class Network(NamedTuple):
+    """One call of a network, layer by layer."""
+
+    name: str
+    root: str
+    """The script, class or `--input` that made the call."""
+    steps: tuple[Step, ...]
+
+
 class TextEdit(NamedTuple):
     location: Location
     content: str

@@ -73,7 +73,11 @@ def _assign(frame: Frame, node: ast.Assign) -> None:
 
 @STATEMENTS.on(ast.AnnAssign)
 def _annotated(frame: Frame, node: ast.AnnAssign) -> None:
-    if frame.is_class_body and type(node.target) is ast.Name and "ClassVar" not in frame.source.segment(node.annotation):
+    if (
+        frame.is_class_body
+        and type(node.target) is ast.Name
+        and "ClassVar" not in frame.source.segment(node.annotation)
+    ):
         frame.annotated.append(node.target.id)
     if node.value is not None:
         assign(frame, node.target, evaluate(frame, node.value), node.value)

@@ -48,6 +48,7 @@ class Root:
         self.name = name
         self.events: list[Event] = []
         self.provisional: list[Event] = []  # faults that are proofs if their receiver turns out to be a tensor
+        self.entered: set[Any] = set()  # the function nodes that it ran, and the paths that it imported
         self.configs: list[str] = []  # the config files that it read
         self.choices: dict[str, tuple[Value, ...]] = {}  # command-line option -> the values that it allows
 
@@ -159,3 +160,13 @@ def producer(value: Value, through: tuple[str, ...] = ("pointwise", "convert")) 
             return event
         event = inputs[0].source
     return None
+
+
+def lineage(event: Event) -> list[Event]:
+    """The events behind the first input, nearest first."""
+    found = []
+    inputs = event.inputs
+    while inputs and inputs[0].source is not None:
+        found.append(inputs[0].source)
+        inputs = found[-1].inputs
+    return found

@@ -82,9 +82,13 @@ def import_chain(frame: Frame, dotted: str, level: int = 0) -> list[Value]:
             folder, package = os.path.dirname(folder), package.rpartition(".")[0]
         return _load_chain(machine, folder, dotted, package) or [unknown(f"module {dotted} was not found")]
     first, *rest = dotted.split(".")
-    search = [os.path.normpath(os.path.join(machine.folder, p)) for p in machine.search_path.children() if type(p) is str]
+    search = [
+        os.path.normpath(os.path.join(machine.folder, p)) for p in machine.search_path.children() if type(p) is str
+    ]
     external = machine.library.module(first)
-    shadowed = f"{first}.py" in machine.workspace.listing(machine.folder) and not importer.endswith(f"{os.sep}{first}.py")
+    shadowed = f"{first}.py" in machine.workspace.listing(machine.folder) and not importer.endswith(
+        f"{os.sep}{first}.py"
+    )
     if external is not None and (external.framework or not shadowed):
         chain: list[Value] = [external]
         for name in rest:

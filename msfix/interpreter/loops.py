@@ -79,7 +79,9 @@ class _Run:
             except Raised:
                 paths = [before]
             frame.vars = after = join_variables(frame, paths)
-            changed = [name for name, old in before.items() if after[name] is not old and _differs(old, after[name], number)]
+            changed = [
+                name for name, old in before.items() if after[name] is not old and _differs(old, after[name], number)
+            ]
             if not changed and (number or writes == machine.weak_writes):
                 return
         after.update({name: join_all(frame, [after[name], Unknown()]) for name in changed})

@@ -159,7 +159,7 @@ class Machine:
         self.defined: dict[Any, Any] = {}  # def or class node -> what it last made, before decorators
         self.finished: set[Any] = set()  # function nodes that ran to their end
         self.taken: set[Any] = set()  # first nodes of the arms that ran
-        self.skipped: dict[Any, Any] = {}  # first node of an arm that did not -> its function node
+        self.skipped: dict[Any, set[Any]] = {}  # function node -> first nodes of the arms that did not
 
     def tick(self) -> int:
         self.clock += 1

@@ -44,7 +44,14 @@ BINARY: dict[type, tuple[str, str, Callable[[Any, Any], Any]]] = {
     ast.MatMult: ("@", "matmul", operator.matmul),
 }
 _SYMBOLIC = {"+": dims.add, "-": dims.sub, "*": dims.mul, "//": dims.floor_div}
-_COMPARISONS: dict[type, str] = {ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge", ast.Eq: "eq", ast.NotEq: "ne"}
+_COMPARISONS: dict[type, str] = {
+    ast.Lt: "lt",
+    ast.LtE: "le",
+    ast.Gt: "gt",
+    ast.GtE: "ge",
+    ast.Eq: "eq",
+    ast.NotEq: "ne",
+}
 
 
 def _agreed(outcomes: list[bool | None]) -> bool | None:

@@ -76,4 +76,6 @@ def _calls_placeholder(event: Event) -> bool:
     if type(callee) is not Function or isinstance(callee.node, ast.Lambda) or not event.root.alone:
         return False
     last = callee.node.body[-1]
-    return isinstance(last, ast.Raise | ast.Pass) or (isinstance(last, ast.Expr) and isinstance(last.value, ast.Constant))
+    return isinstance(last, ast.Raise | ast.Pass) or (
+        isinstance(last, ast.Expr) and isinstance(last.value, ast.Constant)
+    )

@@ -21,7 +21,11 @@ class Signature:
         self.keywords = frozenset(self.names[len(arguments.posonlyargs) :])
         self.vararg = arguments.vararg and arguments.vararg.arg
         self.kwarg = arguments.kwarg and arguments.kwarg.arg
-        defaults = [*[None] * (len(self.positional) - len(arguments.defaults)), *arguments.defaults, *arguments.kw_defaults]
+        defaults = [
+            *[None] * (len(self.positional) - len(arguments.defaults)),
+            *arguments.defaults,
+            *arguments.kw_defaults,
+        ]
         self.defaults = {name: node for name, node in zip(self.names, defaults, strict=True) if node is not None}
         self.generator: bool | None = None
 
@@ -86,7 +90,9 @@ def bind_arguments(
                 missing.append(name)
     if missing:
         listed = " and ".join(f"`{name}`" for name in missing)
-        raise Fault("arity", f"{_title(function)} is called without {listed}", given=len(args) - hidden, missing=missing)
+        raise Fault(
+            "arity", f"{_title(function)} is called without {listed}", given=len(args) - hidden, missing=missing
+        )
     return names
 
 

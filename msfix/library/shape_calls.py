@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cache
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -31,7 +31,7 @@ def parameters_of(handler: Any) -> Parameters:
     return _method_parameters(handler.__init__ if isinstance(handler, type) else type(handler).__call__)
 
 
-@lru_cache(maxsize=None)
+@cache
 def _method_parameters(method: Any) -> Parameters:
     return Parameters(method, skip=1)
 

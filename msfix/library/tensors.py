@@ -20,7 +20,19 @@ from msfix.shapes.faults import Fault, Undecided
 from msfix.shapes.tensor import Tensor, tensor
 
 _PORTABLE_METHODS = frozenset(
-    {"view", "reshape", "flatten", "permute", "transpose", "swapaxes", "expand_dims", "unsqueeze", "astype", "mean", "sum"}
+    {
+        "view",
+        "reshape",
+        "flatten",
+        "permute",
+        "transpose",
+        "swapaxes",
+        "expand_dims",
+        "unsqueeze",
+        "astype",
+        "mean",
+        "sum",
+    }
 )
 """These give one shape in MindSpore, NumPy and PyTorch, wherever they run at all."""
 _NUMBERS_AND_TENSORS = frozenset(

@@ -42,7 +42,8 @@ class Unknown:
 class Traced(int):
     """An integer that remembers where it came from.
 
-    `origin` is ("literal", node), ("option", description), or (operator, left, right).
+    `origin` is ("literal", node), ("computed", call node), ("option", flag), ("config", token), or
+    (operator, left, right).
     """
 
     origin: tuple[Any, ...]

@@ -49,7 +49,9 @@ def _is_small(documents: list[Any]) -> bool:
     """Counted as if every alias were written out."""
     level, seen = documents, 0
     for _ in range(MAX_NESTING):
-        containers = [item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list)]
+        containers = [
+            item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list)
+        ]
         seen += sum(map(len, containers))
         if seen > MAX_VALUES:
             return False

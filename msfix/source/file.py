@@ -105,6 +105,9 @@ class SourceFile:
         """Where a syntax node starts and ends in `text`."""
         return self._offset(node.lineno, node.col_offset), self._offset(node.end_lineno, node.end_col_offset)
 
+    def start(self, node: Any) -> int:
+        return self._offset(node.lineno, node.col_offset)
+
     def _offset(self, number: int, utf8_column: int) -> int:
         line = self.line(number)
         column = utf8_column if line.isascii() else len(line.encode()[:utf8_column].decode(errors="ignore"))

@@ -43,7 +43,9 @@ class Workspace:
         if folder not in self._listings:
             try:
                 with os.scandir(folder) as entries:
-                    names = {entry.name: os.path.isdir(entry) if entry.is_symlink() else entry.is_dir() for entry in entries}
+                    names = {
+                        entry.name: os.path.isdir(entry) if entry.is_symlink() else entry.is_dir() for entry in entries
+                    }
             except (OSError, ValueError):
                 names = {}
             names.update({os.path.basename(path): False for path in self.overlay if os.path.dirname(path) == folder})
@@ -77,12 +79,14 @@ class Workspace:
             folders.append(os.path.dirname(folders[-1]))
         return folders
 
-    def import_base(self, dotted: str, importer: str, search: Iterable[str] = ()) -> str | None:
+    def import_base(
+        self, dotted: str, importer: str, search: Iterable[str] = (), importer_folder: str = ""
+    ) -> str | None:
         """The folder from which an absolute import resolves.
 
         After `search` (sys.path) come the importer's ancestors, since projects are run from their own root.
         """
-        folders = self.ancestors(importer)
+        folders = self.ancestors(importer or os.path.join(importer_folder, ""))
         if self.is_package(folders[0]):
             folders.append(folders.pop(0))
         namespace = None

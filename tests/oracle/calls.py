@@ -47,7 +47,10 @@ def call(name, *arguments, made_with=""):
         return f"{symbol}({arguments[0]})" if len(arguments) == 1 else f" {symbol} ".join(arguments)
     if owner in ("Tensor", "ndarray") and member != "from_numpy":
         return f"{arguments[0]}.{member}({', '.join(arguments[1:])})"
-    generators = {"np.random.RandomState": "np.random.RandomState(0)", "np.random.Generator": "np.random.default_rng(0)"}
+    generators = {
+        "np.random.RandomState": "np.random.RandomState(0)",
+        "np.random.Generator": "np.random.default_rng(0)",
+    }
     return f"{generators.get(owner, owner)}.{member}({', '.join(arguments)})"
 
 

@@ -6,9 +6,13 @@ from msfix.library.operators import conversion, creation, sampling
 from tests.oracle.calls import SIZES, call, calls, data, each, is_numpy, one_of, reasons, shapes, short, without
 
 NESTED = st.recursive(
-    st.sampled_from([1.5, 1]), lambda rows: st.tuples(rows, SIZES).map(lambda drawn: [drawn[0]] * drawn[1]), max_leaves=3
+    st.sampled_from([1.5, 1]),
+    lambda rows: st.tuples(rows, SIZES).map(lambda drawn: [drawn[0]] * drawn[1]),
+    max_leaves=3,
 )
-SOURCES = one_of("{rows}", "np.ones({s})", "[np.ones({s}), np.ones({s})]", "f(*{s})", "[[1], [2, 3]]", "[]", rows=NESTED, s=shapes(0))
+SOURCES = one_of(
+    "{rows}", "np.ones({s})", "[np.ones({s}), np.ones({s})]", "f(*{s})", "[[1], [2, 3]]", "[]", rows=NESTED, s=shapes(0)
+)
 
 
 def on_data(*extras, lowest=0):
@@ -24,7 +28,9 @@ def on_data(*extras, lowest=0):
 
 
 def sized(*argument_lists):
-    return lambda name: calls(name, *argument_lists, s=shapes(), n=SIZES, m=SIZES, dtype=st.just("np.int32" if is_numpy(name) else "ms.int32"))
+    return lambda name: calls(
+        name, *argument_lists, s=shapes(), n=SIZES, m=SIZES, dtype=st.just("np.int32" if is_numpy(name) else "ms.int32")
+    )
 
 
 def ranges(name):

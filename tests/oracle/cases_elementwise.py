@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from msfix.library.operators import binary, pointwise
 from msfix.library.registry import APIS
-from tests.oracle.calls import SIZES, axes, call, calls, data, each, one_of, partner, reasons, shapes, short, without
+from tests.oracle.calls import SIZES, axes, call, calls, data, each, one_of, partner, shapes, short, without
 
 RANKS = {"dropout1d": 3, "dropout2d": 4, "dropout3d": 5, "softmax2d": 4, "fill_diagonal_": 2}
 REQUIRED = {
@@ -20,26 +20,40 @@ def unary(name):
     extra = "f(1)" if name == "ops.PReLU" else REQUIRED.get(member, "")
     kind = "b" if member in ("logical_not", "LogicalNot", "__invert__") else "f"
     made_with = "0.5, 1.0" if member == "Threshold" else ""
-    return shapes(rank or 2, rank or 4).map(lambda shape: call(name, data(name, shape, kind), extra, made_with=made_with))
+    return shapes(rank or 2, rank or 4).map(
+        lambda shape: call(name, data(name, shape, kind), extra, made_with=made_with)
+    )
 
 
 @st.composite
 def two_operands(draw, name):
     member = short(name).lower().strip("_")
-    kind = "b" if member.startswith("logical") else "i" if member.startswith("bitwise") or member in ("and", "or", "xor") else "f"
+    kind = (
+        "b"
+        if member.startswith("logical")
+        else "i"
+        if member.startswith("bitwise") or member in ("and", "or", "xor")
+        else "f"
+    )
     shape = draw(shapes())
     other = data(name, draw(partner(shape)), kind)
     operands = [data(name, shape, kind), draw(st.sampled_from([other, other, other, "2", str((1,) * shape[-1])]))]
     # A method needs its tensor first.
     is_method = name.startswith("Tensor.") and "__" not in name
-    return call(name, *(operands[::-1] if draw(st.booleans()) and (operands[1] == other or not is_method) else operands))
+    return call(
+        name, *(operands[::-1] if draw(st.booleans()) and (operands[1] == other or not is_method) else operands)
+    )
 
 
 @st.composite
 def broadcasting(draw, name, *kinds, extra=""):
     shape = draw(shapes())
     operands = [shape, *(draw(partner(shape)) for _ in kinds[1:])]
-    return call(name, *(data(name, operand, kind) for operand, kind in zip(draw(st.permutations(operands)), kinds, strict=True)), extra)
+    return call(
+        name,
+        *(data(name, operand, kind) for operand, kind in zip(draw(st.permutations(operands)), kinds, strict=True)),
+        extra,
+    )
 
 
 @st.composite
@@ -62,7 +76,6 @@ BIASES = {"n": SIZES, "c": SIZES, "s": shapes(0, 2)}
 
 CASES = {
     **each(unary, pointwise.activation, pointwise.unary, pointwise.predicate, pointwise.invert, pointwise.dropout_with_mask),
-    "nn.get_activation": one_of("nn.get_activation({name!r})(f(*{s}))", name=st.sampled_from(["relu", "gelu", "tanh", "softmax", "hswish", "prelu"]), s=shapes(2)),
     **each(clamps, pointwise.clamp),
     **each(lambda name: broadcasting(name, "f", "b", extra="Tensor(0.0, ms.float32)"), pointwise.masked_fill),
     **each(lambda name: shapes(2).map(lambda shape: call(name, data(name, shape))), pointwise.triangle),
@@ -78,6 +91,5 @@ CASES = {
     **each(lambda name: calls(name, "ms.Parameter(f(*{s})), f(*{s})", s=shapes()), binary.assign),
 }  # fmt: skip
 
-NOT_COMPARED = {
-}
+NOT_COMPARED = {}
 CASES = without(CASES, NOT_COMPARED)

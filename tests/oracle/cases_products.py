@@ -19,7 +19,9 @@ def factors(draw, batch=(0, 2), vectors=False, transposed=(False, False)):
 
 
 def product(*leading, **options):
-    return lambda name: factors(**options).map(lambda pair: call(name, *leading, *(data(name, shape) for shape in pair)))
+    return lambda name: factors(**options).map(
+        lambda pair: call(name, *leading, *(data(name, shape) for shape in pair))
+    )
 
 
 @st.composite
@@ -37,7 +39,17 @@ def contraction(draw, name):
     return call(name, data(name, left + shared), data(name, shared + right), axes)
 
 
-EQUATIONS = ["ij,jk->ik", "bij,bjk->bik", "...ij,...jk->...ik", "ij,kj", "i,j->ij", "ii->i", "b...d,d->b...", "...ji", "ij->"]
+EQUATIONS = [
+    "ij,jk->ik",
+    "bij,bjk->bik",
+    "...ij,...jk->...ik",
+    "ij,kj",
+    "i,j->ij",
+    "ii->i",
+    "b...d,d->b...",
+    "...ji",
+    "ij->",
+]
 
 
 @st.composite

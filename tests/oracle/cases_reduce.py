@@ -3,7 +3,7 @@
 from hypothesis import strategies as st
 
 from msfix.library.operators import numpy_math, reduce
-from tests.oracle.calls import SIZES, axes, call, data, each, one_of, reasons, shapes, short, without
+from tests.oracle.calls import axes, call, data, each, one_of, shapes, without
 
 
 def reducing(*argument_lists, made_with=("",), kind="f"):
@@ -15,7 +15,9 @@ def reducing(*argument_lists, made_with=("",), kind="f"):
         rank = len(shape)
         several = st.lists(axes(rank), min_size=1, max_size=2, unique_by=lambda axis: axis % rank).map(tuple)
         fields = {"a": draw(axes(rank)), "t": draw(several), "k": draw(st.booleans())}
-        arguments, options = (draw(st.sampled_from(texts)).format(**fields) for texts in (argument_lists or [""], made_with))
+        arguments, options = (
+            draw(st.sampled_from(texts)).format(**fields) for texts in (argument_lists or [""], made_with)
+        )
         return call(name, data(name, shape, kind), arguments, made_with=options)
 
     return strategy
@@ -32,7 +34,9 @@ def numpy_unary(name):
 
 
 def numpy_fold(name):
-    return reducing(*NUMPY)(name) | one_of(f"int({name}({{s}}))", f"float({name}([{{x}}, 2]))", f"{name}([{{s}}, {{s}}])", s=shapes(), x=NUMBERS)
+    return reducing(*NUMPY)(name) | one_of(
+        f"int({name}({{s}}))", f"float({name}([{{x}}, 2]))", f"{name}([{{s}}, {{s}}])", s=shapes(), x=NUMBERS
+    )
 
 
 CASES = {
@@ -63,6 +67,5 @@ CASES = {
     **each(reducing("", "{a}", "None"), numpy_math.sort, numpy_math.argsort),
 }  # fmt: skip
 
-NOT_COMPARED = {
-}
+NOT_COMPARED = {}
 CASES = without(CASES, NOT_COMPARED)

@@ -196,7 +196,9 @@ def _batch(call: Call) -> Value:
     if call.get(2, "drop_remainder", False) is not True or not is_int(size):
         size = unknown("the last batch may be smaller")
         size.name = "batch"
-    return _dataset(call, {name: _batched(call, x, as_dim(size)) for name, x in pipeline.columns.items()}, pipeline.complete)
+    return _dataset(
+        call, {name: _batched(call, x, as_dim(size)) for name, x in pipeline.columns.items()}, pipeline.complete
+    )
 
 
 def _batched(call: Call, x: Value, size: Value) -> Value:
@@ -219,7 +221,11 @@ def _project(call: Call) -> Value:
 
 @special("data.Dataset.rename")
 def _rename(call: Call) -> Value:
-    pipeline, old, new = _pipeline(call.args[0]), _names(call.get(1, "input_columns")), _names(call.get(2, "output_columns"))
+    pipeline, old, new = (
+        _pipeline(call.args[0]),
+        _names(call.get(1, "input_columns")),
+        _names(call.get(2, "output_columns")),
+    )
     if not old or not new or len(old) != len(new):
         return _dataset(call, {}, complete=False)
     places = dict(zip(old, new, strict=True))

@@ -184,4 +184,6 @@ def _get_activation(call: Call) -> Value:
     name = call.get(0, "name")
     if type(name) is not str:
         return None if name is None else Unknown()
-    return Unknown() if name == "glu" else construct(external("nn.ReLU", True), Call(call.frame, call.node, (), {}, False))
+    return (
+        Unknown() if name == "glu" else construct(external("nn.ReLU", True), Call(call.frame, call.node, (), {}, False))
+    )

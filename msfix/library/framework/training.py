@@ -88,7 +88,9 @@ def _build_train_network(call: Call) -> Value:
     if isinstance(loss, Unknown):
         return containers.part_of(network)
     if loss is not None:
-        network = layers.construct(external("nn.WithLossCell", True), Call(call.frame, call.node, (network, loss), {}, False))
+        network = layers.construct(
+            external("nn.WithLossCell", True), Call(call.frame, call.node, (network, loss), {}, False)
+        )
     trainer = external("nn.TrainOneStepWithLossScaleCell", True)
     return layers.construct(trainer, Call(call.frame, call.node, (network, Unknown(), Unknown()), {}, False))
 
@@ -106,7 +108,9 @@ def _feed(call: Call, data: Value, *, training: bool) -> Unknown:
         network, loss = evaluator, None
     row = datasets.row_of(call, data)
     if row is not None and type(loss) is Instance and len(row) != 2:
-        message = f"Model gives its loss a (data, label) pair, but the dataset has {len(row)} column{'s' * (len(row) != 1)}"
+        message = (
+            f"Model gives its loss a (data, label) pair, but the dataset has {len(row)} column{'s' * (len(row) != 1)}"
+        )
         call.fail("ms.Model", Fault("arity", message, accepts=2, given=len(row)))
         return Unknown()
     machine = call.machine

@@ -93,7 +93,10 @@ def resize(size: Value, interpolation: Value = None) -> Transform:
         if not (is_int(height) and is_int(width)):
             return _resized(value, Unknown(), Unknown())
         short = min(height, width)
-        sides = [size if side == short else side * size // short if side * size % short == 0 else Unknown() for side in (height, width)]
+        sides = [
+            size if side == short else side * size // short if side * size % short == 0 else Unknown()
+            for side in (height, width)
+        ]
         return _resized(value, *sides)
 
     return forward

@@ -53,13 +53,6 @@ def activation(x: Value, *_: Value, **__: Value) -> Tensor:
     return tensor(x).like()
 
 
-@layer("nn.get_activation", role="pointwise")
-def get_activation(name: Value, prim_name: Value = None) -> Callable[..., Value]:
-    if not isinstance(name, str) or name.lower() == "glu":
-        raise Undecided  # None gives None, and GLU halves an axis
-    return activation
-
-
 @stateless("ops.Dropout ops.Dropout2D ops.Dropout3D", role="pointwise")
 def dropout_with_mask(x: Value) -> tuple[Tensor, Tensor]:
     return tensor(x).like(), Tensor()  # some backends pack the mask into bits

@@ -105,7 +105,9 @@ def _value(call: Call, option: _Option, default: Value, argv: tuple[Value, ...])
     settings, words = option.settings, _words(option, argv)
     action = settings.get("action", "store")
     if action in ("store_true", "store_false"):
-        return action == "store_true" if words is not None else action != "store_true" if default is MISSING else default
+        return (
+            action == "store_true" if words is not None else action != "store_true" if default is MISSING else default
+        )
     if words is not None:
         if action != "store" or not words:
             return Unknown()

@@ -34,7 +34,9 @@ _method_kind("builtins.property functools.cached_property", "property")
 
 @special("dataclasses.field")
 def _field(call: Call) -> Value:
-    return _Field(call.kwargs.get("default", MISSING), call.kwargs.get("default_factory"), call.kwargs.get("init", True))
+    return _Field(
+        call.kwargs.get("default", MISSING), call.kwargs.get("default_factory"), call.kwargs.get("init", True)
+    )
 
 
 @special("dataclasses.dataclass")

@@ -12,7 +12,7 @@ from msfix.interpreter import containers, operators
 from msfix.interpreter.calls import Call
 from msfix.library.registry import special
 from msfix.library.shape_calls import plain
-from msfix.shapes.dims import Unknown, Value, is_int, product
+from msfix.shapes.dims import Unknown, Value, is_int, product, traced
 
 _MATH = ("ceil", "floor", "sqrt", "log", "log2", "log10", "exp", "pow", "gcd", "fabs", "trunc", "isqrt")
 _NUMPY: dict[str, Callable[..., Any]] = {
@@ -40,7 +40,9 @@ def _on_host(apply: Callable[..., Any], call: Call, accepts: tuple[type, ...] = 
         result = apply(*call.args)
     except (ArithmeticError, TypeError, ValueError):
         return Unknown()
-    return Unknown() if type(result) is complex or (is_int(result) and abs(result) > 1 << 256) else result
+    if type(result) is complex or (is_int(result) and abs(result) > 1 << 256):
+        return Unknown()
+    return traced(result, "computed", call.node) if type(result) is int and call.machine.detailed else result
 
 
 def _pure(name: str, apply: Callable[..., Any], accepts: tuple[type, ...] = (int, float)) -> None:
@@ -75,7 +77,9 @@ def _bool(call: Call) -> Value:
 
 @special("builtins.pow")
 def _pow(call: Call) -> Value:
-    return operators.binary(call.frame, None, ast.Pow, *call.args) if len(call.args) == 2 and not call.loose else Unknown()
+    return (
+        operators.binary(call.frame, None, ast.Pow, *call.args) if len(call.args) == 2 and not call.loose else Unknown()
+    )
 
 
 def _extreme(name: str, pick: Callable[..., Any]) -> None:
@@ -126,7 +130,9 @@ def numpy_scalar(name: str, call: Call) -> Value:
 
 def _operator(name: str, kind: type) -> None:
     special(f"operator.{name}")(
-        lambda call: operators.binary(call.frame, None, kind, call.get(0, default=Unknown()), call.get(1, default=Unknown()))
+        lambda call: operators.binary(
+            call.frame, None, kind, call.get(0, default=Unknown()), call.get(1, default=Unknown())
+        )
     )
 
 

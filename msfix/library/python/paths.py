@@ -70,7 +70,9 @@ def _path(call: Call, text: Value) -> Value:
         folder = os.path.dirname(folder)
     for child, parent in zip([path, *parents], parents, strict=False):
         child.attrs["parent"] = parent
-    path.attrs.update(parents=tuple(parents), name=name, stem=os.path.splitext(name)[0], suffix=os.path.splitext(name)[1])
+    path.attrs.update(
+        parents=tuple(parents), name=name, stem=os.path.splitext(name)[0], suffix=os.path.splitext(name)[1]
+    )
     return path
 
 

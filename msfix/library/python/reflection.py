@@ -28,7 +28,7 @@ from msfix.library import catalogue
 from msfix.library.externals import external
 from msfix.library.python.numbers import vague
 from msfix.library.registry import DType, special
-from msfix.shapes.dims import Traced, Unknown, Value
+from msfix.shapes.dims import Traced, Unknown, Value, traced
 from msfix.shapes.tensor import Tensor
 
 _ABSTRACT = {
@@ -95,7 +95,9 @@ def instance_of(value: Value, cls: Value) -> bool | None:
         if cls.name in ("ms.Tensor", "np.ndarray") and not value.foreign and value.shape != ():
             return value.numpy == (cls.name == "np.ndarray")
         is_container = cls.name in ("builtins.list", "builtins.tuple", "builtins.dict", "builtins.str", "nn.Cell")
-        return False if is_container else True if cls.name == "ms.Tensor" and not (value.numpy or value.foreign) else None
+        return (
+            False if is_container else True if cls.name == "ms.Tensor" and not (value.numpy or value.foreign) else None
+        )
     kind, wanted = _host_type(value), _host_class(cls)
     if kind is not None and wanted is not None:
         return issubclass(kind, wanted)
@@ -188,7 +190,9 @@ def _getattr(call: Call) -> Value:
     if found is MISSING:
         return default
     if may_be_missing(found):
-        return join(call.frame, present(call.frame, found), default) if len(call.args) > 2 else present(call.frame, found)
+        return (
+            join(call.frame, present(call.frame, found), default) if len(call.args) > 2 else present(call.frame, found)
+        )
     return found
 
 
@@ -220,7 +224,11 @@ def _vars(call: Call) -> Value:
     owner = call.get(0)
     if type(owner) is DictValue:
         return owner
-    return attributes.load_attribute(call.frame, None, owner, "__dict__") if type(owner) in (Instance, Module) else call.opaque()
+    return (
+        attributes.load_attribute(call.frame, None, owner, "__dict__")
+        if type(owner) in (Instance, Module)
+        else call.opaque()
+    )
 
 
 @special("builtins.globals")
@@ -263,4 +271,6 @@ def from_host(call: Call, data: object) -> Value:
         return machine.new_list([from_host(call, item) for item in data])
     if type(data) is tuple:
         return tuple(from_host(call, item) for item in data)
+    if type(data) is int and machine.detailed:
+        return traced(data, "config", object())
     return data if type(data) in CONSTANTS else Unknown()

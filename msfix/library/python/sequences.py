@@ -46,7 +46,12 @@ def _insert(call: Call) -> None:
 @special("builtins.list.pop")
 def _pop(call: Call) -> Value:
     target, index = _list(call), call.get(1, default=-1)
-    if target.items and is_int(index) and -len(target.items) <= index < len(target.items) and call.machine.touch(target):
+    if (
+        target.items
+        and is_int(index)
+        and -len(target.items) <= index < len(target.items)
+        and call.machine.touch(target)
+    ):
         return target.items.pop(index)
     containers.blur(call.frame, target)
     return containers.any_element(call.frame, target)

@@ -45,7 +45,9 @@ def _exit(call: Call) -> None:
 
 @special("functools.partial ops.partial")
 def _partial(call: Call) -> Value:
-    return call.opaque() if call.loose or not call.args else Bound(call.args[0], tuple(call.args[1:]), dict(call.kwargs))
+    return (
+        call.opaque() if call.loose or not call.args else Bound(call.args[0], tuple(call.args[1:]), dict(call.kwargs))
+    )
 
 
 @special("abc.abstractmethod typing.final typing_extensions.override typing.no_type_check functools.cache")

@@ -1,0 +1,29 @@
+from __future__ import annotations
+
+from msfix.codemod import Diagnostic, Event, Trace, rule
+from msfix_codemods._common import message_of
+
+
+@rule(faults="arity", fallback=True)
+def call_arity(event: Event, trace: Trace) -> Diagnostic:
+    """A call has too many or too few arguments.
+
+    This covers MindSpore's APIs, the project's own Cells and functions, and the columns that a dataset feeds to a
+    network through `Model`. There is no fix.
+
+    ```python
+    class Pool(nn.Cell):
+        def construct(self, states, mask):
+            return states * mask
+
+    Pool()(Tensor(np.ones((2, 3), np.float32)))
+    ```
+    """
+    notes = (
+        ()
+        if event.direct
+        else (
+            "MindSpore makes this call: a dataset gives one argument for each of its columns, and a container gives one",
+        )
+    )
+    return Diagnostic(event.site, message_of(event), notes=notes)

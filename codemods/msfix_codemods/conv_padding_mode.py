@@ -1,0 +1,39 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from msfix.codemod import Diagnostic, Event, Proposal, Trace, quoted, replace, rule, set_argument
+from msfix_codemods._common import message_of
+
+
+@rule(faults="conv-padding")
+def conv_padding_mode(event: Event, trace: Trace) -> Diagnostic:
+    """A convolution is given `padding` without `pad_mode="pad"`.
+
+    MindSpore's `pad_mode` defaults to `"same"`, which rejects any padding. The default fix adds the mode. It is unsafe
+    when another mode is spelled out, or when the same call also makes layers without padding, whose shapes would
+    change.
+
+    ```python
+    nn.Conv2d(3, 8, 3, padding=1)
+    ```
+
+    becomes
+
+    ```python
+    nn.Conv2d(3, 8, 3, pad_mode="pad", padding=1)
+    ```
+    """
+    return Diagnostic(event.site, message_of(event), fixes=lambda: _fixes(event, trace))
+
+
+def _fixes(event: Event, trace: Trace) -> Iterator[Proposal]:
+    mode, text = event.argument("pad_mode"), quoted(event.site.source, "pad", event.node)
+    if not mode.given:
+        unpadded = [other for other in trace.at(event) if other.argument("padding").value == 0]
+        changes_others = any(other.argument("kernel_size").value not in (1, (1, 1)) for other in unpadded)
+        yield Proposal(
+            f"add pad_mode={text}", set_argument(event.site, "pad_mode", text, before="padding"), changes_others
+        )
+    elif mode.site is not None and mode.site.text.strip("'\"") == mode.value:
+        yield Proposal(f"use pad_mode={text}", replace(mode.site, text), unsafe=True)

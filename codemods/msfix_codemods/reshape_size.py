@@ -1,0 +1,43 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from msfix.codemod import (
+    Diagnostic,
+    Event,
+    Proposal,
+    Trace,
+    has_no_effect,
+    product,
+    replace,
+    reshape_target,
+    rule,
+    target_sites,
+)
+from msfix_codemods._common import message_of
+
+
+@rule(faults="reshape-size", fallback=True)
+def reshape_size(event: Event, trace: Trace) -> Diagnostic:
+    """A reshape asks for another number of elements than the tensor has.
+
+    When only a hard-coded batch size is wrong, the unsafe fix writes `-1` for it.
+
+    ```python
+    Tensor(np.ones((3, 18), np.float32)).reshape(16, 2, 9)
+    ```
+
+    becomes
+
+    ```python
+    Tensor(np.ones((3, 18), np.float32)).reshape(-1, 2, 9)
+    ```
+    """
+    return Diagnostic(event.site, message_of(event), fixes=lambda: _fixes(event))
+
+
+def _fixes(event: Event) -> Iterator[Proposal]:
+    shape, target, sites = event.inputs[0].shape, reshape_target(event), target_sites(event)
+    if event.role == "reshape" and shape and target and len(sites) == len(target) > 1 and has_no_effect(sites[0].node):
+        if -1 not in target and product(target[1:]) == product(shape[1:]):
+            yield Proposal("let the batch size follow the input", replace(sites[0], "-1"), unsafe=True)

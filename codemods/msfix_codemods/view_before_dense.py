@@ -1,0 +1,201 @@
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import replace
+
+from msfix.codemod import (
+    Diagnostic,
+    Dim,
+    Event,
+    Leftovers,
+    Proposal,
+    Tensor,
+    Trace,
+    Unknown,
+    flatten_at,
+    is_int,
+    is_reached_blindly,
+    producer,
+    product,
+    replace_with_call,
+    reshape_target,
+    resize,
+    rule,
+    same,
+    show_shape,
+)
+from msfix_codemods._common import CHECKPOINTS, called, is_feature_map
+
+
+@rule(roles="dense")
+def view_before_dense(event: Event, trace: Trace) -> Diagnostic | None:
+    """A `view` or `reshape` flattens the input of a Dense by hand.
+
+    `nn.Flatten` says what is meant, and has no size that can go stale. When the reshape is provably a flatten, this is
+    a warning, and the default fix uses `self.flatten`, which it adds if need be. Outside a Cell it writes
+    `nn.Flatten()(x)`. A reshape that merges batch and time, keeps an axis, or cannot be proved is no finding.
+
+    `view(-1, K)` of a feature map with a stale `K` becomes Flatten and a recomputed Dense. That is a default fix if
+    the view crashes, and an unsafe one if it silently changes the batch.
+
+    ```python
+    class Net(nn.Cell):
+        def __init__(self):
+            super().__init__()
+            self.fc = nn.Dense(48, 2)
+
+        def construct(self, x):
+            return self.fc(x.view(x.shape[0], -1))
+
+    Net()(Tensor(np.ones((2, 3, 4, 4), np.float32)))
+    ```
+
+    becomes
+
+    ```python
+    class Net(nn.Cell):
+        def __init__(self):
+            super().__init__()
+            self.flatten = nn.Flatten()
+            self.fc = nn.Dense(48, 2)
+
+        def construct(self, x):
+            return self.fc(self.flatten(x))
+
+    Net()(Tensor(np.ones((2, 3, 4, 4), np.float32)))
+    ```
+    """
+    view = producer(event.inputs[0]) if event.inputs and not event.constructs else None
+    if view is None or view.role != "reshape" or not view.api.startswith(("Tensor.", "ops.", "mint.", "mnp.")):
+        return None
+    if view.argument(0).site is None or type(view.result) is not Tensor or view.result.foreign:
+        return None
+    if _is_stale(view):
+        return _stale(view, event, trace)
+    if (
+        view.fault is not None
+        or not _flattens(view, event)
+        or not all(_agrees(other, event) for other in trace.at(view))
+    ):
+        return None
+    return Diagnostic(
+        view.site,
+        f"this reshape only flattens the input of {called(event)}; nn.Flatten says so",
+        "warning",
+        lambda: [_as_flatten(view, trace)],
+        holds_for_any_input=any(_keeps_any_batch(other) for other in trace.at(view)),
+    )
+
+
+def _operand(view: Event) -> Tensor:
+    x = view.args[0]
+    return x if type(x) is Tensor else getattr(x, "as_tensor", None) or Tensor()
+
+
+def _keeps_any_batch(view: Event) -> bool:
+    x, target = _operand(view), reshape_target(view)
+    return (
+        x.shape != ()
+        and target is not None
+        and len(target) == 2
+        and isinstance(target[0], Unknown)
+        and target[0] is x.axis(0)
+    )
+
+
+def _flattens(view: Event, dense: Event) -> bool:
+    x, target = _operand(view), reshape_target(view)
+    if target is None or len(target) != 2 or not all(is_int(size) or isinstance(size, Unknown) for size in target):
+        return False
+    if x.shape is None:
+        # Flatten rejects a vector, but then a single feature would arrive.
+        return _keeps_any_batch(view) and (
+            len(x.tail) > 1 or (dense.made is not None and dense.made.argument("in_channels").value != 1)
+        )
+    if len(x.shape) < 3:
+        return False
+    if len(x.shape) == 3 and x.shape[1] == 1 and target[0] == -1:
+        return False  # with a longer sequence it would merge batch and time
+    return same(target[0], x.shape[0]) if target[0] != -1 else same(target[1], product(x.shape[1:]))
+
+
+def _agrees(view: Event, dense: Event) -> bool:
+    """What a class alone leaves unknown does not count against what real callers prove."""
+    x = _operand(view)
+    if view.fault is not None:
+        return not view.proven
+    is_vague = x.shape is None or not all(map(is_int, (*x.shape, *(reshape_target(view) or [None]))))
+    return (
+        _flattens(view, dense)
+        or (x.shape is not None and len(x.shape) == 2 and _keeps_rows(view))
+        or (view.root.alone and is_vague and (x.shape is None or len(x.shape) > 2) and not dense.root.alone)
+    )
+
+
+def _keeps_rows(view: Event) -> bool:
+    return (
+        type(view.result) is Tensor and len(view.result.tail) == 2 and same(view.result.tail[0], _operand(view).axis(0))
+    )
+
+
+def _is_stale(view: Event) -> bool:
+    x, target = _operand(view), reshape_target(view)
+    if (
+        target is None
+        or len(target) != 2
+        or target[0] != -1
+        or not is_int(target[1])
+        or x.shape is None
+        or len(x.shape) < 3
+    ):
+        return False
+    if view.conditional or view.shielded or not all(map(is_int, x.shape[1:])) or not is_feature_map(x):
+        return False
+    return target[1] not in [product(x.shape[start:]) for start in range(len(x.shape))]
+
+
+def _flattened_width(call: Event) -> Dim:
+    view = producer(call.inputs[0])
+    shape = _operand(view).shape if view is not None and view.role == "reshape" and _is_stale(view) else None
+    return product(shape[1:]) if shape else call.inputs[0].axis(-1)
+
+
+def _stale(view: Event, dense: Event, trace: Trace) -> Diagnostic:
+    x, crashes = _operand(view), view.failed is not None
+    width = _flattened_width(dense)
+    effect = "fails" if crashes else f"silently changes the batch, to {show_shape(view.result.tail)}"
+
+    def fixes() -> Iterator[Proposal]:
+        flatten = replace(_as_flatten(view, trace), unsafe=not crashes)
+        if dense.made is not None and dense.made.argument("in_channels").value == width:
+            yield flatten
+            return
+        for resized in resize(dense, trace, "in_channels", _flattened_width):
+            yield Proposal(
+                f"{flatten.description}, and {resized.description}",
+                [*flatten.edits, *resized.edits],
+                flatten.unsafe or resized.unsafe or is_reached_blindly(dense, trace, _known_width),
+                (*resized.notes, CHECKPOINTS),
+                flatten.claims + resized.claims,
+            )
+
+    message = f"each sample of {x} has {width} values, so this reshape {effect}"
+    return Diagnostic(view.site, message, "error" if crashes else "warning", fixes, explains=(view, dense))
+
+
+def _known_width(call: Event) -> Dim:
+    view = producer(call.inputs[0])
+    shape = _operand(view).shape if view is not None and view.role == "reshape" else None
+    return product(shape[1:]) if shape else Unknown()
+
+
+def _as_flatten(view: Event, trace: Trace) -> Proposal:
+    operand = view.argument(0).site
+    assert operand is not None and isinstance(view.node, ast.Call)
+    flatten = flatten_at(view, trace)
+    parts = (view.node.func, *view.node.args, *(keyword.value for keyword in view.node.keywords))
+    dropped = [node for node in parts if node is not operand.node and getattr(node, "value", None) is not operand.node]
+    leftovers = Leftovers(trace, view.site, dropped, f"{flatten.spelling} {operand.text}")
+    edits = [*flatten.edits, *replace_with_call(view.site, flatten.callee, operand), *leftovers.edits]
+    return Proposal(f"use {flatten.callee}", edits, claims=tuple(leftovers.claims))

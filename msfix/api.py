@@ -1,0 +1,140 @@
+"""The one pipeline that the command, the bot and Python callers share."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+from msfix.engine import logs
+from msfix.engine.hints import parse_hint
+from msfix.engine.jobs import analysing, check_project, selected_rules
+from msfix.engine.plugins import load_rules
+from msfix.engine.projects import Project, find_projects
+from msfix.engine.rules import Rule
+from msfix.engine.steps import networks_of
+from msfix.results import Change, Finding, Location, Network, Report, Summary
+from msfix.settings import Settings
+from msfix.source.discovery import discover
+
+_DEFAULTS = Settings()
+_FILES_WORTH_WORKERS = 24
+
+
+def check(
+    paths: Sequence[str | os.PathLike[str]],
+    settings: Settings = _DEFAULTS,
+    *,
+    buffers: Mapping[Path, bytes] | None = None,
+    review: Callable[[Finding, Sequence[Change]], bool] | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Report:
+    """Find and fix in memory. Nothing is written: pass the report's `changes` to `write` for that.
+
+    `buffers` stand in for files on disk. `review` is asked about each re-checked fix, and `progress` is told how many
+    files are done, of how many. Raises `MsfixError` for a missing path, an unknown rule or a bad setting.
+    """
+    selected_rules(settings)
+    projects = _projects(paths, settings, buffers or {})
+    clues, notices = ((), ()) if settings.log is None else _settle_clues(settings.log, projects, settings)
+    reports, done, total = [], 0, sum(len(project.named) for project in projects)
+    if progress is not None:
+        progress(0, total)
+    for report in _reports(projects, settings, clues, review):
+        reports.append(report)
+        done += report.summary.files
+        if progress is not None:
+            progress(done, total)
+    findings = (finding for report in reports for finding in report.findings)
+    return Report(
+        findings=tuple(
+            sorted(findings, key=lambda f: (f.location.path, f.location.cell or 0, *f.location[1:3], f.rule))
+        ),
+        changes=tuple(sorted(change for report in reports for change in report.changes)),
+        failures=tuple(sorted(failure for report in reports for failure in report.failures)),
+        summary=Summary(*map(sum, zip(*(report.summary for report in reports), strict=True))),
+        notices=notices,
+    )
+
+
+def rules(settings: Settings = _DEFAULTS) -> list[Rule]:
+    """Every rule, with those of the settings' plugins."""
+    return list(load_rules(settings.plugins))
+
+
+def networks(paths: Sequence[str | os.PathLike[str]], settings: Settings = _DEFAULTS) -> list[Network]:
+    """Each network's layers with their inferred shapes."""
+    found: dict[tuple[object, ...], Network] = {}
+    for project in _projects(paths, settings, {}):
+        with analysing(project, settings) as analyser:
+            analyser.survey()
+            seeds = [seed for seed in analyser.worlds.roots if seed.kind != "function"]
+            seen: set[str] = set()
+            for root in analyser.analyse(seeds, detailed=True).trace.roots:
+                if root.kind == "class" and root.name in seen:
+                    continue
+                seen.update(event.api for event in root.events if event.role == "cell")
+                shown = os.path.relpath(root.path) + (f":{root.name} alone" if root.alone else "")
+                for network in networks_of(root, f"--input {root.name}" if root.kind == "hint" else shown):
+                    if any(str(step.location.path) in analyser.named for step in network.steps):
+                        found.setdefault((network.name, network.root, network.steps[1:]), network)
+    return list(found.values())
+
+
+def _projects(
+    paths: Sequence[str | os.PathLike[str]], settings: Settings, buffers: Mapping[Path, bytes]
+) -> list[Project]:
+    texts = {os.path.realpath(path): raw for path, raw in buffers.items()}
+    named = [Path(path) for path in paths]
+    unsaved = {Path(real) for path in named if (real := os.path.realpath(path)) in texts}
+    files = sorted({*discover([path for path in named if os.path.realpath(path) not in texts], settings), *unsaved})
+    return find_projects(named, files, texts, [parse_hint(spec, files) for spec in settings.inputs])
+
+
+def _reports(
+    projects: list[Project],
+    settings: Settings,
+    clues: tuple[logs.Clue, ...],
+    review: Callable[[Finding, Sequence[Change]], bool] | None,
+) -> Iterator[Report]:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    count = min(settings.jobs or cores, len(projects))
+    is_small = not settings.jobs and sum(len(project.named) for project in projects) < _FILES_WORTH_WORKERS
+    if count <= 1 or is_small or review is not None:
+        return (check_project(project, settings, clues, review) for project in projects)
+    from msfix.engine.workers import in_workers
+
+    return in_workers(partial(check_project, settings=settings, clues=clues), projects, count)
+
+
+def _settle_clues(
+    log: str, projects: list[Project], settings: Settings
+) -> tuple[tuple[logs.Clue, ...], tuple[str, ...]]:
+    """The log's messages that fit exactly one layer, and what to say of the rest."""
+    clues = logs.read_clues(log)
+    if not clues:
+        return (), ("the log holds no MindSpore error message with sizes that msfix can use",)
+    matches: dict[logs.Clue, list[logs.Match]] = {clue: [] for clue in clues}
+    for project in projects:
+        with analysing(project, settings) as analyser:
+            roots = analyser.survey().trace.roots
+            for clue in clues:
+                matches[clue] += [match for match in logs.matches(clue, roots) if match.place[0] in analyser.named]
+    settled, notices = [], []
+    for clue, found in matches.items():
+        if any(match.is_proven for match in found):
+            continue
+        if len(found) == 1:
+            settled.append(clue._replace(place=found[0].place))
+        elif found:
+            places = ", ".join(_shown(match.location) for match in found)
+            notices.append(f'{len(found)} layers fit the log\'s "{clue.text}", so none was changed: {places}')
+        else:
+            notices.append(f'no layer in the named paths fits the log\'s "{clue.text}"')
+    return tuple(settled), tuple(notices)
+
+
+def _shown(location: Location) -> str:
+    cell = "" if location.cell is None else f":cell {location.cell}"
+    return f"{Path(os.path.relpath(location.path)).as_posix()}{cell}:{location.line}"

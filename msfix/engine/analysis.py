@@ -1,0 +1,124 @@
+"""Analysing one project, in any of its versions."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from msfix.engine.diagnosis import Found, diagnose
+from msfix.engine.history import History
+from msfix.engine.logs import Clue, apply_clues
+from msfix.engine.projects import Project
+from msfix.engine.rules import Rule
+from msfix.engine.suppression import is_silenced
+from msfix.engine.survey import survey, survey_neighbours
+from msfix.engine.trace import Trace
+from msfix.engine.worlds import Seed, Worlds, definitions, described
+from msfix.results import Failure
+from msfix.source.file import InvalidFile, SourceFile
+from msfix.source.workspace import Workspace
+
+Key = tuple[str, str, int]
+"""A finding across versions: its rule, its path, and its offset in the original file."""
+
+
+class Analysis(NamedTuple):
+    trace: Trace
+    found: dict[Key, Found]
+    reported: dict[Key, Found]
+    """Those of `found` that are selected, in a named file, and not silenced."""
+
+
+class Analyser:
+    def __init__(self, project: Project, rules: Sequence[Rule], selected: Collection[str], clues: Sequence[Clue] = ()):
+        self.project = project
+        self.rules = rules
+        self.selected = selected
+        self.clues = clues
+        self.named = frozenset(project.named)
+        self.workspace = project.workspace()
+        self.failures: list[Failure] = []
+        self.worlds = Worlds(project, self.workspace)
+        self._by_text: dict[tuple[str, SourceFile], list[Found]] = {}
+
+    def survey(self) -> Analysis:
+        """Every root, quickly. What it finds is confirmed by a detailed analysis before it is reported."""
+        survey(self.worlds)
+        return self._conclude(self.worlds, self.workspace, History())
+
+    def analyse(self, seeds: Iterable[Seed], history: History | None = None, *, detailed: bool = False) -> Analysis:
+        history = history or History()
+        workspace = self.workspace.with_sources(history.sources)
+        worlds = Worlds(self.project, workspace, detailed=detailed)
+        for seed in seeds:
+            worlds.run(seed)
+        return self._conclude(worlds, workspace, history)
+
+    def seeds_for(self, suspects: Mapping[Key, Found], *, wide: bool) -> list[Seed]:
+        """The roots that run the code around the suspects. `wide` adds the ones that only a fix must respect."""
+        if any(found.diagnostic.fixes for found in suspects.values()):
+            survey_neighbours(self.worlds)
+        code: set[object] = set()
+        own_roots = set()
+        for (_, path, offset), found in suspects.items():
+            code |= self._code_around(path, offset)
+            own_roots.add(found.event and found.event.root.key)
+        roots = self.worlds.roots
+        seeds = [seed for seed, root in roots.items() if root.key in own_roots or not code.isdisjoint(root.entered)]
+        if wide:
+            from msfix.engine.variants import variants_of
+
+            scripts = [
+                roots[seed]
+                for seed in roots
+                if seed.kind == "script" and any(path in roots[seed].entered for _, path, _ in suspects)
+            ]
+            seeds += [variant for script in scripts for variant in variants_of(script, self.workspace)]
+            seeds += [Seed("script", script.path) for script in scripts]
+        return seeds
+
+    def _code_around(self, path: str, offset: int) -> set[object]:
+        """The functions of the class or function at that offset. For other code, the file and all its functions."""
+        source = self.workspace.source(path)
+        assert source is not None
+        line, named = source.line_number(offset), definitions(source)
+        outer = next((node for node in source.tree.body if node.lineno <= line <= (node.end_lineno or 0)), None)
+        if not hasattr(outer, "decorator_list"):
+            return {path, *named.values()}
+        return {outer, *getattr(outer, "body", ())}
+
+    def _conclude(self, worlds: Worlds, workspace: Workspace, history: History) -> Analysis:
+        self.failures += worlds.failures
+        roots = list(worlds.roots.values())
+        apply_clues(self.clues, roots, history)
+        trace = Trace(self.project, workspace, roots)
+        found, reported = {}, {}
+        for each in (*diagnose(self.rules, trace, self.failures), *self._from_text(workspace)):
+            path, offset = history.place(each.diagnostic.site)
+            key = (each.rule.name, path, offset)
+            found[key] = each
+            if each.rule.name in self.selected and path in self.named:
+                source = history.original(each.diagnostic.site.source)
+                if not is_silenced(source, source.line_number(offset), each.rule.name):
+                    reported[key] = each
+        return Analysis(trace, found, reported)
+
+    def _from_text(self, workspace: Workspace) -> list[Found]:
+        rules = [rule for rule in self.rules if rule.rewrite is not None and rule.name in self.selected]
+        sources = [source for path in self.project.named if rules and (source := workspace.source(path))]
+        return [found for source in sources for rule in rules for found in self._rewritten(rule, source)]
+
+    def _rewritten(self, rule: Rule, source: SourceFile) -> list[Found]:
+        assert rule.rewrite is not None
+        key = (rule.name, source)
+        if key not in self._by_text:
+            self._by_text[key] = []
+            try:
+                source.tree  # noqa: B018 - a file that does not parse is reported already
+                self._by_text[key] = [Found(rule, diagnostic, None) for diagnostic in rule.rewrite(source)]
+            except InvalidFile:
+                pass
+            except Exception as error:
+                self.failures.append(Failure(Path(source.path), f"rule {rule.name}: {described(error)}"))
+        return self._by_text[key]

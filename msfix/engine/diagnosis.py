@@ -1,0 +1,49 @@
+"""Asking the rules about a trace, so that each fault gives one finding."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from msfix.engine.rules import Diagnostic, Rule
+from msfix.engine.trace import Trace
+from msfix.engine.worlds import described
+from msfix.interpreter.events import Event
+from msfix.results import Failure
+
+
+class Found(NamedTuple):
+    rule: Rule
+    diagnostic: Diagnostic
+    event: Event | None
+
+
+def diagnose(rules: Sequence[Rule], trace: Trace, failures: list[Failure]) -> list[Found]:
+    """One for each rule and place. Errors come before warnings, and real callers before the rest."""
+    roles = {role for rule in rules for role in rule.roles}
+    apis = {api for rule in rules for api in rule.apis}
+    events = [e for e in trace.events if (e.proven or e.role in roles or e.api in apis) and e.root.kind != "variant"]
+    explained: set[Event] = set()
+    found: dict[tuple[str, object], Found] = {}
+    for rule in sorted(rules, key=lambda rule: rule.fallback):
+        for event in _wanted(rule, events):
+            if event in explained and event.failed in rule.faults:
+                continue
+            try:
+                diagnostic = rule.check and rule.check(event, trace)
+            except Exception as error:
+                failures.append(Failure(Path(event.frame.source.path), f"rule {rule.name}: {described(error)}"))
+                continue
+            if diagnostic is not None:
+                explained.update(diagnostic.explains, [event] if event.failed in rule.faults else [])
+                key = (rule.name, diagnostic.site.node)
+                if key not in found or (found[key].diagnostic.severity, diagnostic.severity) == ("warning", "error"):
+                    found[key] = Found(rule, diagnostic, event)
+    return list(found.values())
+
+
+def _wanted(rule: Rule, events: list[Event]) -> Iterator[Event]:
+    for event in events:
+        if (event.proven and event.failed in rule.faults) or event.role in rule.roles or event.api in rule.apis:
+            yield event

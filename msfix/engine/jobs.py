@@ -1,0 +1,105 @@
+"""The work for one project, which is what a worker process is given."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from msfix.engine.analysis import Analyser
+from msfix.engine.coverage import count_sites
+from msfix.engine.logs import Clue
+from msfix.engine.plugins import load_rules
+from msfix.engine.projects import Project
+from msfix.engine.repair import Repair, Review
+from msfix.engine.rules import INVALID_FILE
+from msfix.engine.worlds import described
+from msfix.errors import MsfixError
+from msfix.library.versions import TARGET
+from msfix.results import Failure, Finding, Location, Report, Summary
+from msfix.settings import Settings
+from msfix.source.file import InvalidFile
+from msfix.source.requirements import parse_version, required_version
+from msfix.source.workspace import MAX_FILE_BYTES, Workspace
+
+RECURSION_LIMIT = 4000
+
+
+def selected_rules(settings: Settings) -> frozenset[str]:
+    names = [rule.name for rule in load_rules(settings.plugins)]
+    for name in (*settings.select, *settings.ignore):
+        if name not in names:
+            from msfix.settings_file import suggestion
+
+            raise MsfixError(f"unknown rule `{name}`; {suggestion(name, names)}")
+    return frozenset({INVALID_FILE.name, *(settings.select or names)}) - frozenset(settings.ignore)
+
+
+@contextmanager
+def analysing(project: Project, settings: Settings, clues: tuple[Clue, ...] = ()) -> Iterator[Analyser]:
+    given = settings.mindspore_version
+    folder = Path(os.path.commonpath([os.path.dirname(path) for path in project.analysed or project.named]))
+    token = TARGET.set(parse_version(given) if given else required_version(folder, Path(project.top)))
+    limit, collects = sys.getrecursionlimit(), gc.isenabled()
+    sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
+    gc.disable()  # nearly everything lives until the project is done
+    try:
+        yield Analyser(project, load_rules(settings.plugins), selected_rules(settings), clues)
+    finally:
+        TARGET.reset(token)
+        sys.setrecursionlimit(limit)
+        if collects:
+            gc.enable()
+
+
+def check_project(
+    project: Project, settings: Settings, clues: tuple[Clue, ...], review: Review | None = None
+) -> Report:
+    with analysing(project, settings, clues) as analyser:
+        findings = [finding for path in project.named for finding in _invalid(analyser.workspace, path)]
+        repair = Repair(analyser, settings.unsafe_fixes, review)
+        summary = Summary(len(project.named))
+        try:
+            first = analyser.survey()
+            spent = sum(root.spent for root in first.trace.roots)
+            summary = Summary(len(project.named), *count_sites(first.trace, analyser.named), spent)
+            repair.run(first)
+        except MsfixError:
+            raise
+        except Exception as error:
+            analyser.failures.append(Failure(Path(project.named[0]), described(error)))
+        return Report(
+            findings=(*(findings if INVALID_FILE.name in analyser.selected else ()), *repair.findings.values()),
+            changes=tuple(repair.history.changes()),
+            failures=tuple(dict.fromkeys(analyser.failures)),
+            summary=summary,
+        )
+
+
+def _invalid(workspace: Workspace, path: str) -> Iterator[Finding]:
+    source = workspace.source(path)
+    if source is None:
+        is_large = os.path.isfile(path) and os.path.getsize(path) > MAX_FILE_BYTES
+        message = f"larger than {MAX_FILE_BYTES >> 20} MiB, so not analysed" if is_large else "cannot be read"
+        yield Finding(
+            rule=INVALID_FILE.name, severity="error", location=Location(Path(path), 1, 1, 1, 1), message=message
+        )
+        return
+    try:
+        source.tree  # noqa: B018 - parses it
+        errors = getattr(source, "cell_errors", [])
+    except InvalidFile as error:
+        errors = [error]
+    for each in errors:
+        try:
+            excerpt = source.line(each.line).rstrip("\r\n")
+        except InvalidFile:
+            excerpt = ""
+        if b"msfix: ignore-file" not in source.raw:
+            location = source.invalid_at(each)
+            yield Finding(
+                rule=INVALID_FILE.name, severity="error", location=location, message=each.message, excerpt=excerpt
+            )

@@ -1,0 +1,193 @@
+"""The loop for one project: find, propose, re-check, apply, and look again."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from msfix.engine.analysis import Analyser, Analysis, Key
+from msfix.engine.diagnosis import Found
+from msfix.engine.history import History
+from msfix.engine.recheck import Baseline
+from msfix.engine.rules import Proposal
+from msfix.engine.steps import assumed_options, trace_of
+from msfix.engine.worlds import Seed, described
+from msfix.results import Change, Failure, Finding, Fix
+from msfix.rewrite.edits import CannotEdit, Edit, loses_comment
+from msfix.shapes.faults import SHAPELESS
+from msfix.source.file import InvalidFile
+
+MAX_PASSES = 20
+MAX_PROPOSALS = 6
+
+Review = Callable[[Finding, Sequence[Change]], bool]
+Batch = dict[Key, Proposal]
+
+
+class Repair:
+    def __init__(self, analyser: Analyser, unsafe_fixes: bool, review: Review | None) -> None:
+        self.analyser = analyser
+        self.unsafe_fixes = unsafe_fixes
+        self.review = review
+        self.history = History()
+        self.findings: dict[Key, Finding] = {}
+        self._settled: set[Key] = set()  # fixed, or declined in review
+        self._seeds: list[Seed] = []
+
+    def run(self, first: Analysis) -> None:
+        suspects = first.reported
+        if not suspects:
+            return
+        self._seeds = self.analyser.seeds_for(suspects, wide=any(map(_depends_on_sizes, suspects.values())))
+        for _ in range(MAX_PASSES):
+            detailed = self.analyser.analyse(self._seeds, self.history, detailed=True)
+            after = self._pass(detailed)
+            if after is None:
+                return
+            remaining = {key: found for key, found in after.reported.items() if key not in self._settled}
+            for key in self.findings.keys() - after.found.keys():
+                self.findings[key] = replace(self.findings[key], fixed=True)  # by another finding's fix
+            if not remaining:
+                return
+            wide = any(map(_depends_on_sizes, remaining.values()))
+            self._seeds = list(dict.fromkeys([*self._seeds, *self.analyser.seeds_for(remaining, wide=wide)]))
+
+    def _pass(self, analysis: Analysis) -> Analysis | None:
+        """Returns the analysis of the edited files, or None if nothing was edited."""
+        pending = {key: found for key, found in analysis.reported.items() if key not in self._settled}
+        for key, found in pending.items():
+            if key not in self.findings or not self.history.versions:
+                self.findings[key] = self._finding(found)
+        baseline = Baseline(analysis.trace, self.history)
+        options = {key: self._proposals(found) for key, found in pending.items()}
+        allowed = {key: [p for p in found if self.unsafe_fixes or not p.unsafe] for key, found in options.items()}
+        batch, after = self._choose(allowed, baseline)
+        if not batch:
+            self._offer({key: [p for p in found if p not in allowed[key]] for key, found in options.items()}, baseline)
+            return None
+        for key, proposal in batch.items():
+            self._attach(key, proposal)
+        if self.review is not None:
+            accepted = {key: proposal for key, proposal in batch.items() if self._is_accepted(key, proposal)}
+            self._settled.update(batch.keys() - accepted.keys())
+            if len(accepted) < len(batch):
+                batch, after = self._choose({key: [proposal] for key, proposal in accepted.items()}, baseline)
+        self.history = self.history.edited(_edits(batch))
+        self._settled.update(batch)
+        for key in batch:
+            self.findings[key] = replace(self.findings[key], fixed=True)
+        return after or analysis
+
+    def _is_accepted(self, key: Key, proposal: Proposal) -> bool:
+        assert self.review is not None
+        return self.review(self.findings[key], History().edited(proposal.edits).changes())
+
+    def _offer(self, options: dict[Key, list[Proposal]], baseline: Baseline) -> None:
+        """Re-check the fixes that this run may not make, so that they can be shown."""
+        while batch := self._choose(options, baseline)[0]:
+            for key, proposal in batch.items():
+                self._attach(key, proposal)
+                del options[key]
+
+    def _choose(self, options: dict[Key, list[Proposal]], baseline: Baseline) -> tuple[Batch, Analysis | None]:
+        """Proposals that pass together. Those that fail are taken out of `options`."""
+        while batch := _compatible(options):
+            failed, after = self._failing(batch, baseline)
+            if not failed:
+                return batch, after
+            for key in failed:
+                del options[key][0]
+        return {}, None
+
+    def _failing(self, batch: Batch, baseline: Baseline) -> tuple[list[Key], Analysis | None]:
+        try:
+            history = self.history.edited(_edits(batch))
+            after = self.analyser.analyse(self._seeds, history)
+            if not baseline.is_broken_by(after.trace, history):
+                return [key for key in batch if key in after.found], after
+        except InvalidFile:
+            pass
+        keys = list(batch)
+        if len(keys) == 1:
+            return keys, None
+        halves = (keys[: len(keys) // 2], keys[len(keys) // 2 :])
+        failed = [key for half in halves for key in self._failing({key: batch[key] for key in half}, baseline)[0]]
+        return failed or keys[-1:], None
+
+    def _proposals(self, found: Found) -> list[Proposal]:
+        proposals: list[Proposal] = []
+        try:
+            for proposal in itertools.islice(
+                filter(None, found.diagnostic.fixes() if found.diagnostic.fixes else ()), MAX_PROPOSALS
+            ):
+                inside = all(str(edit.source.path) in self.analyser.named for edit in proposal.edits)
+                if proposal.edits and inside and not loses_comment(proposal.edits):
+                    proposals.append(proposal)
+        except CannotEdit:
+            pass
+        except Exception as error:
+            self._fail(found, error)
+        return proposals
+
+    def _fail(self, found: Found, error: Exception) -> None:
+        path = Path(found.diagnostic.site.source.path)
+        self.analyser.failures.append(Failure(path, f"rule {found.rule.name}: {described(error)}"))
+
+    def _finding(self, found: Found) -> Finding:
+        rule, diagnostic, event = found
+        source = self.history.original(diagnostic.site.source)
+        try:
+            notes = list(diagnostic.notes() if callable(diagnostic.notes) else diagnostic.notes)
+        except Exception as error:
+            self._fail(found, error)
+            notes = []
+        is_traced = event is not None and event.failed not in SHAPELESS
+        message = diagnostic.message
+        if event is not None and is_traced and diagnostic.severity == "error" and (options := assumed_options(event)):
+            message += f" (assuming {', '.join(options)})"
+        return Finding(
+            rule=rule.name,
+            severity=diagnostic.severity,
+            location=self.history.location(diagnostic.site),
+            message=message,
+            excerpt=source.line(source.line_number(self.history.place(diagnostic.site)[1])).rstrip("\r\n"),
+            trace=trace_of(event, self.history) if event is not None and is_traced else (),
+            notes=tuple(notes),
+        )
+
+    def _attach(self, key: Key, proposal: Proposal) -> None:
+        finding = self.findings[key]
+        edits = sorted(set(proposal.edits), key=lambda edit: (edit.source.path, edit.start, edit.end))
+        fix = Fix(
+            "unsafe" if proposal.unsafe else "safe", proposal.description, tuple(map(self.history.text_edit, edits))
+        )
+        self.findings[key] = replace(finding, fix=fix, notes=tuple(dict.fromkeys((*finding.notes, *proposal.notes))))
+
+
+def _depends_on_sizes(found: Found) -> bool:
+    is_shapeless = found.event is not None and found.event.failed in SHAPELESS and found.event.failed != "conv-padding"
+    return found.diagnostic.fixes is not None and not found.diagnostic.holds_for_any_input and not is_shapeless
+
+
+def _edits(batch: Batch) -> Iterator[Edit]:
+    return (edit for proposal in batch.values() for edit in proposal.edits)
+
+
+def _compatible(options: dict[Key, list[Proposal]]) -> Batch:
+    """Each finding's best proposal, leaving for a later pass those that touch one before them."""
+    batch: Batch = {}
+    taken: dict[object, object] = {}
+    for key, proposals in options.items():
+        if proposals:
+            wanted = {**dict.fromkeys(proposals[0].claims, key), **dict(_positions(proposals[0].edits))}
+            if all(taken.get(thing, owner) == owner for thing, owner in wanted.items()):
+                taken.update(wanted)
+                batch[key] = proposals[0]
+    return batch
+
+
+def _positions(edits: Iterable[Edit]) -> Iterator[tuple[object, object]]:
+    """Identical edits, such as one added import, do not conflict."""
+    return (((edit.source, offset), edit) for edit in edits for offset in range(edit.start, edit.end + 1))

@@ -1,0 +1,85 @@
+"""What a rule is, and what it gives back."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from msfix.interpreter.events import Event, Site
+from msfix.results import Severity
+from msfix.rewrite.edits import Edit
+from msfix.source.file import SourceFile
+
+if TYPE_CHECKING:
+    from msfix.engine.trace import Trace
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """One way to repair a finding. It is offered only if the re-check passes."""
+
+    description: str
+    edits: Sequence[Edit]
+    unsafe: bool = False
+    notes: tuple[str, ...] = ()
+    claims: tuple[Hashable, ...] = ()
+    """Two proposals that claim one thing, such as a new name, are made in different passes."""
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    site: Site
+    message: str
+    severity: Severity = "error"
+    fixes: Callable[[], Iterable[Proposal | None]] | None = None
+    """Best first. Called only for a finding that is reported, and may raise `CannotEdit`."""
+    notes: Callable[[], Iterable[str]] | tuple[str, ...] = ()
+    explains: tuple[Event, ...] = ()
+    """Other events whose faults this finding covers."""
+    holds_for_any_input: bool = False
+    """The fix does not depend on sizes, so the project's other configs need not be tried."""
+
+
+Check = Callable[[Event, "Trace"], Diagnostic | None]
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    doc: str
+    check: Check | None = None
+    faults: frozenset[str] = frozenset()
+    roles: frozenset[str] = frozenset()
+    apis: frozenset[str] = frozenset()
+    fallback: bool = False
+    rewrite: Callable[[SourceFile], Iterable[Diagnostic]] | None = None
+    """In place of `check`, for a rule that works on a file's text."""
+
+    @property
+    def summary(self) -> str:
+        return " ".join(self.doc.partition("\n\n")[0].split())
+
+
+def rule(*, faults: str = "", roles: str = "", apis: str = "", fallback: bool = False) -> Callable[[Check], Rule]:
+    """Make a rule of a function. Its name gives the rule's, and its docstring is the manual.
+
+    The function gets each event with a proven fault of one of the `faults`, and each event with one of the `roles` or
+    `apis`; these are separated by spaces. A `fallback` rule gets only the faults that no other rule explained.
+    """
+
+    def decorate(check: Any) -> Rule:
+        name, doc = check.__name__.replace("_", "-"), inspect.cleandoc(check.__doc__ or "")
+        return Rule(name, doc, check, *(frozenset(words.split()) for words in (faults, roles, apis)), fallback)
+
+    return decorate
+
+
+INVALID_FILE = Rule(
+    "invalid-file",
+    """A file cannot be decoded or parsed.
+
+The message names the cause. The other files are still checked, and whatever they import from this one is unknown.
+Syntax that is newer than the Python running msfix cannot be parsed: install msfix on the newer Python.""",
+)

@@ -1,0 +1,85 @@
+"""Choosing the roots: real callers first, then whatever they leave uncovered."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterable, Sequence
+
+from msfix.engine.worlds import Seed, Worlds, definitions
+from msfix.interpreter.values import Class, External, Module
+from msfix.library.framework.cells import is_cell
+from msfix.source.file import InvalidFile
+
+_WORD = re.compile(r"[^\W\d]\w*")
+
+
+def survey(worlds: Worlds) -> None:
+    project = worlds.project
+    for path in project.scripts:
+        worlds.run(Seed("script", path))
+    for hint in project.hints:
+        worlds.run(Seed("hint", hint.path, hint.spec))
+    modules = _modules(worlds, project.analysed)
+    _networks(worlds, modules)
+    for module in modules:
+        _uncovered(worlds, module)
+
+
+def survey_neighbours(worlds: Worlds) -> None:
+    _networks(worlds, _modules(worlds, worlds.project.neighbours))
+
+
+def _modules(worlds: Worlds, paths: Iterable[str]) -> list[Module]:
+    found = []
+    for path in paths:
+        module = worlds.module(path)
+        try:
+            if module is not None and definitions(module.frame.source):
+                found.append(module)
+        except InvalidFile:
+            continue
+    return found
+
+
+def _networks(worlds: Worlds, modules: Sequence[Module]) -> None:
+    for module in modules:
+        for name, node in _factories(module):
+            if node not in worlds.finished:
+                worlds.run(Seed("factory", module.path, name))
+    for module in modules:
+        defined = module.frame.machine.defined
+        for name, node in definitions(module.frame.source).items():
+            if type(node) is ast.ClassDef and is_cell(defined.get(node)):
+                worlds.run(Seed("class", module.path, name))
+
+
+def _factories(module: Module) -> list[tuple[str, ast.FunctionDef]]:
+    """Functions that name a Cell class, `nn`, or another such function. Those that need no argument come first."""
+    source = module.frame.source
+    builders = {name for name, value in module.frame.vars.items() if _builds_layers(value)}
+    functions = {
+        name: node for name, node in definitions(source).items() if type(node) is ast.FunctionDef and "." not in name
+    }
+    if not builders or not functions:
+        return []
+    words = {name: set(_WORD.findall(source.segment(node))) for name, node in functions.items()}
+    for _ in range(3):
+        builders |= {name for name, used in words.items() if not builders.isdisjoint(used)}
+    found = [(name, node) for name, node in functions.items() if name in builders]
+    return sorted(found, key=lambda item: len(item[1].args.args) > len(item[1].args.defaults))
+
+
+def _builds_layers(value: object) -> bool:
+    if type(value) is External:
+        return value.framework and value.name.partition(".")[0] == "nn"
+    return type(value) is Class and is_cell(value)
+
+
+def _uncovered(worlds: Worlds, module: Module) -> None:
+    """The shallow pass, for the checks that need no values."""
+    for name, node in definitions(module.frame.source).items():
+        if type(node) is ast.FunctionDef:
+            skipped = worlds.skipped.get(node)
+            if node not in worlds.finished or (skipped and not skipped <= worlds.taken):
+                worlds.run(Seed("function", module.path, name))

@@ -1,0 +1,125 @@
+"""Everything that the roots of one analysis saw, as rules query it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any
+
+from msfix.engine.projects import Project
+from msfix.interpreter.events import Event, Root
+from msfix.interpreter.values import Function, Instance
+from msfix.source.file import InvalidFile, SourceFile
+from msfix.source.workspace import Workspace
+
+
+class Trace:
+    def __init__(self, project: Project, workspace: Workspace, roots: Iterable[Root]) -> None:
+        self._project = project
+        self._workspace = workspace
+        self._searches: dict[str, int] = {}
+        self.roots = sorted(roots, key=lambda root: root.alone)
+        self.events = [event for root in self.roots for event in root.events if event.node is not None]
+        for event in self.events:
+            if event.proven and self._is_excused(event):
+                event.proven = False
+
+    def at(self, event: Event) -> list[Event]:
+        """Every event of the same call in the source and of the same kind, in every root."""
+        return [other for other in self._by_node.get(event.node, ()) if other.api == event.api]
+
+    def calls_of(self, made: Event) -> list[Event]:
+        """Every call of any layer that this constructor call, in the source, made."""
+        return self._by_constructor.get(made.node, [])
+
+    def cell_calls(self, name: str) -> list[Event]:
+        """Every call of an instance of the project's Cell class of that name."""
+        return self._by_cell.get(name, [])
+
+    @cached_property
+    def _by_cell(self) -> dict[str, list[Event]]:
+        found: dict[str, list[Event]] = {}
+        for event in self.events:
+            if event.role == "cell":
+                found.setdefault(event.api, []).append(event)
+        return found
+
+    def count(self, pattern: str) -> int:
+        """How often a regular expression matches in the project's Python files."""
+        if pattern not in self._searches:
+            search = re.compile(pattern)
+            self._searches[pattern] = sum(len(search.findall(source.text)) for source in self.sources)
+        return self._searches[pattern]
+
+    @cached_property
+    def sources(self) -> list[SourceFile]:
+        return list(self._readable())
+
+    def _readable(self) -> Iterator[SourceFile]:
+        for path in self._project.files:
+            source = self._workspace.source(path)
+            try:
+                if source is not None and source.text:
+                    yield source
+            except InvalidFile:
+                continue
+
+    def has_subclass(self, name: str) -> bool:
+        return name in self._base_names
+
+    @cached_property
+    def _base_names(self) -> set[str]:
+        bases = (found for source in self.sources for found in re.findall(r"class \w+\(([^)]*)", source.text))
+        return {name for listed in bases for name in re.findall(r"\w+", listed)}
+
+    def is_set_from_outside(self, attribute: str) -> bool:
+        """Whether any code stores that attribute other than through `self`, or may."""
+        name = re.escape(attribute)
+        return self.count(rf"""\.{name}(?<!\bself\.{name})\s*=(?!=)|(?:setattr|_to_cell)\([^)]*["']{name}["']""") > 0
+
+    @cached_property
+    def _by_node(self) -> dict[Any, list[Event]]:
+        found: dict[Any, list[Event]] = {}
+        for event in self.events:
+            found.setdefault(event.node, []).append(event)
+        return found
+
+    @cached_property
+    def _by_constructor(self) -> dict[Any, list[Event]]:
+        found: dict[Any, list[Event]] = {}
+        for event in self.events:
+            if event.made is not None:
+                found.setdefault(event.made.node, []).append(event)
+        return found
+
+    def _is_excused(self, event: Event) -> bool:
+        """Whether code outside the root that met this fault may keep it from ever happening."""
+        assert event.fault is not None
+        if event.fault.kind == "missing-attribute":
+            return self._may_be_made(event, event.fault.details["name"])
+        if not event.root.alone:
+            return False
+        peers = self._by_node[event.node]
+        if any(peer.fault is not None and peer.shielded for peer in peers):
+            return True
+        if event.root.kind == "factory":
+            return False
+        if any(peer.fault is None and not peer.root.alone and not peer.conditional for peer in peers):
+            return not any(peer.fault is not None and not peer.root.alone for peer in peers)
+        subject = event.root.subject
+        is_own = event.made is not None or (type(event.callee) is Function and event.callee.owner is not None)
+        if is_own and type(subject) is Instance:
+            replaced = getattr(getattr(event.node, "func", None), "attr", None)
+            return self.has_subclass(subject.cls.name) or (replaced is not None and self.is_set_from_outside(replaced))
+        return False
+
+    def _may_be_made(self, event: Event, name: str) -> bool:
+        if self.is_set_from_outside(name):
+            return True
+        if not (event.root.alone or event.conditional):
+            return False
+        cell = event.callee
+        stored = re.compile(rf"\.{re.escape(name)}\b\s*(?:=(?!=)|,[^()\n]*=|:)|setattr|_to_cell")
+        texts = (base.frame.source.segment(base.node) for base in cell.mro if hasattr(base, "node"))
+        return any(map(stored.search, texts)) or (event.root.alone and self.has_subclass(cell.cls.name))

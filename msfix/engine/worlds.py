@@ -1,0 +1,237 @@
+"""Running roots. A script has a world of its own; the project's other modules share one."""
+
+from __future__ import annotations
+
+import ast
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msfix.interpreter.language  # noqa: F401
+from msfix.engine.hints import Hint
+from msfix.engine.projects import Project
+from msfix.errors import MsfixError
+from msfix.interpreter import attributes
+from msfix.interpreter.calls import Call, call_function, call_value, signature
+from msfix.interpreter.events import Event, Root
+from msfix.interpreter.imports import load_module, new_module, run_module
+from msfix.interpreter.machine import BudgetSpent, Frame, Machine, Raised, SharedWrite, evaluate
+from msfix.interpreter.signatures import parameter
+from msfix.interpreter.values import ANY_KEYWORD, SPREAD, Class, Function, Instance, Module
+from msfix.library.framework.cells import is_cell
+from msfix.library.outside import Outside
+from msfix.library.tensors import settle_size_calls
+from msfix.results import Failure
+from msfix.shapes.dims import Unknown, Value, traced
+from msfix.shapes.tensor import Tensor
+from msfix.source.file import SourceFile
+from msfix.source.workspace import Workspace
+
+STEPS = {"script": 400_000, "variant": 400_000, "hint": 400_000, "factory": 150_000, "class": 30_000, "function": 4_000}
+
+
+class Seed(NamedTuple):
+    """A root, named so that it can be run again on an edited file."""
+
+    kind: str
+    path: str
+    name: str = ""
+    argv: tuple[str, ...] = ()
+    swap: tuple[tuple[str, str], ...] = ()
+
+
+class Worlds:
+    def __init__(self, project: Project, workspace: Workspace, *, detailed: bool = False) -> None:
+        self.project = project
+        self.workspace = workspace
+        self.detailed = detailed
+        self.roots: dict[Seed, Root] = {}
+        self.failures: list[Failure] = []
+        self.finished: set[Any] = set()
+        self.skipped: dict[Any, set[Any]] = {}
+        self.taken: set[Any] = set()
+        self._scripts: dict[str, Module] = {}
+        self._shared: Machine | None = None
+
+    def run(self, seed: Seed) -> Root:
+        if seed in self.roots:
+            return self.roots[seed]
+        for summarise in (not self.detailed, False):
+            root = Root("script" if seed.kind == "module" else seed.kind, seed.path, seed.name)
+            try:
+                getattr(self, f"_run_{seed.kind}")(seed, root, summarise)
+            except SharedWrite:
+                root.spent = True
+                continue
+            except MsfixError:
+                raise
+            except Exception as error:
+                self.failures.append(Failure(Path(seed.path), described(error)))
+            break
+        settle_size_calls(root.provisional)
+        self.roots[seed] = root
+        return root
+
+    def module(self, path: str) -> Module | None:
+        """The file's module, as its script or the shared world left it."""
+        self.run(Seed("script" if path in self.project.scripts else "module", path))
+        return self._scripts.get(path) or (self._shared and self._shared.modules.get(path))
+
+    def _machine(self, root: Root, folder: str) -> Machine:
+        machine = Machine(self.workspace, Outside(), root, detailed=self.detailed)
+        machine.finished, machine.skipped, machine.taken, machine.folder = (
+            self.finished,
+            self.skipped,
+            self.taken,
+            folder,
+        )
+        return machine
+
+    def _begin(self, machine: Machine, root: Root, summarise: bool, action: Callable[[], object]) -> None:
+        machine.root, machine.summarise, machine.steps = root, summarise, STEPS[root.kind]
+        machine.entered, machine.active, machine.modes = root.entered, {}, {}
+        machine.mode, machine.mode_time = None if root.alone else False, 0
+        machine.depth = machine.cell_depth = machine.guessing = 0
+        machine.shallow, machine.dead = root.kind == "function", False
+        machine.undo_before = machine.tick() if root.alone else 0
+        machine.restore((0, False, False))
+        try:
+            action()
+        except Raised:
+            pass
+        except (BudgetSpent, RecursionError):
+            root.spent = root.kind != "function"
+        finally:
+            machine.roll_back()
+
+    def _run_script(self, seed: Seed, root: Root, summarise: bool) -> None:
+        machine = self._machine(root, os.path.dirname(seed.path))
+        machine.argv, machine.config_swap = seed.argv, dict(seed.swap)
+        machine.search_path.items = [machine.folder]
+        module = new_module(machine, seed.path, "__main__", self.workspace.source(seed.path))
+        if seed.kind == "script":
+            self._scripts[seed.path] = module
+        self._begin(machine, root, summarise, lambda: run_module(module))
+        root.entered.update(machine.modules, (seed.path,))
+
+    _run_variant = _run_script
+
+    def _run_module(self, seed: Seed, root: Root, summarise: bool) -> None:
+        if self._shared is None:
+            scripts = self.project.scripts
+            self._shared = self._machine(root, os.path.dirname(min(scripts, key=len)) if scripts else self.project.top)
+        machine, before = self._shared, set(self._shared.modules)
+        self._begin(machine, root, False, lambda: load_module(machine, seed.path, self._module_name(seed.path)))
+        root.entered.update(machine.modules.keys() - before)
+
+    def _module_name(self, path: str) -> str:
+        folder, name = os.path.split(path.removesuffix(".py").removesuffix(os.sep + "__init__"))
+        while self.workspace.is_package(folder) and self.workspace.contains(folder) and os.path.basename(folder):
+            folder, package = os.path.split(folder)
+            name = f"{package}.{name}"
+        return name
+
+    def _run_hint(self, seed: Seed, root: Root, summarise: bool) -> None:
+        hint = next(hint for hint in self.project.hints if hint.spec == seed.name)
+        scripts = self.project.scripts
+        machine = self._machine(root, os.path.dirname(min(scripts, key=len)) if scripts else os.getcwd())
+
+        def action() -> None:
+            _feed_hint(load_module(machine, hint.path, self._module_name(hint.path)), hint)
+
+        self._begin(machine, root, summarise, action)
+        root.entered.update(machine.modules)
+
+    def _run_alone(self, seed: Seed, root: Root, summarise: bool) -> None:
+        module = self.module(seed.path)
+        node = module and definitions(module.frame.source).get(seed.name)
+        subject = module and module.frame.machine.defined.get(node)
+        if module is not None and subject is not None:
+            action = {"factory": _build_by_factory, "class": self._build_class, "function": self._sweep}[seed.kind]
+            self._begin(module.frame.machine, root, summarise, lambda: action(module.frame, subject))
+
+    _run_factory = _run_class = _run_function = _run_alone
+
+    def _build_class(self, frame: Frame, cls: Class) -> None:
+        initialiser = next(
+            (base.attrs["__init__"] for base in cls.mro if "__init__" in getattr(base, "attrs", ())), None
+        )
+        machine = frame.machine
+        machine.root.subject = instance = machine.new_instance(cls)
+        instance.creator = call = Call(frame, None, (SPREAD,), {ANY_KEYWORD: Unknown()}, False)
+        instance.open = cls.has_metaclass or not (initialiser is None or type(initialiser) is Function)
+        call_value(attributes.special_method(frame, instance, "__init__"), call)
+        call_value(instance, call)
+
+    def _sweep(self, frame: Frame, function: Function) -> None:
+        machine = frame.machine
+        receiver: tuple[Value, ...] = ()
+        if function.owner is not None and function.binding in ("instance", "property"):
+            instance = machine.new_instance(function.owner)
+            instance.open = True
+            machine.root.subject, receiver = instance, (instance,)
+        if receiver and not signature(function.node).positional:
+            return
+        call_function(function, Call(frame, None, (*receiver, SPREAD), {ANY_KEYWORD: Unknown()}, False))
+
+
+def _build_by_factory(frame: Frame, factory: Function) -> None:
+    spec = signature(factory.node)
+    required = [name for name in spec.names if name not in factory.defaults]
+    args = [parameter(name) for name in required if name in spec.positional]
+    kwargs = {name: parameter(name) for name in required if name not in spec.positional}
+    network = call_function(factory, Call(frame, None, args, kwargs, False))
+    if type(network) is Instance and is_cell(network):
+        call_value(network, Call(frame, factory.node, (SPREAD,), {ANY_KEYWORD: Unknown()}, False))
+
+
+def _feed_hint(module: Module, hint: Hint) -> None:
+    source = SourceFile(Path("--input"), hint.call.encode())
+    frame = Frame(module.frame.machine, source, module.frame, {})
+    node = source.tree.body[0].value  # type: ignore[attr-defined]
+    name = hint.call.partition("(")[0].partition(".")[0]
+    if name not in module.frame.vars:
+        raise MsfixError(f"invalid --input {hint.spec!r}: {os.path.basename(hint.path)} does not define {name}")
+    is_instance = hint.call == f"{name}()" and type(module.frame.vars[name]) is Instance
+    network = module.frame.vars[name] if is_instance else evaluate(frame, node)
+    refusal = next((event.fault for event in frame.machine.root.events if event.node is node and event.fault), None)
+    inputs = []
+    for shape in hint.shapes:
+        x = Tensor(tuple(Unknown() if size is None else traced(size, "computed", node) for size in shape))
+        x.source = Event("input", frame, node, (), {})
+        x.source.result = x
+        inputs.append(x)
+    if refusal is None:
+        call_value(network, Call(frame, node, inputs, {}, False))
+        refusal = next((e.fault for e in frame.machine.root.events if e.node is node and e.failed == "arity"), None)
+    if refusal is not None:
+        raise MsfixError(f"invalid --input {hint.spec!r}: {refusal.message}")
+
+
+def definitions(source: SourceFile) -> dict[str, ast.FunctionDef | ast.ClassDef]:
+    """The file's functions, classes and methods by a name that survives edits."""
+    found: dict[str, ast.FunctionDef | ast.ClassDef] | None = vars(source).get("definitions")
+    if found is None:
+        found = vars(source)["definitions"] = {}
+        _collect(source.tree.body, "", found)
+    return found
+
+
+def _collect(block: list[ast.stmt], prefix: str, found: dict[str, ast.FunctionDef | ast.ClassDef]) -> None:
+    for node in block:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            name = prefix + node.name
+            name = f"{name}#{len(found)}" if name in found else name
+            found[name] = node
+            if isinstance(node, ast.ClassDef):
+                _collect(node.body, f"{name}.", found)
+        elif isinstance(node, ast.If) and not node.orelse and isinstance(node.test, ast.Constant):
+            _collect(node.body, prefix, found)  # an indented notebook cell
+
+
+def described(error: Exception) -> str:
+    from traceback import extract_tb
+
+    frame = extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__}: {error} (at {os.path.basename(frame.filename)}:{frame.lineno})"
