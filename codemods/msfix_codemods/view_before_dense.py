@@ -155,39 +155,34 @@ def _is_stale(view: Event) -> bool:
     return target[1] not in [product(x.shape[start:]) for start in range(len(x.shape))]
 
 
-def _flattened_width(call: Event) -> Dim:
-    view = producer(call.inputs[0])
-    shape = _operand(view).shape if view is not None and view.role == "reshape" and _is_stale(view) else None
-    return product(shape[1:]) if shape else call.inputs[0].axis(-1)
-
-
 def _stale(view: Event, dense: Event, trace: Trace) -> Diagnostic:
     x, crashes = _operand(view), view.failed is not None
-    width = _flattened_width(dense)
+    width = product(x.tail[1:])
     effect = "fails" if crashes else f"silently changes the batch, to {show_shape(view.result.tail)}"
+
+    def flattened_width(call: Event) -> Dim:
+        shaper = producer(call.inputs[0])
+        if shaper is None or shaper.node is not view.node:
+            return call.inputs[0].axis(-1)
+        shape = _operand(shaper).shape
+        return product(shape[1:]) if shape else Unknown()
 
     def fixes() -> Iterator[Proposal]:
         flatten = replace(_as_flatten(view, trace), unsafe=not crashes)
         if dense.made is not None and dense.made.argument("in_channels").value == width:
             yield flatten
             return
-        for resized in resize(dense, trace, "in_channels", _flattened_width):
+        for resized in resize(dense, trace, "in_channels", flattened_width):
             yield Proposal(
                 f"{flatten.description}, and {resized.description}",
                 [*flatten.edits, *resized.edits],
-                flatten.unsafe or resized.unsafe or is_reached_blindly(dense, trace, _known_width),
+                flatten.unsafe or resized.unsafe or is_reached_blindly(dense, trace, flattened_width),
                 (*resized.notes, CHECKPOINTS),
                 flatten.claims + resized.claims,
             )
 
     message = f"each sample of {x} has {width} values, so this reshape {effect}"
     return Diagnostic(view.site, message, "error" if crashes else "warning", fixes, explains=(view, dense))
-
-
-def _known_width(call: Event) -> Dim:
-    view = producer(call.inputs[0])
-    shape = _operand(view).shape if view is not None and view.role == "reshape" else None
-    return product(shape[1:]) if shape else Unknown()
 
 
 def _as_flatten(view: Event, trace: Trace) -> Proposal:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from msfix.engine.suppression import is_silenced
 from msfix.engine.survey import survey, survey_neighbours
 from msfix.engine.trace import Trace
 from msfix.engine.worlds import Seed, Worlds, definitions, described
+from msfix.library.framework.cells import is_cell
 from msfix.results import Failure
 from msfix.source.file import InvalidFile, SourceFile
 from msfix.source.workspace import Workspace
@@ -61,8 +62,10 @@ class Analyser:
             survey_neighbours(self.worlds)
         code: set[object] = set()
         own_roots = set()
+        classes = []
         for (_, path, offset), found in suspects.items():
             code |= self._code_around(path, offset)
+            classes += [Seed("class", path, name) for name in self._cells_at(path, offset)]
             own_roots.add(found.event and found.event.root.key)
         roots = self.worlds.roots
         seeds = [seed for seed, root in roots.items() if root.key in own_roots or not code.isdisjoint(root.entered)]
@@ -76,7 +79,17 @@ class Analyser:
             ]
             seeds += [variant for script in scripts for variant in variants_of(script, self.workspace)]
             seeds += [Seed("script", script.path) for script in scripts]
-        return seeds
+        return list(dict.fromkeys(seeds + classes))
+
+    def _cells_at(self, path: str, offset: int) -> Iterator[str]:
+        """The Cell class around an offset. Alone, it shows what holds for any arguments."""
+        module = self.worlds.module(path)
+        if module is not None:
+            source, defined = module.frame.source, module.frame.machine.defined
+            line = source.line_number(offset)
+            for name, node in definitions(source).items():
+                if node.lineno <= line <= (node.end_lineno or 0) and is_cell(defined.get(node)):
+                    yield name
 
     def _code_around(self, path: str, offset: int) -> set[object]:
         """The functions of the class or function at that offset. For other code, the file and all its functions."""

@@ -24,10 +24,11 @@ def diagnose(rules: Sequence[Rule], trace: Trace, failures: list[Failure]) -> li
     roles = {role for rule in rules for role in rule.roles}
     apis = {api for rule in rules for api in rule.apis}
     events = [e for e in trace.events if (e.proven or e.role in roles or e.api in apis) and e.root.kind != "variant"]
+    faulty = [event for event in events if event.proven]
     explained: set[Event] = set()
     found: dict[tuple[str, object], Found] = {}
     for rule in sorted(rules, key=lambda rule: rule.fallback):
-        for event in _wanted(rule, events):
+        for event in _wanted(rule, events if rule.roles or rule.apis else faulty):
             if event in explained and event.failed in rule.faults:
                 continue
             try:

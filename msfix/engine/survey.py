@@ -50,12 +50,12 @@ def _networks(worlds: Worlds, modules: Sequence[Module]) -> None:
     for module in modules:
         defined = module.frame.machine.defined
         for name, node in definitions(module.frame.source).items():
-            if type(node) is ast.ClassDef and is_cell(defined.get(node)):
+            if type(node) is ast.ClassDef and is_cell(cls := defined.get(node)) and not _is_covered(worlds, cls):
                 worlds.run(Seed("class", module.path, name))
 
 
 def _factories(module: Module) -> list[tuple[str, ast.FunctionDef]]:
-    """Functions that name a Cell class, `nn`, or another such function. Those that need no argument come first."""
+    """Functions that name a Cell class, `nn`, or another such function. The outermost come first."""
     source = module.frame.source
     builders = {name for name, value in module.frame.vars.items() if _builds_layers(value)}
     functions = {
@@ -67,7 +67,8 @@ def _factories(module: Module) -> list[tuple[str, ast.FunctionDef]]:
     for _ in range(3):
         builders |= {name for name, used in words.items() if not builders.isdisjoint(used)}
     found = [(name, node) for name, node in functions.items() if name in builders]
-    return sorted(found, key=lambda item: len(item[1].args.args) > len(item[1].args.defaults))
+    helpers = {word for name, _ in found for word in words[name] if word != name}
+    return sorted(found, key=lambda item: (item[0] in helpers, len(item[1].args.args) > len(item[1].args.defaults)))
 
 
 def _builds_layers(value: object) -> bool:
@@ -80,6 +81,19 @@ def _uncovered(worlds: Worlds, module: Module) -> None:
     """The shallow pass, for the checks that need no values."""
     for name, node in definitions(module.frame.source).items():
         if type(node) is ast.FunctionDef:
-            skipped = worlds.skipped.get(node)
-            if node not in worlds.finished or (skipped and not skipped <= worlds.taken):
+            if not _ran_whole(worlds, node):
                 worlds.run(Seed("function", module.path, name))
+
+
+def _ran_whole(worlds: Worlds, function: ast.AST) -> bool:
+    return function in worlds.finished and worlds.taken.issuperset(worlds.skipped.get(function, ()))
+
+
+def _is_covered(worlds: Worlds, cls: Class) -> bool:
+    """Whether callers have run all that the class does with its inputs, so that it would show nothing new alone."""
+    methods = {node.name: node for node in cls.node.body if type(node) is ast.FunctionDef}
+    initialiser = methods.pop("__init__", None)
+    if not methods.keys() & {"construct", "__call__"} and initialiser is None:
+        return False
+    used = [node for name, node in methods.items() if name == "construct" or node in worlds.finished]
+    return (initialiser is None or initialiser in worlds.finished) and all(_ran_whole(worlds, node) for node in used)

@@ -19,8 +19,8 @@ def bind(frame: Frame, name: str, value: Value, expression: Any = None) -> None:
     machine = frame.machine
     if frame.watched:
         if name in frame.vars:
-            machine.summaries.clear()
-        watch(value)
+            machine.drop_summaries(frame.watched)
+        watch(value, machine.clock)
     frame.vars[name] = value
     if machine.detailed:
         machine.remember(frame, name, value, frame, expression)

@@ -146,6 +146,8 @@ def call_value(callee: Value, call: Call) -> Value:
         call = Call(call.frame, call.node, args, kwargs, call.direct, call.offset + len(callee.args))
         return call_value(callee.callee, call)
     if kind is Function:
+        if callee.owner is None and callee.frame.parent is None and call.frame.function is not None:
+            return summaries.summarised(callee, call, call_function)
         return call_function(callee, call)
     if kind is Class:
         return summaries.summarised(callee, call, instantiate)

@@ -89,7 +89,7 @@ def any_element(frame: Frame, value: Value) -> Value:
         iterator = value if method is MISSING else calls.invoke(frame, None, method)
         if type(iterator) is not Instance:
             return any_element(frame, iterator)
-        for name, args in (("__next__", ()), ("__getitem__", (Unknown(),))):
+        for name, args in (("__next__", ()), ("__getitem__", (Tensor((), "int", numpy=True),))):
             method = attributes.special_method(frame, iterator, name)
             if method is not MISSING:
                 return calls.invoke(frame, None, method, *args)

@@ -19,7 +19,7 @@ IMPORT_STEPS = 200_000
 
 def new_module(machine: Machine, path: str, name: str, source: SourceFile | None) -> Module:
     frame = Frame(machine, source or SourceFile(Path(path), b""), None, {"__name__": name, "__file__": path})
-    frame.watched = True
+    frame.watched = frame.born
     return Module(name, path, frame)
 
 

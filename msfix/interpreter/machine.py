@@ -198,7 +198,7 @@ class Machine:
             raise SharedWrite
         self._changing(obj)
         if obj.watched and stored is not None:
-            watch(stored)
+            watch(stored, self.clock)
         if obj.born > self.guard:
             return True
         self.weak_writes += 1
@@ -209,7 +209,7 @@ class Machine:
         if born < self.oldest_write:
             self.oldest_write = born
         if obj.watched:
-            self.summaries.clear()
+            self.drop_summaries(obj.watched)
         if born < self.undo_before and obj not in self.undo:
             self.undo[obj] = obj.snapshot()
 
@@ -220,10 +220,16 @@ class Machine:
             self._changing(obj)
             obj.forget()
 
+    def drop_summaries(self, since: int) -> None:
+        """Only a summary made after an object was first watched can depend on it."""
+        summaries = self.summaries
+        while summaries and summaries[next(reversed(summaries))].time >= since:
+            summaries.popitem()
+
     def roll_back(self) -> None:
-        if self.undo:
-            self.summaries.clear()
         for obj, state in self.undo.items():
+            if obj.watched:
+                self.drop_summaries(obj.watched)
             obj.__dict__ = state
         self.undo = {}
 
@@ -233,7 +239,7 @@ class Machine:
         owner.history.setdefault(name, []).append(Binding(self.tick(), value, frame, expression))
 
 
-def watch(value: Value) -> None:
+def watch(value: Value, time: int) -> None:
     """Mark everything reachable from a value, so that a later change to any of it drops the summaries."""
     pending = [value]
     while pending:
@@ -241,7 +247,7 @@ def watch(value: Value) -> None:
         if type(item) not in CONSTANTS:
             for obj in objects_in(item):
                 if not obj.watched:
-                    obj.watched = True
+                    obj.watched = time
                     pending += obj.children()
 
 

@@ -22,6 +22,8 @@ def _is_proof(event: Event, fault: Fault) -> bool:
     machine = event.frame.machine
     if machine.shielded or event.node is None or machine.root.kind == "variant" or _calls_placeholder(event):
         return False
+    if fault.kind == "arity" and machine.root.alone and isinstance(event.node, ast.Call) and _has_stars(event.node):
+        return False  # real callers fill `*args` and `**kwargs`
     if not machine.conditional:
         return True
     # The condition may be what rules these values out, so the fault must not depend on them.

@@ -3,50 +3,82 @@
 A library builds hundreds of networks from the same blocks. A call is summarised if it changed nothing older than
 itself and met no fault. A summary stays valid until something *watched* changes: whatever modules or the keys of
 summaries can reach. A summarised constructor hands out one *shared* instance; if that is ever changed, the root is
-run again without summaries. So summaries change the time taken, and never a finding.
+run again without summaries. Findings are confirmed by a run without summaries, too.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msfix.interpreter.events import producer
 from msfix.interpreter.machine import watch
-from msfix.interpreter.values import CONSTANTS, Bound, Class, External, Function, Instance, Obj, reachable
-from msfix.shapes.dims import Unknown, Value
+from msfix.interpreter.values import CONSTANTS, Bound, Class, External, Function, Instance, ListValue, Obj
+from msfix.shapes.dims import Unknown, Value, mul, product
 from msfix.shapes.tensor import Tensor
 
 if TYPE_CHECKING:
     from msfix.interpreter.calls import Call
+
+_PLAIN = frozenset({int, str, type(None), External})
 
 
 class _NoKey(Exception):
     pass
 
 
-def _key(value: Value, held: list[Value]) -> Any:
-    kind = type(value)
-    if kind is int or kind is str or value is None or kind is External:
+class Summary(NamedTuple):
+    time: int
+    result: Value
+    unknowns: list[Unknown]
+    """Those of the arguments, in the order that the key numbers them."""
+    entered: set[Any]
+
+
+class _Key:
+    """Calls that differ only in which unknown sizes they are given have one key."""
+
+    __slots__ = ("builds", "held", "unknowns")
+
+    def __init__(self, callee: Value, builds: bool) -> None:
+        self.builds = builds
+        self.held = [callee]
+        self.unknowns: dict[Unknown, int] = {}
+
+    def of_all(self, values: Any) -> tuple[Any, ...]:
+        return tuple([value if type(value) in _PLAIN else self.of(value) for value in values])
+
+    def of(self, value: Value) -> Any:
+        kind = type(value)
+        if kind in CONSTANTS:
+            return kind, value
+        if kind is tuple:
+            return self.of_all(value)
+        if kind is Unknown:
+            if value.reach or value.probe or self.builds:
+                raise _NoKey
+            if value.factors:
+                return Unknown, value.coefficient, self.of_all(value.factors)
+            return Unknown, self.unknowns.setdefault(value, len(self.unknowns))
+        if kind is Tensor:
+            if value.foreign or self.builds:
+                raise _NoKey
+            # Rules look at what shaped an input, so calls that differ in that are not the same.
+            shaper = producer(value)
+            origin = shaper and (shaper.node if shaper.role == "reshape" else shaper.role in ("conv", "pool"))
+            return Tensor, value.shape is None, self.of_all(value.tail), value.dtype, value.numpy, origin
+        if kind is Class or kind is Function or (isinstance(value, Obj) and value.watched):
+            self.held.append(value)
+            return value
+        if kind is ListValue and value.items is not None and (self.builds or len(value.items) < 8):
+            self.held.append(value)
+            return ListValue, self.of_all(value.items)
+        if kind is Bound:
+            self.held.append(value)
+            return Bound, self.of_all((value.callee, *value.args, *(value.kwargs or {}).items()))
+        if isinstance(value, Obj | Unknown):
+            raise _NoKey
         return value
-    if kind in CONSTANTS:
-        return kind, value
-    if kind is Tensor:
-        if value.shape is None or value.foreign:
-            return value  # more may yet be learned of this one
-        shaper = producer(value)
-        # Rules look at what shaped an input, so calls that differ in that are not the same.
-        return Tensor, value.shape, value.dtype, value.numpy, shaper and shaper.node
-    if kind is tuple:
-        return tuple([_key(item, held) for item in value])
-    if kind is Unknown and not value.reach:
-        return value
-    if kind is Class or kind is Function or kind is Bound or (isinstance(value, Obj) and value.watched):
-        held.append(value)
-        return value
-    if isinstance(value, Obj | Unknown):
-        raise _NoKey
-    return value
 
 
 def _is_reusable(result: Value) -> bool:
@@ -54,29 +86,64 @@ def _is_reusable(result: Value) -> bool:
     kind = type(result)
     if kind is tuple:
         return all(map(_is_reusable, result))
-    return kind in CONSTANTS or kind is Tensor
+    return kind in CONSTANTS or (kind is Tensor and not result.foreign) or (kind is Unknown and not result.reach)
 
 
-def summarised(callee: Class | Instance, call: Call, run: Callable[[Any, Call], Value]) -> Value:
-    """`run(callee, call)`, or its earlier result."""
+def _renamed(value: Value, names: dict[Unknown, Unknown]) -> Value:
+    """A summary's result in terms of this call's unknowns. Those that the call itself made are new ones."""
+    kind = type(value)
+    if kind is Unknown:
+        if value.factors:
+            return mul(value.coefficient, product(_renamed(factor, names) for factor in value.factors))
+        if value not in names:
+            names[value] = value if value.name else value.derive()
+        return names[value]
+    if kind is tuple:
+        return tuple([item if type(item) is int else _renamed(item, names) for item in value])
+    if kind is not Tensor:
+        return value
+    dims = _renamed(value.tail, names)
+    result = Tensor(None if value.shape is None else dims, value.dtype, dims, value.numpy)
+    result.source = value.source
+    return result
+
+
+def _share(value: Value, since: int) -> None:
+    pending = [value]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, Obj) and not item.shared and item.born >= since:
+            item.shared = True
+            pending += item.children()
+        elif type(item) is tuple:
+            pending += item
+
+
+def summarised(callee: Value, call: Call, run: Callable[[Any, Call], Value]) -> Value:
+    """`run(callee, call)`, or its earlier result. The callee is a class, a Cell or a function."""
     machine = call.frame.machine
     if not machine.summarise or machine.shallow:
         return run(callee, call)
-    held: list[Value] = [callee]
+    maker = _Key(callee, type(callee) is not Instance)
     try:
-        arguments = _key(tuple(call.args), held), tuple(call.kwargs), _key(tuple(call.kwargs.values()), held)
-        key = callee, arguments, machine.conditional, machine.shielded, machine.root.kind, machine.mode
+        keywords = maker.of_all(call.kwargs.items()) if call.kwargs else None
+        # A layer of MindSpore's own is known by the call that made it.
+        context = call.node if type(callee) is External else machine.mode
+        key = callee, maker.of_all(call.args), keywords, machine.conditional, machine.shielded, context
         known = machine.summaries.get(key)
-    except (_NoKey, TypeError):
+    except (_NoKey, TypeError, RecursionError):
         return run(callee, call)
     if known is not None:
-        known, entered = known
-        machine.entered |= entered
-        if type(known) is Instance and not known.shared:
-            for obj in reachable([known]):
-                obj.shared = obj.born >= known.born or obj.shared
+        machine.entered |= known.entered
+        result = known.result
+        if type(result) is not Instance:
+            return _renamed(result, dict(zip(known.unknowns, maker.unknowns, strict=True)))
         machine.layers_made += 1
-        return known
+        _share(result, result.born)
+        for given in maker.held[1:]:
+            if type(given) is ListValue and not given.watched and type(callee) is not External:
+                given.shared = True  # the instance may hold its twin
+        return result
     start, oldest, faults = machine.clock, machine.oldest_write, machine.faults
     machine.oldest_write = start + 1
     outer, machine.entered = machine.entered, set()
@@ -85,11 +152,12 @@ def summarised(callee: Class | Instance, call: Call, run: Callable[[Any, Call], 
     finally:
         entered, machine.entered = machine.entered, outer
         outer |= entered
-        pure = machine.oldest_write > start
+        is_pure = machine.oldest_write > start
         machine.oldest_write = min(oldest, machine.oldest_write)
-    if pure and faults == machine.faults and not machine.root.spent:
-        builds = type(callee) is Class
-        if (type(result) is Instance and machine.library.is_layer(result)) if builds else _is_reusable(result):
-            watch((*held, result))
-            machine.summaries[key] = result, entered
+    if is_pure and faults == machine.faults and not machine.root.spent:
+        is_layer = type(result) is Instance and result.born > start and machine.library.is_layer(result)
+        if is_layer and maker.builds or _is_reusable(result) and (not maker.builds or type(result) in CONSTANTS):
+            time = machine.tick()
+            watch((result, *(value for value in maker.held if type(value) is not ListValue or value.watched)), time)
+            machine.summaries[key] = Summary(time, result, list(maker.unknowns), entered)
     return result

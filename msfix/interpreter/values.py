@@ -55,10 +55,10 @@ class Binding(NamedTuple):
 
 
 class Obj:
-    """A mutable object. `born` orders it against branches; `watched` means that a summary may depend on it."""
+    """A mutable object. `born` orders it against branches; a summary may depend on it since time `watched`."""
 
     born: int
-    watched = False
+    watched = 0
     shared = False  # a summary handed it out more than once, so it stands for several objects
     history: dict[str, list[Binding]] | None = None
 

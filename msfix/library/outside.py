@@ -9,6 +9,7 @@ from typing import Any
 from msfix.interpreter import containers
 from msfix.interpreter.calls import Call, call_unknown
 from msfix.interpreter.machine import Frame
+from msfix.interpreter.summaries import summarised
 from msfix.interpreter.values import MISSING, Bound, DictValue, External, Instance, ListValue, Super
 from msfix.library import catalogue, tensors
 from msfix.library.externals import MODULES, external, find_api
@@ -123,7 +124,7 @@ class Outside:
         return reflection.is_class(external)
 
     def is_layer(self, instance: Instance) -> bool:
-        return cells.is_cell(instance)
+        return cells.is_cell(instance) or (type(instance.cls) is External and catalogue.is_primitive(instance.cls.name))
 
 
 def _top(module: Frame) -> list[ast.AST]:
@@ -145,7 +146,7 @@ def _call_external(callee: External, call: Call) -> Value:
         kind = catalogue.kind(name)
         if kind in ("cell", "primitive", "class") and (api is None or api.form != "special"):
             if name not in ("ms.Tensor", "ms.Parameter"):
-                return layers.construct(callee, call)
+                return summarised(callee, call, layers.construct) if kind != "class" else layers.construct(callee, call)
         elif name.endswith(".__init__"):
             return layers.initialise_base(external(name.removesuffix(".__init__"), True), call)
         if name not in call.machine.patched:

@@ -13,11 +13,13 @@ from msfix.interpreter.events import Event
 from msfix.interpreter.proofs import record_fault
 from msfix.interpreter.values import ANY_KEYWORD, SPREAD, Choice, ListValue
 from msfix.library.registry import Parameters
+from msfix.library.versions import TARGET
 from msfix.shapes.dims import Unknown, Value
 from msfix.shapes.faults import Fault, Undecided
 from msfix.shapes.tensor import Tensor
 
 _PARAMETERS: dict[CodeType, Parameters] = {}
+_FITTING: set[tuple[Any, ...]] = set()
 Check = Callable[[str, int, tuple[str, ...]], Fault | None]
 
 
@@ -55,7 +57,7 @@ def plain(value: Value, depth: int = 0) -> Value:
 def new_event(api: str, role: str, call: Call) -> Event:
     event = call.event(api)
     event.role = role
-    event.args = [plain(value) for value in call.args]
+    event.args = [value if type(value) is Tensor or type(value) is int else plain(value) for value in call.args]
     if call.kwargs:
         event.kwargs = {name: plain(value) for name, value in call.kwargs.items()}
     return event
@@ -64,7 +66,13 @@ def new_event(api: str, role: str, call: Call) -> Event:
 def signature_fault(check: Check, api: str, call: Call, hidden: int = 0) -> Fault | None:
     """What MindSpore's own signature says of the call."""
     if not call.loose:
-        return check(api, len(call.args) - hidden, tuple(call.kwargs))
+        key = (check, api, len(call.args) - hidden, tuple(call.kwargs), TARGET.get())
+        if key in _FITTING:
+            return None
+        fault = check(*key[1:4])
+        if fault is None:
+            _FITTING.add(key)
+        return fault
     keywords = tuple(name for name in call.kwargs if name != ANY_KEYWORD)
     fault = check(api, sum(value is not SPREAD for value in call.args) - hidden, keywords)
     return None if fault is None or fault.details.get("missing") else fault

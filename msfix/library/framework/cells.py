@@ -38,6 +38,8 @@ def call_instance(instance: Instance, call: Call) -> Value:
         machine.cell_calls += 1
         if instance in machine.modes:
             return _in_mode(instance, machine, lambda: layers.forward(instance, cls.name, call))
+        if type(instance.model) is ListValue and instance.watched:
+            return summarised(instance, call, lambda sequence, call: layers.forward(sequence, cls.name, call))
         return layers.forward(instance, cls.name, call)
     if is_cell(instance):
         return _call_cell(instance, call)
