@@ -16,7 +16,7 @@ class Net(nn.Cell):
         super().__init__()
         self.conv = nn.Conv2d(3, 8, 3)
         self.flatten = nn.Flatten()
-        self.head = nn.Dense(8 * 30 * 30, 10)  # 分类层
+        self.head = nn.Dense(8 * 28 * 28, 10)  # 分类层
 
     def construct(self, x):
         return self.head(self.flatten(self.conv(x)))"""
@@ -39,7 +39,7 @@ def test_the_patch_changes_only_the_faulty_line(tmp_path, style):
     assert done.returncode == 1
     subprocess.run(["git", "apply"], cwd=tmp_path, input=done.stdout, check=True)
     saved = (tmp_path / NAME).read_bytes()
-    assert saved == lesson(**style).replace(b"30 * 30", b"32 * 32")
+    assert saved == lesson(**style).replace(b"28 * 28", b"32 * 32")
     nbformat.validate(nbformat.reads(saved.decode("utf-8-sig"), as_version=4))
 
 

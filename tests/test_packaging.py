@@ -24,7 +24,7 @@ class Net(nn.Cell):
     def __init__(self):
         super().__init__()
         self.conv = nn.Conv2d(3, 8, 3)
-        self.head = nn.Dense(8 * 30 * 30, 10)
+        self.head = nn.Dense(8 * 28 * 28, 10)
 
     def construct(self, x):
         x = self.conv(x)

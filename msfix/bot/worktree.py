@@ -72,7 +72,7 @@ class Worktree:
         return real.relative_to(self.root).as_posix() if real.is_relative_to(self.root) else None
 
     def files_edited_by_tip(self) -> set[str]:
-        return set(self._git("diff-tree", "-rz", "--name-only", "--no-commit-id", _TIP).split("\0")) - {""}
+        return set(self._git("diff-tree", "-r", "-z", "--name-only", "--no-commit-id", _TIP).split("\0")) - {""}
 
     def base_contains_tip(self) -> bool:
         if (self._store / "shallow").exists():

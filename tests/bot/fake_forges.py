@@ -99,6 +99,9 @@ class FakeForge(Server):
         self.faults = []
         self._pulls = []
 
+    def wait_until_ready(self):
+        """A stand-in knows of a push at once."""
+
     # What people do and see.
 
     def pulls(self):

@@ -133,6 +133,10 @@ class GiteaRepository:
         self.clone_url = f"{gitea.origin}/owner/{self._name}.git"
         self.push_url = self.clone_url.replace("://", f"://owner:{gitea.tokens['owner']}@")
 
+    def wait_until_ready(self):
+        """Until Gitea has digested the first push, the repository counts as empty and its requests give 404."""
+        eventually(self.pulls, 20)
+
     def pulls(self):
         found = []
         for page in itertools.count(1):

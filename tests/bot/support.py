@@ -73,6 +73,7 @@ class Project:
         git(folder, "init", "--initial-branch=main", "work")
         git(self.work, "remote", "add", "origin", forge.push_url)
         self._commit(files, "main")
+        forge.wait_until_ready()
         git(folder, "clone", "--depth=1", self.work.as_uri(), "clone")
         git(self.clone, "remote", "set-url", "origin", forge.clone_url)
         monkeypatch.chdir(self.clone)
