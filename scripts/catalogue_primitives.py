@@ -9,6 +9,8 @@ from __future__ import annotations
 import contextlib
 import importlib
 import multiprocessing
+import os
+import signal
 import sys
 import tempfile
 from collections.abc import Collection, Iterator
@@ -53,6 +55,7 @@ _SAMPLES = {
     "m": "AvgPool() MaxPool() ResizeBilinear((4,4)) ResizeNearestNeighbor((4,4))",
     "m m": "BatchMatMul() Conv2D(2,2)",
 }
+_SECONDS_PER_TRIAL = 120
 _SURPLUS = ("None", "x", "1", "False")
 _PROGRAM = """
 import mindspore
@@ -91,9 +94,13 @@ def _runs(trial: Trial, path: Path) -> bool:
 
 
 def _work(trials: list[Trial], mode: int, folder: str, results: Connection) -> None:
+    # Each refusal logs an error, and graph mode also leaves a dump in the current folder.
+    os.chdir(folder)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
     mindspore.set_context(mode=mode)
     sys.path.insert(0, folder)
     for number, trial in enumerate(trials):
+        signal.alarm(_SECONDS_PER_TRIAL)
         ran = _runs(trial, Path(folder, f"trial{number}.py"))
         results.send(ran)
         # An error that is raised late must not count against the next trial.

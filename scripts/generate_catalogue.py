@@ -22,6 +22,7 @@ from mindspore import nn, ops
 DATA = Path(__file__).resolve().parent.parent / "msfix" / "library" / "data"
 NEWEST = "2.10"
 INSTALLED = ".".join(mindspore.__version__.split(".")[:2])
+PRIMITIVES = f"{INSTALLED}-primitives.tsv"
 
 
 def settled_members() -> dict[str, dict[str, str]]:
@@ -84,6 +85,14 @@ def rows() -> Iterator[str]:
         yield from (f"api {owner}.{name}\tmethod\t{field(found)}".rstrip() for name, found in methods.items())
 
 
+def primitive_rows(only: list[str]) -> Iterator[str]:
+    """Measuring all of them takes minutes, so a few can be measured again by themselves."""
+    yield from catalogue_primitives.rows(only)
+    for row in (DATA / PRIMITIVES).read_text(encoding="utf-8").splitlines() if only else ():
+        if row.partition("\t")[0].removeprefix("inputs ops.") not in only:
+            yield row
+
+
 def write(path: Path, lines: Iterator[str]) -> None:
     path.write_bytes("".join(f"{line}\n" for line in sorted(lines)).encode())
 
@@ -91,10 +100,10 @@ def write(path: Path, lines: Iterator[str]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--output", type=Path, default=DATA, help="the folder to write to")
-    parser.add_argument("--primitives", nargs="+", default=(), help="measure only these, since all take minutes")
+    parser.add_argument("--primitives", nargs="+", default=(), help="measure only these and keep the other rows")
     options = parser.parse_args()
     # First, because a process that has run an operator cannot be forked.
-    write(options.output / f"{INSTALLED}-primitives.tsv", catalogue_primitives.rows(options.primitives))
+    write(options.output / PRIMITIVES, primitive_rows(options.primitives))
     write(options.output / f"{INSTALLED}.tsv", rows())
 
 

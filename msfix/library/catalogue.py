@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from functools import cache
 
 from msfix.library import release
-from msfix.library.absent import NEVER_IN_2, SUCCESSORS
+from msfix.library.absent import CHANGED_SINCE_1_6, NEVER_IN_2, SUCCESSORS
 from msfix.library.release import Entry, Signature
 from msfix.library.versions import NEWEST, OLDEST, TARGET, Version
 from msfix.shapes.faults import Fault
 
 _MEASURED = (NEWEST, OLDEST)
+_OLDEST_READ = (1, 6)
 
 LISTED_IN_FULL = frozenset({
     "ms", "nn", "ops", "mnp", "mint", "mint.nn", "mint.nn.functional", "mint.optim", "mint.linalg", "mint.special",
@@ -79,15 +80,17 @@ def attributes(api: str) -> frozenset[str] | None:
 
 
 def _entries(api: str, target: Version | None) -> list[Entry]:
-    """The API on each release that has a say. Outside the measured range, both must have it."""
+    """The API on each release that has a say. For a release that was not measured, both must have it."""
     found = [entry for version in _releases(target) if (entry := release.entry(version, api))]
-    is_outside = target is not None and not OLDEST <= target <= NEWEST
-    return [] if is_outside and len(found) < len(_MEASURED) else found
+    is_unmeasured = target is not None and target not in _MEASURED
+    return [] if is_unmeasured and len(found) < len(_MEASURED) else found
 
 
 @cache
 def _signatures(api: str, target: Version | None, of_instance: bool) -> tuple[Signature, ...]:
     """Every signature that a call might fit, or none if any is unknown."""
+    if target is not None and target < OLDEST and (target < _OLDEST_READ or api in CHANGED_SINCE_1_6):
+        return ()
     found = [entry.invocation if of_instance else entry.call for entry in _entries(api, target)]
     return tuple(signature for signatures in found for signature in signatures) if all(found) else ()
 

@@ -23,8 +23,8 @@ from msfix.shapes.tensor import Tensor, tensor
     ),
     within(
         "mint.nn.functional",
-        "relu relu6 relu_ leaky_relu prelu elu elu_ selu gelu silu mish sigmoid logsigmoid hardsigmoid hardswish",
-        "hardtanh hardshrink softshrink softplus threshold tanh softmax log_softmax dropout dropout2d normalize",
+        "relu relu6 relu_ leaky_relu prelu elu elu_ selu gelu silu mish sigmoid logsigmoid",
+        "hardtanh softplus threshold tanh softmax log_softmax dropout dropout2d normalize",
     ),
     within("Tensor", "sigmoid hardshrink soft_shrink tanh softmax"),
     "mint.sigmoid mint.softmax mint.tanh mint.special.log_softmax",
@@ -68,7 +68,7 @@ def dropout_with_mask(x: Value) -> tuple[Tensor, Tensor]:
     within(
         "mint",
         "abs neg negative sign square sqrt rsqrt reciprocal exp exp2 expm1 log log2 log10 log1p sin cos tan asin",
-        "acos atan arcsin arccos arctan sinh cosh asinh acosh atanh sinc erf erfc erfinv floor ceil round trunc",
+        "acos atan arcsin arccos arctan sinh cosh asinh acosh atanh sinc erf erfc erfinv floor ceil round",
         "frac nan_to_num",
     ),
     within(
@@ -130,7 +130,6 @@ def invert(x: Value) -> Tensor:
     within("mnp", "clip"),
     within("np", "clip"),
     within("ndarray", "clip"),
-    "mint.nn.functional.clamp",
     role="pointwise",
 )
 def clamp(
