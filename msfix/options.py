@@ -13,6 +13,8 @@ from msfix.settings import Settings
 from msfix.settings_file import is_version, load_settings
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
+# Sockets and git refuse a time-out of `inf`.
+_LONGEST_WAIT = 1e6
 
 
 def _rule_names(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
@@ -37,10 +39,10 @@ def _jobs(context: click.Context, option: click.Parameter, value: int | None) ->
     return value
 
 
-def _seconds(context: click.Context, option: click.Parameter, value: float) -> float:
+def seconds(context: click.Context, option: click.Parameter, value: float) -> float:
     if not value > 0:
         raise click.BadParameter(f"{value:g} is not a number of seconds above 0.")
-    return value
+    return min(value, _LONGEST_WAIT)
 
 
 _OPTIONS = (
@@ -65,7 +67,8 @@ _OPTIONS = (
         "inputs",
         metavar="SPEC",
         multiple=True,
-        help="A network and its input shapes, such as 'src.lenet:LeNet5(10)=32,1,32,32'. Repeatable.",
+        help="A network and its input shapes, such as 'src.lenet:LeNet5(10)=32,1,32,32'. "
+        "Put ; between inputs, and ? for an unknown size. Repeatable.",
     ),
     click.option(
         "--plugin",
@@ -80,13 +83,13 @@ _OPTIONS = (
         "--verify",
         metavar="COMMAND",
         callback=_command,
-        help="Run this after writing the fixes, and restore every file if it fails.",
+        help="Keep the fixes only if this shell command passes with them.",
     ),
     click.option(
         "--verify-timeout",
         metavar="SECONDS",
         type=float,
-        callback=_seconds,
+        callback=seconds,
         default=600,
         help="Count --verify as failed after this long. Default: 600.",
     ),

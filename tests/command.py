@@ -7,11 +7,12 @@ import sysconfig
 from pathlib import Path
 
 MSFIX = str(Path(sysconfig.get_path("scripts")) / "msfix")
-_STEERS_OUTPUT = ("NO_COLOR", "COLUMNS", "PYTHONIOENCODING", "PYTHONUNBUFFERED")
+_NOT_A_USERS = ("NO_COLOR", "COLUMNS", "PYTHONIOENCODING", "PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE")
+DEMO = Path(__file__).parent.parent / "fixtures/demo"
 
 
 def environment(**extra):
-    inherited = {name: value for name, value in os.environ.items() if name not in _STEERS_OUTPUT}
+    inherited = {name: value for name, value in os.environ.items() if name not in _NOT_A_USERS}
     return {**inherited, "LC_ALL": "C.UTF-8", "TERM": "xterm", **extra}
 
 
@@ -34,6 +35,11 @@ def findings(folder, *arguments, **keywords):
     done = run(folder, "--dry-run", "--output-format", "json", *arguments, **keywords)
     assert done.returncode in (0, 1), done.stderr.decode(errors="replace")
     return json.loads(done.stdout)["findings"]
+
+
+def demo_files():
+    paths = (path for path in DEMO.rglob("*") if path.suffix in (".py", ".yaml"))
+    return {path.relative_to(DEMO).as_posix(): path.read_text(encoding="utf-8") for path in paths}
 
 
 def write_files(folder, files):

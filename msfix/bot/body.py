@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from msfix.bot.markdown import code, code_block
+from msfix.report.terminal import INPUT_OPTION
 from msfix.results import Finding, Location, Report
 
 SIZE_LIMIT = 58_000
@@ -70,7 +71,7 @@ def _opening(report: Report, fixed: Sequence[Finding], verify: str | None) -> li
     if resized := sum(map(_resizes, fixed)):
         paragraphs.append(
             f"**Checkpoints:** {_count(resized, 'fix changes', 'fixes change')} a layer's parameters, "
-            "so checkpoints saved before it will not load."
+            "so checkpoints saved earlier will not load."
         )
     if verify:
         paragraphs.append(f"**Verified:** `--verify` ran {code(verify)} with these fixes, and it passed.")
@@ -128,6 +129,8 @@ class _Writer:
 
     def _place(self, location: Location) -> str:
         path = location.path
+        if path == INPUT_OPTION:
+            return path.name
         name = path.relative_to(self._root).as_posix() if path.is_relative_to(self._root) else path.name
         return f"{name}:{location.line}" if location.cell is None else f"{name}:cell {location.cell}:{location.line}"
 

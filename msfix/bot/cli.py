@@ -16,7 +16,7 @@ from msfix.bot.http import one_line
 from msfix.bot.run import Analysis, Bot, Job
 from msfix.bot.token import VARIABLE, Token, take_token
 from msfix.errors import MsfixError
-from msfix.options import analysis_options
+from msfix.options import analysis_options, seconds
 from msfix.results import Report
 from msfix.settings import Settings
 from msfix.version import __version__
@@ -48,7 +48,8 @@ class _Session(NamedTuple):
 @click.option(
     "--timeout",
     metavar="SECONDS",
-    type=click.FloatRange(min=0, min_open=True, max=1e6),
+    type=float,
+    callback=seconds,
     default=Job.timeout,
     help=f"Give up on a server that is silent this long. Default: {Job.timeout}.",
 )

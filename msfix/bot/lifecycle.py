@@ -11,6 +11,7 @@ from msfix.bot import body, stored
 from msfix.bot.forges.base import Forge, Request
 from msfix.bot.http import ForgeError, RateLimited
 from msfix.bot.proposal import Proposal
+from msfix.bot.readable import newly_unreadable
 from msfix.bot.worktree import BranchMoved, Commit, Worktree
 from msfix.errors import MsfixError
 
@@ -25,10 +26,10 @@ def maintain(forge: Forge, worktree: Worktree, proposal: Proposal, verify: Calla
             f"Left {worktree.branch} alone, because it has a commit that msfix-bot did not make. "
             "Merge or delete the branch to let the bot go on."
         )
-    if request:
-        _require_readable_sources(request, worktree, proposal)
+    if request and tip and tip.fixes != proposal.marker.fixes:
+        _require_readable_sources(request, worktree)
     if not proposal.changes:
-        return _retire(forge, request, proposal)
+        return _retire(forge, worktree, request, proposal)
     if not request and (declined := _declined(forge, worktree, proposal)):
         return f"These fixes were declined in {declined.url}, which stays closed until they differ."
 
@@ -44,7 +45,7 @@ def maintain(forge: Forge, worktree: Worktree, proposal: Proposal, verify: Calla
         try:
             worktree.push(commit)
         except BranchMoved:
-            return f"Someone pushed to {worktree.branch} during this run, so it was left alone."
+            return _moved(worktree)
     if not request:
         return f"Opened {_create(forge, worktree, proposal)}"
     if not text_is_current:
@@ -63,22 +64,27 @@ def _open_request(forge: Forge, worktree: Worktree) -> Request | None:
     return requests[0] if requests else None
 
 
-def _require_readable_sources(request: Request, worktree: Worktree, proposal: Proposal) -> None:
-    """A fix that vanished because its file no longer parses has not been made."""
-    marker = stored.read_marker(request.body)
-    edited = worktree.files_edited_by_tip() if worktree.tip else set()
-    for path in sorted(proposal.unreadable):
-        if path in edited or (marker and stored.path_digest(path) in marker.evidence):
-            raise MsfixError(f"the analysis failed, so {request.url} was left as it is: {path} cannot be parsed")
+def _require_readable_sources(request: Request, worktree: Worktree) -> None:
+    if path := next(newly_unreadable(worktree), None):
+        raise MsfixError(
+            f"the analysis failed, so {request.url} was left as it is: {path} cannot be parsed. "
+            "Repair that file, or close the request"
+        )
 
 
-def _retire(forge: Forge, request: Request | None, proposal: Proposal) -> str:
+def _retire(forge: Forge, worktree: Worktree, request: Request | None, proposal: Proposal) -> str:
     outcome = nothing_to_fix(proposal)
     if request is None:
         return outcome
+    if worktree.branch_has_moved():
+        return _moved(worktree)
     marker = stored.read_marker(request.body) or proposal.marker
     forge.close(request, f"{stored.Marker(marker.fixes, closed_by_bot=True)}\n\n{body.OBSOLETE}")
     return f"{outcome} Closed {request.url}"
+
+
+def _moved(worktree: Worktree) -> str:
+    return f"Someone pushed to {worktree.branch} during this run, so it was left alone."
 
 
 def nothing_to_fix(proposal: Proposal) -> str:

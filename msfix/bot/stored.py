@@ -29,17 +29,10 @@ class Marker(NamedTuple):
     """The `fingerprint` of the fixes proposed."""
     text: str = ""
     """A digest of the title and body as the bot wrote them, since forges and people both alter the text."""
-    evidence: tuple[str, ...] = ()
-    """The `path_digest` of files that the fixes rest on but do not edit."""
     closed_by_bot: bool = False
 
     def __str__(self) -> str:
-        fields = {
-            "fixes": self.fixes,
-            "text": self.text,
-            "evidence": ",".join(self.evidence),
-            "closed": "bot" if self.closed_by_bot else "",
-        }
+        fields = {"fixes": self.fixes, "text": self.text, "closed": "bot" if self.closed_by_bot else ""}
         return f"<!-- msfix-bot v{_VERSION} {' '.join(f'{key}={value}' for key, value in fields.items() if value)} -->"
 
 
@@ -58,8 +51,7 @@ def read_marker(body: str) -> Marker | None:
     fields = _fields(_MARKER, body)
     if "fixes" not in fields:
         return None
-    evidence = tuple(filter(None, fields.get("evidence", "").split(",")))
-    return Marker(fields["fixes"], fields.get("text", ""), evidence, fields.get("closed") == "bot")
+    return Marker(fields["fixes"], fields.get("text", ""), fields.get("closed") == "bot")
 
 
 def read_trailer(message: str) -> Trailer | None:
@@ -78,10 +70,6 @@ def _fields(pattern: re.Pattern[str], text: str) -> dict[str, str]:
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
-
-
-def path_digest(path: str) -> str:
-    return digest(path)[:8]
 
 
 def fingerprint(changes: Mapping[str, Change]) -> str:

@@ -71,8 +71,19 @@ class Worktree:
         real = Path(os.path.realpath(path))
         return real.relative_to(self.root).as_posix() if real.is_relative_to(self.root) else None
 
-    def files_edited_by_tip(self) -> set[str]:
-        return set(self._git("diff-tree", "-r", "-z", "--name-only", "--no-commit-id", _TIP).split("\0")) - {""}
+    def changed_since_tip(self) -> list[tuple[str, bool]]:
+        """The base's files that differ from those the bot's commit was made on, and whether each is new."""
+        words = self._git("diff-tree", "-r", "-z", "--name-status", "--diff-filter=AMT", f"{_TIP}^", _BASE).split("\0")
+        return [(name, status != "M") for status, name in zip(words[:-1:2], words[1::2], strict=True)]
+
+    def content_before_tip(self, name: str) -> bytes:
+        return os.fsencode(self._git("cat-file", "blob", f"{_TIP}^:{name}"))
+
+    def branch_has_moved(self) -> bool:
+        """Whether someone has pushed to the branch since it was fetched."""
+        ref = f"refs/heads/{self.branch}"
+        rows = (line.partition("\t") for line in self._transport.run("ls-remote", [], [ref], self._store).split("\n"))
+        return any(name == ref and not (self.tip and commit == self.tip.id) for commit, _, name in rows)
 
     def base_contains_tip(self) -> bool:
         if (self._store / "shallow").exists():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from pathlib import Path
 from typing import Literal, NamedTuple, TextIO
 
 from msfix.errors import MsfixError
@@ -21,6 +22,8 @@ _CODES: dict[Tone, str] = {
     "removed": "31",
 }
 TAB = "    "
+INPUT_OPTION = Path("--input")
+"""Stands for the file in a trace's step that comes from the command line."""
 
 
 class Look(NamedTuple):
@@ -49,6 +52,8 @@ class Look(NamedTuple):
         return os.path.abspath(path) if self.absolute_paths else relative(path)
 
     def place(self, location: Location, *, column: bool = True) -> str:
+        if location.path == INPUT_OPTION:
+            return INPUT_OPTION.name
         cell = "" if location.cell is None else f":cell {location.cell}"
         return f"{self.path(location.path)}{cell}:{location.line}" + (f":{location.column}" if column else "")
 

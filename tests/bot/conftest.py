@@ -1,5 +1,6 @@
 import os
 import shutil
+import socket
 import tempfile
 
 import pytest
@@ -24,6 +25,18 @@ def private_environment(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "TMPDIR"))
     yield
     assert not list((tmp_path / "TMPDIR").glob("msfix-bot-*")), "a worktree was left behind"
+
+
+@pytest.fixture(autouse=True)
+def loopback_only(monkeypatch):
+    look_up = socket.getaddrinfo
+
+    def checked(host, *arguments, **keywords):
+        if host != "127.0.0.1":
+            pytest.fail(f"a test tried to reach {host}")
+        return look_up(host, *arguments, **keywords)
+
+    monkeypatch.setattr(socket, "getaddrinfo", checked)
 
 
 @pytest.fixture(scope="session")

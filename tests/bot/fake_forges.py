@@ -124,7 +124,8 @@ class FakeForge(Server):
         return self._pulls[number - 1]["state"]
 
     def add(self, head, base="main", title="Something else", body="", fork=False, state="open"):
-        pull = dict(number=len(self._pulls) + 1, head=head, base=base, title=title, body=body, fork=fork, state=state)
+        pull = {"number": len(self._pulls) + 1, "head": head, "base": base, "fork": fork}
+        pull |= {"title": title, "body": body, "state": state}
         self._pulls.append(pull)
         return pull
 

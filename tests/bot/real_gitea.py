@@ -149,6 +149,10 @@ class GiteaRepository:
                 if item["user"]["login"] == "owner"
             ]
 
+    def render(self, markdown):
+        words = {"Text": markdown, "Mode": "comment", "Context": f"/owner/{self._name}"}
+        return self.gitea.call("POST", f"{self._api}/markdown", words)
+
     def state(self, number):
         return self.gitea.call("GET", f"{self._api}/pulls/{number}")["state"]
 

@@ -2,13 +2,17 @@
 
 import os
 import subprocess
+from pathlib import Path
 from typing import NamedTuple
 
 from msfix.bot import cli
 from msfix.results import Change, Failure, Finding, Fix, Location, Report, Step
+from tests.command import MSFIX, environment
 
+BOT = str(Path(MSFIX).with_name("msfix-bot"))
 BRANCH = "msfix/fixes"
 BROKEN = "import layers\n\nhead = Dense(WRONG, 10)\n"
+UNPARSABLE = "def (:"
 FIXED = BROKEN.replace("WRONG", "RIGHT")
 
 
@@ -35,13 +39,13 @@ def git(folder, *arguments):
 
 
 def toy_analysis(paths, settings):
-    """WRONG is fixed, UNPARSABLE is an invalid file, and CRASH an internal error. Shapes come from train.py."""
+    """WRONG is fixed, UNPARSABLE an invalid file, and CRASH an internal error. Shapes come from train.py."""
     findings, changes, failures = [], [], []
     for file in sorted(file for path in paths for file in ([path] if path.is_file() else path.rglob("*.py"))):
         content = file.read_bytes()
         if b"CRASH" in content:
             failures.append(Failure(file, "out of cheese"))
-        elif b"UNPARSABLE" in content:
+        elif UNPARSABLE.encode() in content:
             place = Location(file, 1, 1, 1, 1)
             findings.append(Finding(rule="invalid-file", severity="error", location=place, message="bad syntax"))
         elif b"WRONG" in content and "toy" not in settings.ignore:
@@ -121,3 +125,12 @@ class Project:
         assert "internal error" not in outcome.err
         assert not token or token not in outcome.out + outcome.err
         return outcome
+
+    def installed_bot(self, *arguments, token=None, status=0):
+        """Run the installed command, and so the real analysis."""
+        token = self.forge.token if token is None else token
+        command = [BOT, *self.forge.options, *arguments]
+        done = subprocess.run(command, env=environment(MSFIX_TOKEN=token), capture_output=True, text=True, timeout=120)
+        assert done.returncode == status, done.stderr
+        assert not token or token not in done.stdout + done.stderr
+        return Outcome(status, done.stdout, done.stderr)

@@ -165,3 +165,12 @@ def test_git_on_another_host_does_not_get_the_token(project, forge, elsewhere):
 
 def test_a_malformed_token_is_not_repeated(project):
     assert "secret" not in project.bot(token="secret\nsecret", status=2).err
+
+
+@pytest.mark.parametrize("plain", ["api", "git"])
+def test_nothing_is_sent_over_plain_http_beyond_loopback(project, forge, monkeypatch, plain):
+    # The stand-in plays a distant host.
+    monkeypatch.setattr("msfix.bot.token.is_loopback", lambda url: False)
+    api = forge.origin.replace("http:", "https:") if plain == "git" else forge.origin
+    assert "never sent over plain HTTP" in project.bot(f"--api-url={api}{forge.api}", status=2).err
+    assert forge.calls == []

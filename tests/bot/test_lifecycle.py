@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.bot.support import BRANCH, BROKEN, FIXED, git, toy_analysis
+from tests.bot.support import BRANCH, BROKEN, FIXED, UNPARSABLE, git, toy_analysis
+
+on_gitea_too = pytest.mark.parametrize("forge", ["github", "gitea"], indirect=True)
 
 
 def test_a_run_with_nothing_new_writes_nothing_and_skips_verify(project, forge, tmp_path):
@@ -55,6 +57,7 @@ def test_a_persons_branch_of_the_same_name_is_left_alone(project):
     assert (project.head(), project.states()) == (theirs, [])
 
 
+@on_gitea_too
 @pytest.mark.parametrize("branch_exists", [True, False])
 def test_the_lease_protects_a_push_made_during_the_run(project, branch_exists):
     if branch_exists:
@@ -76,12 +79,15 @@ def test_the_lease_protects_a_push_made_during_the_run(project, branch_exists):
     [
         ({"net.py": "CRASH"}, "net.py: out of cheese"),
         ({"other.py": "CRASH"}, "other.py: out of cheese"),
-        ({"net.py": "UNPARSABLE"}, "net.py cannot be parsed"),
-        ({"net.py": FIXED, "train.py": "UNPARSABLE"}, "train.py cannot be parsed"),
+        ({"net.py": UNPARSABLE}, "net.py cannot be parsed"),
+        ({"net.py": FIXED, "new.py": UNPARSABLE}, "new.py cannot be parsed"),
+        ({"net.py": FIXED, "config.yaml": "size: [1"}, "config.yaml cannot be parsed"),
+        ({"net.py": FIXED, "config.json": "{"}, "config.json cannot be parsed"),
         ({"msfix.toml": "selec = []"}, "error: msfix.toml: unknown key"),
     ],
 )
 def test_a_failed_analysis_changes_nothing(project, forge, files, words):
+    project.push({"config.yaml": "# 尺寸\nsize: 1".encode("gbk"), "config.json": "{}"})
     project.bot()
     before = project.head(), forge.pulls()
     project.push(files)
@@ -90,12 +96,30 @@ def test_a_failed_analysis_changes_nothing(project, forge, files, words):
 
 
 def test_an_unrelated_invalid_file_is_no_failure(project, forge):
-    project.push({"old.py": "UNPARSABLE"})
+    project.push({"old.py": UNPARSABLE})
     project.bot()
     assert "old.py" in forge.pulls()[0].body.split("## Needs a person")[1]
-    project.push({"net.py": FIXED})
+    project.push({"net.py": FIXED, "old.py": UNPARSABLE * 2, "chart.yaml": "{{ template", "notes.txt": UNPARSABLE})
     assert "need a person: 1" in project.bot().out
     assert project.states() == ["closed"]
+
+
+def test_a_file_that_breaks_without_changing_the_fixes_is_no_failure(project):
+    project.bot()
+    project.push({"other.py": UNPARSABLE})
+    assert "Updated" in project.bot().out
+
+
+def test_a_request_is_not_closed_under_a_push_made_during_the_run(project):
+    project.bot()
+    project.push({"net.py": FIXED})
+
+    def push_meanwhile(paths, settings):
+        project.push({"notes.txt": "mine"}, BRANCH)
+        return toy_analysis(paths, settings)
+
+    assert "during this run" in project.bot(analyse=push_meanwhile).out
+    assert project.states() == ["open"]
 
 
 def test_a_request_whose_body_was_rewritten_is_still_recognised(project, forge):
@@ -164,6 +188,7 @@ def test_adding_verify_to_an_open_request_runs_it(project, forge):
         (["nope.py"], "nope.py does not exist on the remote's main"),
         ([".."], "outside the repository"),
         (["--forge=cvs"], "--forge"),
+        (["--timeout=nan"], "seconds above 0"),
     ],
 )
 def test_bad_usage_gets_one_line(project, forge, arguments, words):
