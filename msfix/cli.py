@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import gc
+import os
+import re
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout, suppress
@@ -145,7 +147,7 @@ def _run(arguments: list[str]) -> int:
     except click.ClickException as error:
         label, message, status = "error", f"{error.format_message()} See msfix --help.", modes.FAILED
     except MsfixError as error:
-        label, message, status = "error", str(error), modes.FAILED
+        label, message, status = "error", _shortened(str(error)), modes.FAILED
     except OSError as error:
         cause = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
         label, message, status = "error", cause, modes.FAILED
@@ -157,6 +159,14 @@ def _run(arguments: list[str]) -> int:
         if _is_filter(arguments):
             streams.return_source_unchanged(wait=status != _INTERRUPTED)
     return status
+
+
+def _shortened(message: str) -> str:
+    """With paths from the current folder, as in findings."""
+    try:
+        return re.sub(rf"(?<!\S){re.escape(os.getcwd() + os.sep)}", "", message)
+    except OSError:  # The current folder has been removed.
+        return message
 
 
 def _is_filter(arguments: list[str]) -> bool:

@@ -19,6 +19,7 @@ from msfix.settings import Settings
 CLEAN, FINDINGS, FAILED = 0, 1, 2
 TEXT_FORMATS = ("full", "concise")
 MACHINE_FORMATS = ("json", "sarif", "github", "gitlab")
+_INPUT_EXAMPLE = "--input 'src.lenet:LeNet5(10)=32,1,32,32'"
 
 
 def describe_rules(name: str | None, plugins: tuple[Path, ...], streams: Streams) -> int:
@@ -34,12 +35,15 @@ def show_shapes(paths: Sequence[str | Path], settings: Settings, streams: Stream
     from msfix import api
     from msfix.report import shapes
 
-    networks = api.networks(paths, settings)
+    with ProgressBar(streams.err).running():
+        networks = api.networks(paths, settings)
     streams.out.write(shapes.render(networks, streams.out.look))
     if not networks:
-        streams.err.say(
-            "note", "no network was found; name one with --input 'src.lenet:LeNet5(10)=32,1,32,32'", "strong"
-        )
+        streams.err.say("note", f"no network was found; name one with {_INPUT_EXAMPLE}", "strong")
+    elif any(mark in step.shape for network in networks for step in network.steps for mark in ("?", "...")):
+        legend = "? is an unknown size, and ... unknown axes. If no script shows a network's input, give it with"
+        streams.err.write("\n" * streams.out.is_terminal)
+        streams.err.say("note", f"{legend} {_INPUT_EXAMPLE}", "strong")
     return CLEAN
 
 
@@ -83,10 +87,8 @@ class Run(NamedTuple):
             review = Reviewer(self.streams, progress)
         from msfix import api
 
-        try:
+        with progress.running():
             return api.check(paths, self.settings, buffers=buffers, review=review, progress=progress)
-        finally:
-            progress.clear()
 
     def _write(self, changes: Sequence[Change], verify: str | None, timeout: float) -> None:
         if verify is None:

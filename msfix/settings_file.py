@@ -60,8 +60,8 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     names = sorted(known)
-    close = get_close_matches(word, names, n=1)
-    return f"did you mean `{close[0]}`?" if close else f"choose from {', '.join(names)}"
+    close = get_close_matches(word, names, n=1) or [name for name in names if word in name.split("-")]
+    return f"did you mean `{'` or `'.join(close)}`?" if close else f"choose from {', '.join(names)}"
 
 
 def _frozen(value: Any) -> Any:

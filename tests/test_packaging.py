@@ -71,9 +71,9 @@ def wheel(repository, tmp_path_factory):
 def scripts(request, repository, wheel, tmp_path_factory):
     """The scripts folder of an environment that holds msfix and a user's own `codemods` package."""
     venv = tmp_path_factory.mktemp("venv")
-    call(sys.executable, "-m", "venv", venv)
+    call(sys.executable, "-m", "venv", "--without-pip", venv)
     source = wheel if request.param == "wheel" else f"git+{repository.as_uri()}"
-    call(venv / "bin/python", *PIP[1:], "install", "--no-compile", source)
+    call(*PIP, "--python", venv / "bin/python", "install", "--no-compile", source)
     (site,) = venv.glob("lib/*/site-packages")
     assert not (site / "codemods").exists() and not (site / "mindspore").exists()
     write_files(site, {"codemods/__init__.py": "raise SystemExit('the wrong codemods')"})

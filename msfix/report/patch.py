@@ -15,9 +15,31 @@ _TONES: dict[bytes, Tone] = {b"+": "added", b"-": "removed", b"@": "margin"}
 
 def show_patch(changes: Sequence[Change], output: Output) -> None:
     if output.is_terminal:
-        output.write("".join(f"{line}\n" for change in changes for line in _readable(change, output.look)))
+        parts = (part for change in changes for part in _by_cell(change))
+        output.write("".join(f"{line}\n" for part in parts for line in _readable(part, output.look)))
     else:
         output.write_bytes(patch(changes, Path.cwd()))
+
+
+def _by_cell(change: Change) -> list[Change]:
+    """A notebook's JSON is hard to read, and may be one line that holds every image."""
+    if change.path.suffix != ".ipynb":
+        return [change]
+    from msfix.source.notebook import Notebook
+
+    try:
+        before, after = (Notebook(change.path, raw).cell_sources for raw in (change.before, change.after))
+    except InvalidFile:
+        return [change]
+    return [
+        Change(Path(f"{change.path}:cell {number}"), _utf8(source), _utf8(after.get(number, "")))
+        for number, source in before.items()
+        if source != after.get(number)
+    ]
+
+
+def _utf8(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")
 
 
 def _readable(change: Change, look: Look) -> Iterator[str]:

@@ -35,11 +35,11 @@ class Reviewer:
     def __call__(self, finding: Finding, changes: Sequence[Change]) -> bool:
         if self._for_the_rest is not None:
             return self._for_the_rest
-        self._progress.clear()
-        self._output.write(full.render([finding], self._output.look))
-        show_patch(changes, self._output)
-        answer = self._ask()
-        self._output.write("\n")
+        with self._progress.paused():
+            self._output.write(full.render([finding], self._output.look))
+            show_patch(changes, self._output)
+            answer = self._ask()
+            self._output.write("\n")
         accepted = answer in ("yes", "all")
         if answer in ("all", "quit"):
             self._for_the_rest = accepted

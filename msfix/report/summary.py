@@ -44,7 +44,10 @@ def _coverage(summary: Summary) -> Iterator[str]:
     files = _count(summary.files, "file", "files")
     sites = _count(summary.sites_checked, "Dense or loss site", "Dense and loss sites")
     advice = " (--shapes says why)" if summary.sites_unknown else ""
-    yield f"{files}: {sites} checked, {summary.sites_unknown} unknown{advice}."
+    if summary.sites_checked or summary.sites_unknown:
+        yield f"{files}: {sites} checked, {summary.sites_unknown} unknown{advice}."
+    else:
+        yield f"{files}: no Dense or loss site was reached."
     if summary.budgets_spent:
         roots = _count(summary.budgets_spent, "script or class", "scripts or classes")
         yield f"The analysis budget ran out in {roots}, so findings there may be missing."

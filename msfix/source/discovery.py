@@ -94,7 +94,7 @@ def _is_generated(name: str, entries: dict[str, os.DirEntry[str]]) -> bool:
 def _excludes_in(folder: Path, settings: Settings) -> Ignores:
     root = (settings.root or Path()).resolve()
     # "./legacy" is how a shell completes a path. In .gitignore syntax it would match nothing.
-    lines = [line[1:] if line.startswith("./") else line for line in settings.exclude]
+    lines = [line[1:] if line.startswith("./") else line for line in map(_as_file_name, settings.exclude)]
     above = next((each for each in (root, *root.parents) if folder.is_relative_to(each)), Path(folder.anchor))
     if above == root:
         excludes = Ignores().extended(lines)
@@ -104,6 +104,15 @@ def _excludes_in(folder: Path, settings: Settings) -> Ignores:
     for name in folder.relative_to(above).parts:
         excludes = excludes.inside(name)
     return excludes
+
+
+def _as_file_name(text: str) -> str:
+    """A locale that cannot spell a name lists it as the escapes of its bytes, which are nearly always UTF-8."""
+    try:
+        os.fsencode(text)
+    except UnicodeEncodeError:
+        return os.fsdecode(text.encode(errors="surrogateescape"))
+    return text
 
 
 def _literal(name: str) -> str:

@@ -48,6 +48,11 @@ class Notebook(SourceFile):
             if (error := cell.code.error)
         ]
 
+    @property
+    def cell_sources(self) -> dict[int, str]:
+        """The text of each Python cell as its author sees it, by the cell's number."""
+        return {cell.number: _terminated(cell.source) for cell in self._cells}
+
     def location(self, start: int, end: int) -> Location:
         return self._in_cell(super().location(start, end))
 

@@ -35,8 +35,6 @@ conv(Tensor(np.ones((1, 2, 4, 4), np.float32)))
 """
 """One `kernel-too-large` error, with an unsafe fix."""
 
-SLOW_PLUGIN = "import time\n\ntime.sleep(1.1)\n"
-
 
 def notebook(*sources):
     cells = [{"cell_type": "markdown", "metadata": {}, "source": ["# 标题"]}]

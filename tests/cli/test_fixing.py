@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.cli.programs import BROKEN, NEEDS_A_GUESS, NET, PROJECT, REPAIRED
+from tests.cli.programs import BROKEN, NEEDS_A_GUESS, NET, PROJECT, REPAIRED, notebook
 from tests.command import findings, run, write_files
 
 LOG = "ValueError: For 'MatMul' the input dimensions must be equal, but got 'x1_col': 16 and 'x2_row': 12.\n"
@@ -76,6 +76,19 @@ def test_a_settings_file_steers_a_run_from_a_folder_below_it(tmp_path):
     assert '"same"' in (tmp_path / "src/conv.py").read_text() and (tmp_path / "src/old/net.py").read_text() == BROKEN
 
 
+def test_an_unknown_setting_is_an_error_with_a_suggestion(tmp_path):
+    done = run(write_files(tmp_path, {"pyproject.toml": "[tool.msfix]\nexlude = []", "net.py": BROKEN}))
+    assert done.stderr == b"msfix: error: pyproject.toml: unknown key `exlude`; did you mean `exclude`?\n"
+    assert done.returncode == 2 and (tmp_path / "net.py").read_text() == BROKEN
+
+
+def test_ignored_and_generated_files_are_skipped_unless_named(tmp_path):
+    skipped = dict.fromkeys(["out/net.py", ".venv/net.py", "my-env/net.py", "build/lib/net.py"], BROKEN)
+    write_files(tmp_path, {**skipped, ".gitignore": "out/\n", "my-env/pyvenv.cfg": "", "net.py": BROKEN})
+    assert places(tmp_path) == [("net.py", "dense-in-features")]
+    assert places(tmp_path, "out/net.py") == [("out/net.py", "dense-in-features")]
+
+
 @pytest.mark.parametrize("setting", ['plugins = ["mark.py"]', 'verify = "touch ran"'])
 def test_a_settings_file_cannot_run_code(tmp_path, setting):
     write_files(tmp_path, {"msfix.toml": setting, "mark.py": "open('ran', 'w')", "net.py": BROKEN})
@@ -96,7 +109,7 @@ def on_the_line(comment):
         ("# msfix: ignore-file\n" + BROKEN, True),
         (BROKEN + "    # msfix: ignore-file[dense-in-features]\n", True),
         (on_the_line("# msfix: ignore[logits-rank]"), False),
-        (on_the_line("# msfix: ignore-file"), False),
+        (on_the_line("# msfix: ignored"), False),
         (on_the_line('; self.tag = "# msfix: ignore"'), False),
         ("# msfix: ignore\n" + BROKEN, False),
         ("# msfix: ignore-file[logits-rank]\n" + BROKEN, False),
@@ -109,6 +122,16 @@ def test_a_silenced_finding_is_neither_shown_nor_fixed(tmp_path, source, silence
     done = run(tmp_path)
     assert (b"dense-in-features" not in done.stderr) == silenced
     assert ((tmp_path / "net.py").read_text() == source) == silenced
+
+
+def test_a_silenced_line_leaves_its_neighbours_to_be_fixed(tmp_path):
+    silenced = on_the_line("# msfix: ignore[dense-in-features]")
+    second = BROKEN.replace("Net", "Other")
+    write_files(tmp_path, {"net.py": silenced + second, "a.ipynb": notebook("%pwd\n", silenced, second)})
+    assert run(tmp_path).returncode == 0
+    second = second.replace("Dense(12", "Dense(16")
+    assert (tmp_path / "net.py").read_text() == silenced + second
+    assert (tmp_path / "a.ipynb").read_text() == notebook("%pwd\n", silenced, second)
 
 
 def test_verify_sees_the_fix_and_keeps_stdout_clean(tmp_path):
@@ -147,6 +170,13 @@ def test_input_makes_an_unknown_site_known(tmp_path):
     done = run(tmp_path, "src")
     assert done.returncode == 0 and b"0 Dense and loss sites checked, 1 unknown (--shapes says why)" in done.stderr
     assert places(tmp_path, "--input", "src.net:Net()=2,16", "src") == [("src/net.py", "dense-in-features")]
+    assert b"--input" in run(tmp_path, "--shapes").stderr
+
+
+def test_input_takes_several_shapes_and_unknown_sizes(tmp_path):
+    write_files(tmp_path, {"net.py": NET.replace("(self, x)", "(self, mask, x)")})
+    done = run(tmp_path, "--dry-run", "--input", "net:Net()=?,12;?,16")
+    assert b"nn.Dense(16, 3)" in done.stdout and b"input  --input  (?, 16)\n" in done.stderr
 
 
 def test_the_version_decides_what_is_removed(tmp_path):

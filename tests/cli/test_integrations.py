@@ -135,7 +135,7 @@ def test_real_pre_commit_installs_the_hooks_from_a_clone_and_runs_them(tmp_path)
         return subprocess.run(
             [sys.executable, "-m", "pre_commit", "run", name, "--all-files"],
             cwd=project,
-            env=environment(PRE_COMMIT_HOME=str(tmp_path / "cache")),
+            env=environment(PRE_COMMIT_HOME=str(tmp_path / "cache"), PIP_COMPILE="0"),
             capture_output=True,
             text=True,
         )

@@ -1,14 +1,16 @@
 """Review, colour and progress, on a real pseudo-terminal."""
 
+import json
 import os
 import re
 import select
+import signal
 import subprocess
 
 import pytest
 
-from tests.cli.programs import BROKEN, NEEDS_A_GUESS, REPAIRED, SLOW_PLUGIN
-from tests.command import MSFIX, environment, run, write_files
+from tests.cli.programs import BROKEN, NEEDS_A_GUESS, REPAIRED, notebook
+from tests.command import MSFIX, demo_files, environment, findings, run, write_files
 
 fcntl = pytest.importorskip("fcntl")
 termios = pytest.importorskip("termios")
@@ -16,6 +18,19 @@ termios = pytest.importorskip("termios")
 PROMPT = b"[q]uit: "
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
 THREE = {"a.py": BROKEN, "b.py": BROKEN, "c.py": BROKEN}
+SLOW_ANALYSIS = """\
+import time
+import msfix.api
+
+check_project = msfix.api.check_project
+msfix.api.check_project = lambda *arguments, **keywords: time.sleep(1.6) or check_project(*arguments, **keywords)
+"""
+
+
+def as_a_foreground_job():
+    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+    # Tests that a shell started in the background would pass on that Ctrl-C is ignored.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def on_terminal(folder, *arguments, keys=(), stdout=None, **variables):
@@ -29,7 +44,7 @@ def on_terminal(folder, *arguments, keys=(), stdout=None, **variables):
         stderr=device,
         env=environment(**variables),
         start_new_session=True,
-        preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+        preexec_fn=as_a_foreground_job,
     )
     os.close(device)
     shown, typed = b"", 0
@@ -84,6 +99,17 @@ def test_review_shows_the_reason_and_only_that_fixs_diff(tmp_path):
     assert "b.py" not in first and "a.py" not in second and "kernel" not in first
 
 
+def test_edits_that_belong_together_are_one_choice_and_the_accepted_ones_hold(tmp_path):
+    write_files(tmp_path, demo_files())
+    arguments = ["--interactive", "--select", "view-before-dense,dense-in-features"]
+    _, shown = on_terminal(tmp_path, *arguments, keys=["n\n", "y\n"], NO_COLOR="1")
+    *questions, _ = shown.split(PROMPT.decode())
+    (flatten,) = (question for question in questions if "warning[view-before-dense]" in question)
+    assert "+        self.flatten = nn.Flatten()" in flatten and "+        x = self.flatten(x)" in flatten
+    left = {finding["rule"] for finding in findings(tmp_path, *arguments[1:])}
+    assert left == {re.search(r"\[([a-z-]{5,})\]: ", questions[0])[1]}
+
+
 def test_review_of_a_dry_run_gives_a_patch_of_the_accepted_fixes(tmp_path):
     write_files(tmp_path, THREE)
     with open(tmp_path / "fix.patch", "wb") as patch:
@@ -117,10 +143,25 @@ def test_a_gbk_file_reads_as_chinese_in_the_excerpt_and_the_diff(tmp_path):
     assert " 8 |         self.分类层 = nn.Dense(12, 3)\n   |                                ^^\n" in shown
 
 
-def test_a_slow_run_shows_progress_on_a_terminal_only_and_erases_it(tmp_path):
-    write_files(tmp_path, {"net.py": REPAIRED, "slow.py": SLOW_PLUGIN})
-    arguments = ["--plugin", "slow.py", "net.py"]
-    _, shown = on_terminal(tmp_path, *arguments, NO_COLOR="1")
+def test_a_notebooks_diff_is_shown_as_its_cells(tmp_path):
+    write_files(tmp_path, {"课程.ipynb": json.dumps(json.loads(notebook(BROKEN.replace("head", "分类层"))))})
+    _, shown = on_terminal(tmp_path, "--dry-run", TERM="dumb")
+    assert "+++ b/课程.ipynb:cell 2\n@@ -4,7 +4,7 @@\n" in shown and "cell_type" not in shown
+    assert "+        self.分类层 = nn.Dense(16, 3)\n" in shown
+
+
+def test_a_slow_project_shows_progress_while_it_runs_on_a_terminal_only_and_erases_it(tmp_path):
+    write_files(tmp_path, {"net.py": REPAIRED, "hook/sitecustomize.py": SLOW_ANALYSIS})
+    hook = str(tmp_path / "hook")
+    _, shown = on_terminal(tmp_path, "net.py", NO_COLOR="1", PYTHONPATH=hook)
     bars, _, rest = shown.rpartition("\r\x1b[K")
-    assert re.search(r"Checking \[[#-]+\] \d+/\d+$", bars) and rest.startswith("No findings.")
-    assert run(tmp_path, *arguments).stderr.decode() == rest
+    assert re.search(r"Checking \[-+\] 0/1 files, \d+ s", bars) and rest.startswith("No findings.")
+    assert run(tmp_path, "net.py", PYTHONPATH=hook).stderr.decode() == rest
+
+
+def test_ctrl_c_during_verify_restores_every_file(tmp_path):
+    write_files(tmp_path, THREE)
+    asks = "grep -q 'Dense(16' c.py && printf '[q]%s: ' uit && sleep 60"
+    status, shown = on_terminal(tmp_path, "--verify", asks, keys=["\x03"])
+    assert status == 2 and "interrupted by SIGINT; every file was restored" in shown
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == THREE

@@ -33,6 +33,7 @@ def test_rules_are_listed_and_explained_whatever_the_settings(tmp_path):
         (["--dryrun"], "--dry-run"),
         (["--select"], "requires an argument"),
         (["--select", "dense-in-feature"], "dense-in-features"),
+        (["--select", "dense"], "did you mean `dense-in-features` or `view-before-dense`?"),
         (["--ignore", "broadcast,zzz"], "zzz"),
         (["--explain", "logit-rank"], "did you mean `logits-rank`?"),
         (["--output-format", "xml"], "'xml' is not one of"),
