@@ -3,6 +3,7 @@
 import pytest
 
 from tests.bot.support import BRANCH, BROKEN, FIXED, UNPARSABLE, git, toy_analysis
+from tests.cli.programs import BROKEN as REAL_FAULT
 
 on_gitea_too = pytest.mark.parametrize("forge", ["github", "gitea"], indirect=True)
 
@@ -202,3 +203,9 @@ def test_needs_a_token_and_a_clone(project, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path / "HOME")
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path))
     assert "inside a git clone" in project.bot(status=2).err
+
+
+def test_a_cancelled_job_pushes_nothing_and_leaves_no_worktree(project):
+    project.push({"net.py": REAL_FAULT})
+    assert "interrupted" in project.installed_bot("--verify=kill -TERM $PPID; sleep 60", status=2).err
+    assert (project.head(), project.states()) == ("", [])
