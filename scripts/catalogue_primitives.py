@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import importlib
+import inspect
 import multiprocessing
 import os
 import signal
@@ -132,6 +133,13 @@ def _variants(inputs: tuple[str, ...]) -> list[tuple[str, ...]]:
     return fewer + [inputs + (surplus,) * count for surplus in _SURPLUS for count in (1, 2)]
 
 
+def _declared_counts(name: str) -> tuple[int, ...]:
+    """The fewest and most inputs that `__call__` names. Another device may take one that the CPU kernel refuses."""
+    spec = inspect.getfullargspec(getattr(mindspore.ops, name).__call__)
+    most = len(spec.args) - 1
+    return () if spec.varargs else (most - len(spec.defaults or ()), most)
+
+
 def rows(only: Collection[str] = ()) -> Iterator[str]:
     """A row for each sampled primitive that this release can run, or for those named."""
     samples = [
@@ -145,6 +153,9 @@ def rows(only: Collection[str] = ()) -> Iterator[str]:
     for constructor, inputs in samples:
         if (constructor, inputs) in eager & compiled:
             counts = [len(variant) for variant in _variants(inputs) if (constructor, variant) in eager | compiled]
-            words = [f"input{index + 1}" + "=" * (index >= min(counts)) for index in range(len(inputs))]
-            words += ["*args"] * (max(counts) > len(inputs))
-            yield f"inputs ops.{constructor.partition('(')[0]}\t({' '.join(words)})"
+            name = constructor.partition("(")[0]
+            declared = _declared_counts(name)
+            least, most = min(*counts, *declared, len(inputs)), max([len(inputs), *declared])
+            words = [f"input{index + 1}" + "=" * (index >= least) for index in range(most)]
+            words += ["*args"] * (max(counts) > most)
+            yield f"inputs ops.{name}\t({' '.join(words)})"

@@ -110,6 +110,17 @@ def test_every_call_that_construct_takes_is_accepted(mindspore):
                     assert catalogue.check_invocation(api, count, keywords) is None
 
 
+def test_every_input_that_a_primitive_declares_is_accepted(mindspore):
+    measured = [(api, cls) for api, cls in members("ops") if (e := release.entry(NEWEST, api)) and e.invocation]
+    assert len(measured) > 90
+    for api, cls in measured:
+        spec = inspect.getfullargspec(cls.__call__)
+        most = len(spec.args) - 1
+        for count in () if spec.varargs else (most - len(spec.defaults or ()), most):
+            with targeting(NEWEST):
+                assert catalogue.check_invocation(api, count, ()) is None
+
+
 @pytest.mark.parametrize("namespace", sorted(name for name in catalogue.LISTED_IN_FULL if "_transforms" not in name))
 def test_no_name_that_exists_is_called_removed(mindspore, namespace):
     found = members(namespace)
@@ -194,6 +205,7 @@ def test_old_and_private_names_draw_nothing_without_a_measured_version(code, ver
         ("ops.Add()(x)", None, ["arity"]),
         ("ops.Add()(x, x, x)", None, ["arity"]),
         ("ops.ReduceMean()(x)", None, []),
+        ("ops.Round()(x, 0)", NEWEST, []),
         ("ops.BinaryCrossEntropy()(x, x, None)", None, []),
         ("nn.BCELoss()(x, x, None)", None, ["arity"]),
     ],

@@ -8,6 +8,8 @@ from msfix.shapes.dims import Dim, Shape, Unknown, Value, is_int, product, same
 from msfix.shapes.faults import Undecided
 from msfix.shapes.tensor import Tensor, tensor
 
+MAX_RANK = 64  # no backend goes higher, so a larger figure is a mistake that must not cost memory
+
 
 def array(value: Value) -> Tensor:
     """The value as an operand of a function that, like NumPy's, also takes a list."""
@@ -30,6 +32,8 @@ def integers(value: Value) -> tuple[int, ...] | None:
 
 def spread(arguments: tuple[Value, ...]) -> Value:
     """The tuple meant by `f(2, 3)` or `f((2, 3))`. A lone unknown may be either, so it stays as it is."""
+    if len(arguments) > 1 and isinstance(arguments[0], tuple):
+        raise Undecided  # some methods ignore what follows a whole shape
     return arguments[0] if len(arguments) == 1 and not is_int(arguments[0]) else arguments
 
 
@@ -44,6 +48,8 @@ def trailing(x: Tensor, rank: int) -> Shape:
     """The known trailing axes, given that there are at least `rank`."""
     if len(x.tail) >= rank:
         return x.tail
+    if rank > MAX_RANK:
+        raise Undecided
     return (*(x.axis(index) for index in range(-rank, -len(x.tail))), *x.tail)
 
 

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from msfix.shapes.axes import integers, position, trailing
+from msfix.shapes.axes import MAX_RANK, integers, position, trailing
 from msfix.shapes.dims import Shape, Unknown, Value
 from msfix.shapes.tensor import Tensor
-
-MAX_RANK = 64  # no backend goes higher, so a larger figure is a mistake that must not cost memory
 
 
 def reduced(x: Tensor, axis: Value, keepdims: Value, dtype: str | None = None) -> Tensor:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from msfix.shapes.axes import position, rebuilt, trailing, unknowns
+from msfix.shapes.axes import MAX_RANK, position, rebuilt, trailing, unknowns
 from msfix.shapes.dims import Dim, Shape, Unknown, exact_div, is_int, monomial, mul, product, same, show, show_shape
 from msfix.shapes.faults import Fault, Undecided
 from msfix.shapes.tensor import Tensor
@@ -76,6 +76,8 @@ def flatten(x: Tensor, start: int, end: int) -> Tensor:
     if x.shape is None and (start >= 0 or end >= 0):
         if end >= 0:
             return rebuilt(x, x.tail[end + 1 :])
+        if max(start, -end) > MAX_RANK:
+            raise Undecided
         behind = tuple(x.axis(index) for index in range(end + 1, 0))
         return Tensor((*(x.axis(index) for index in range(start)), *unknowns(1), *behind), x.dtype)
     dims = trailing(x, -start)

@@ -2,9 +2,10 @@
 
 from tests.oracle.axes import call, cases_into, listed, operand
 
+ADD_MISTAKES = True
+
 CASES = {}
 cases = cases_into(CASES)
-NOT_COMPARED = {"mint.stack": "no CPU kernel"}
 
 
 def operands(dice, name, shape, axis=None):
@@ -32,7 +33,7 @@ def append(dice, name):
     return call(name, shape, operand(name, (3, *shape[1:])), *dice.pick((), (0,), (-1,)))
 
 
-@cases("ops.stack mnp.stack np.stack ops.Stack")
+@cases("ops.stack mint.stack mnp.stack np.stack ops.Stack")
 def stack(dice, name):
     shape = dice.shape(0, 3)
     parts, axis = operands(dice, name, shape), dice.axis(len(shape) + 1)

@@ -5,6 +5,8 @@ from hypothesis import strategies as st
 from msfix.library.operators import conversion, creation, sampling
 from tests.oracle.calls import SIZES, call, calls, data, each, is_numpy, one_of, reasons, shapes, short, without
 
+ADD_MISTAKES = True
+
 NESTED = st.recursive(
     st.sampled_from([1.5, 1]),
     lambda rows: st.tuples(rows, SIZES).map(lambda drawn: [drawn[0]] * drawn[1]),
@@ -45,23 +47,52 @@ def parameter_method(name):
 
 
 CASES = {
-    **each(lambda name: calls(name, "{x}", "{x}, ms.float32", "dtype=ms.float32, shape={s}, init=ms.common.initializer.One()", x=SOURCES, s=shapes()), conversion.new_tensor),
-    **each(lambda name: calls(name, "{x}", x=SOURCES), conversion.array, conversion.contiguous_array, conversion.copy_as_array),
+    **each(
+        lambda name: calls(
+            name,
+            "{x}",
+            "{x}, ms.float32",
+            "dtype=ms.float32, shape={s}, init=ms.common.initializer.One()",
+            x=SOURCES,
+            s=shapes(),
+        ),
+        conversion.new_tensor,
+    ),
+    **each(
+        lambda name: calls(name, "{x}", x=SOURCES),
+        conversion.array,
+        conversion.contiguous_array,
+        conversion.copy_as_array,
+    ),
     **each(lambda name: calls(name, "{x}", "{x}, ndmin={n}", x=SOURCES, n=SIZES), conversion.padded_array),
     **each(sized("1.5", "{n}, ms.int32"), conversion.scalar_to_tensor),
     **each(on_data("{dtype}"), conversion.cast, conversion.cast_to, conversion.cast_or_name_type),
-    **each(on_data(), conversion.to_float, conversion.to_int, conversion.to_bool, conversion.copy, conversion.to_numpy, conversion.identity),
+    **each(
+        on_data(),
+        conversion.to_float,
+        conversion.to_int,
+        conversion.to_bool,
+        conversion.copy,
+        conversion.to_numpy,
+        conversion.identity,
+    ),
     "ms.Parameter": calls("ms.Parameter", "f(*{s})", "f(*{s}), name='w'", "[1.0] * {n}", "1.0", s=shapes(), n=SIZES),
     "common.initializer.initializer": one_of(
-        "ms.common.initializer.initializer({init}, {s})", "ms.common.initializer.initializer({init}, {n}, ms.float32)",
+        "ms.common.initializer.initializer({init}, {s})",
+        "ms.common.initializer.initializer({init}, {n}, ms.float32)",
         "ms.common.initializer.initializer(f(*{s}), list({s}))",
-        init=st.sampled_from(["'ones'", "0.5", "ms.common.initializer.Normal()"]), s=shapes(), n=SIZES,
+        init=st.sampled_from(["'ones'", "0.5", "ms.common.initializer.Normal()"]),
+        s=shapes(),
+        n=SIZES,
     ),
     **{name: sized("np.ones({s})")(name) for name in ("ms.from_numpy", "Tensor.from_numpy")},
     **{name: sized("{s}", "({s}, {s})")(name) for name in ("ops.tuple_to_array", "ops.TupleToArray")},
     **{name: parameter_method(name) for name in ("Tensor.value", "Tensor.init_data")},
     **{name: sized("f(*{s})", "(f(*{s}), f({n}))")(name) for name in ("ops.stop_gradient", "ops.StopGradient")},
-    **{name: sized("f(*{s}), f({n})", "(f(*{s}), f({n})), f(1)", "{n}, f(1)")(name) for name in ("ops.depend", "ops.Depend")},
+    **{
+        name: sized("f(*{s}), f({n})", "(f(*{s}), f({n})), f(1)", "{n}, f(1)")(name)
+        for name in ("ops.depend", "ops.Depend")
+    },
     "Tensor.type_as": on_data("i(5)")("Tensor.type_as"),
     "Tensor.bfloat16": one_of("f(*{s}).bfloat16().float()", s=shapes()),
     **each(sized("{s}", "{n}", "list({s})", "{s}, dtype={dtype}", "()", "Tensor({s})"), creation.zeros),
@@ -95,17 +126,25 @@ CASES = {
     **each(sized("0, 5, {s}", "5, {s}", "5, size={s}"), sampling.mint_randint),
     **each(sized("0, 5, {s}", "5", "0, 5, {n}"), sampling.mnp_randint),
     **each(sized("{n}"), sampling.randperm),
-    **each(lambda name: st.builds(lambda s, n: call(name, data(name, (*s, 5)), n), shapes(0, 1), SIZES), sampling.multinomial),
+    **each(
+        lambda name: st.builds(lambda s, n: call(name, data(name, (*s, 5)), n), shapes(0, 1), SIZES),
+        sampling.multinomial,
+    ),
     **each(sized("*{s}", ""), sampling.numpy_rand),
     **each(sized("{s}", "size={n}", ""), sampling.numpy_random),
     **each(sized("1.0, {s}", "size={s}", "1.0"), sampling.numpy_one_parameter),
     **each(sized("1, 1, {s}", "1, 1, size={n}", "1, 1"), sampling.numpy_two_parameters),
     **each(sized("0, 5, {s}", "5, size={s}", "0, 5", "0, 5, {n}, np.int32"), sampling.numpy_randint),
-    **each(sized("5, {s}", "[1, 2], size={n}", "5", "np.ones((2, 3)), {n}"), sampling.numpy_choice, sampling.generator_choice),
+    **each(
+        sized("5, {s}", "[1, 2], size={n}", "5", "np.ones((2, 3)), {n}"),
+        sampling.numpy_choice,
+        sampling.generator_choice,
+    ),
     **each(sized("{n}", "np.ones({s})"), sampling.numpy_permutation),
-}  # fmt: skip
+}
 
 NOT_COMPARED = {
-    **reasons("removed in 2.10", "ops.scalar_to_array ops.ScalarToArray"),
+    **reasons("2.10 keeps the name, but any call raises", "ops.scalar_to_array ops.ScalarToArray"),
+    **reasons("it raises NotImplementedError on anything but Ascend", "Tensor.new_full"),
 }
 CASES = without(CASES, NOT_COMPARED)

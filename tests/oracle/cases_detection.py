@@ -2,6 +2,8 @@
 
 from tests.oracle.calls import SIZES, one_of, reasons, shapes
 
+ADD_MISTAKES = True
+
 COUNTS = {"n": SIZES, "m": SIZES}
 
 CASES = {
@@ -15,9 +17,12 @@ CASES = {
         "ops.RandomChoiceWithMask({n})(b(*{s}))", "ops.RandomChoiceWithMask()(b(*{s}))", n=SIZES, s=shapes()
     ),
     "ops.ROIAlign": one_of("ops.ROIAlign({n}, {m}, 0.5)(f(2, {c}, 6, 6), f({r}, 5))", c=SIZES, r=SIZES, **COUNTS),
+    "ops.FloatStatus": one_of("ops.FloatStatus()(f(*{s}))", s=shapes()),
+    "ops.NPUAllocFloatStatus": one_of("ops.NPUAllocFloatStatus()()"),
+    "ops.NPUGetFloatStatus": one_of("ops.NPUGetFloatStatus()(f(8))"),
+    "ops.NPUClearFloatStatus": one_of("ops.NPUClearFloatStatus()(f(8))"),
 }
 
 NOT_COMPARED = {
     **reasons("needs a cluster", "ops.AllReduce ops.AllGather ops.ReduceScatter"),
-    **reasons("no CPU kernel", "ops.FloatStatus ops.NPUAllocFloatStatus ops.NPUGetFloatStatus ops.NPUClearFloatStatus"),
 }

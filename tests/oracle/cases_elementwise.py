@@ -4,7 +4,9 @@ from hypothesis import strategies as st
 
 from msfix.library.operators import binary, pointwise
 from msfix.library.registry import APIS
-from tests.oracle.calls import SIZES, axes, call, calls, data, each, one_of, partner, shapes, short, without
+from tests.oracle.calls import SIZES, axes, call, calls, data, each, one_of, partner, reasons, shapes, short, without
+
+ADD_MISTAKES = True
 
 RANKS = {"dropout1d": 3, "dropout2d": 4, "dropout3d": 5, "softmax2d": 4, "fill_diagonal_": 2}
 REQUIRED = {
@@ -75,21 +77,50 @@ def along_an_axis(draw, name, optional=False):
 BIASES = {"n": SIZES, "c": SIZES, "s": shapes(0, 2)}
 
 CASES = {
-    **each(unary, pointwise.activation, pointwise.unary, pointwise.predicate, pointwise.invert, pointwise.dropout_with_mask),
+    **each(
+        unary, pointwise.activation, pointwise.unary, pointwise.predicate, pointwise.invert, pointwise.dropout_with_mask
+    ),
     **each(clamps, pointwise.clamp),
     **each(lambda name: broadcasting(name, "f", "b", extra="Tensor(0.0, ms.float32)"), pointwise.masked_fill),
     **each(lambda name: shapes(2).map(lambda shape: call(name, data(name, shape))), pointwise.triangle),
-    **each(lambda name: st.builds(lambda shape, k: call(name, data(name, shape), k), shapes(2) | shapes(1, 1), st.integers(-1, 1)), pointwise.array_triangle),
+    **each(
+        lambda name: st.builds(
+            lambda shape, k: call(name, data(name, shape), k), shapes(2) | shapes(1, 1), st.integers(-1, 1)
+        ),
+        pointwise.array_triangle,
+    ),
     **each(lambda name: along_an_axis(name, optional=True), pointwise.cumulative, pointwise.glu, pointwise.glu_layer),
-    **each(two_operands, binary.arithmetic, binary.times, binary.quotient_or_power, binary.comparison, binary.isclose, binary.equality),
+    **each(
+        two_operands,
+        binary.arithmetic,
+        binary.times,
+        binary.quotient_or_power,
+        binary.comparison,
+        binary.isclose,
+        binary.equality,
+    ),
     **each(lambda name: broadcasting(name, "b", "f", "f"), binary.where),
     **each(lambda name: broadcasting(name, "f", "b", "f"), binary.where_method),
     **each(lambda name: broadcasting(name, "f", "f", "f"), binary.lerp),
-    **each(lambda name: calls(name, "[f(*{s}), f(*{s})]", "(f(*{s}), f(*{t}), f(*{s}))", s=shapes(0), t=shapes(0)), binary.add_all),
+    **each(
+        lambda name: calls(name, "[f(*{s}), f(*{s})]", "(f(*{s}), f(*{t}), f(*{s}))", s=shapes(0), t=shapes(0)),
+        binary.add_all,
+    ),
     "ops.bias_add": calls("ops.bias_add", "f({n}, {c}, *{s}), f({c})", "f({n}, {c}, *{s}), f({n})", **BIASES),
-    "ops.BiasAdd": one_of("ops.BiasAdd()(f({n}, {c}, *{s}), f({c}))", "ops.BiasAdd()(f({n}, {c}, *{s}), f({n}))", "ops.BiasAdd('NHWC')(f({n}, 2, 3, {c}), f({c}))", **BIASES),
+    "ops.BiasAdd": one_of(
+        "ops.BiasAdd()(f({n}, {c}, *{s}), f({c}))",
+        "ops.BiasAdd()(f({n}, {c}, *{s}), f({n}))",
+        "ops.BiasAdd('NHWC')(f({n}, 2, 3, {c}), f({c}))",
+        **BIASES,
+    ),
     **each(lambda name: calls(name, "ms.Parameter(f(*{s})), f(*{s})", s=shapes()), binary.assign),
-}  # fmt: skip
+}
 
-NOT_COMPARED = {}
+NOT_COMPARED = {
+    **reasons(
+        "no CPU kernel, and the graph compiler keeps a call that works in place",
+        "mint.nn.functional.relu_ mint.nn.functional.elu_ Tensor.normal_ Tensor.uniform_ Tensor.floor_",
+    ),
+    **reasons("it raises on the CPU as not implemented", "mint.nn.functional.dropout2d Tensor.fill_diagonal_"),
+}
 CASES = without(CASES, NOT_COMPARED)

@@ -2,13 +2,12 @@
 
 from tests.oracle.axes import call, cases_into, operand
 
+ADD_MISTAKES = True
+
 CASES = {}
 cases = cases_into(CASES)
 
-NOT_COMPARED = dict.fromkeys(
-    ["mint.nn.functional.one_hot", "mint.unique", "mint.index_select", "mint.scatter_add", "ops.take", "mint.take"],
-    "no CPU kernel",
-)
+NOT_COMPARED = {"mint.unique": "no CPU kernel, and its shape depends on the values"}
 
 
 @cases("ops.gather ops.Gather Tensor.gather")
@@ -35,7 +34,7 @@ def gather_nd(dice, name):
     return call(name, shape, operand(name, (*dice.shape(1, 2), dice.number(1, len(shape))), "i"))
 
 
-@cases("ops.index_select Tensor.index_select")
+@cases("ops.index_select mint.index_select Tensor.index_select")
 def index_select(dice, name):
     shape = dice.shape()
     return call(name, shape, dice.axis(len(shape)), operand(name, dice.shape(1, 1), "i"))
@@ -47,7 +46,17 @@ def take(dice, name):
     return call(name, shape, operand(name, dice.shape(1, 2), "i"), *dice.pick((), (dice.axis(len(shape)),)))
 
 
-@cases("ops.scatter mint.scatter Tensor.scatter")
+@cases("ops.take mint.take")
+def take_flat(dice, name):
+    return call(name, dice.shape(), operand(name, dice.shape(1, 2), "i"))
+
+
+@cases("mint.nn.functional.one_hot")
+def one_hot_last(dice, name):
+    return call(name, f"{operand(name, dice.shape(1, 3), 'i')}.astype(ms.int64)", dice.number(5, 7))
+
+
+@cases("ops.scatter mint.scatter mint.scatter_add Tensor.scatter")
 def scatter(dice, name):
     shape = dice.shape()
     return call(name, shape, 0, operand(name, shape, "i"), operand(name, shape))

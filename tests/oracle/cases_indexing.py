@@ -2,10 +2,10 @@
 
 from tests.oracle.axes import call, cases_into, listed, operand
 
+ADD_MISTAKES = True
+
 CASES = {}
 cases = cases_into(CASES)
-
-NOT_COMPARED = {"mint.diag": "no CPU kernel"}
 
 
 def index_item(dice, name, size):
@@ -55,7 +55,7 @@ def diagonal(dice, name):
     return call(name, shape, *dice.pick((), (dice.number(-1, 1), *dice.order(len(shape))[:2])))
 
 
-@cases("np.diag mnp.diag")
+@cases("np.diag mnp.diag mint.diag")
 def diag_numpy(dice, name):
     return call(name, dice.shape(1, 2), dice.number(-1, 1))
 

@@ -2,10 +2,10 @@
 
 from tests.oracle.axes import call, cases_into, operand
 
+ADD_MISTAKES = True
+
 CASES = {}
 cases = cases_into(CASES)
-
-NOT_COMPARED = dict.fromkeys(["ops.roll", "mint.roll", "Tensor.roll", "ops.Roll", "nn.Roll"], "no CPU kernel")
 
 
 @cases("ops.permute mint.permute ops.transpose ops.Transpose np.transpose mnp.transpose")
@@ -49,8 +49,10 @@ def move(dice, name):
     return call(name, shape, dice.axis(len(shape)), dice.axis(len(shape)))
 
 
-@cases("mnp.roll np.roll")
+@cases("mnp.roll np.roll ops.roll mint.roll Tensor.roll ops.Roll nn.Roll")
 def roll(dice, name):
+    if name.endswith("Roll"):
+        return call(name, dice.shape(), init=(1, 0))
     return call(name, dice.shape(), 1, *dice.pick((), (0,)))
 
 

@@ -3,7 +3,9 @@
 from hypothesis import strategies as st
 
 from msfix.library.operators import products
-from tests.oracle.calls import SIZES, call, data, each, partner, reasons, shapes, without
+from tests.oracle.calls import SIZES, call, data, each, one_of, partner, reasons, shapes, without
+
+ADD_MISTAKES = True
 
 
 @st.composite
@@ -57,11 +59,15 @@ def einsum(draw, name):
     equation = draw(st.sampled_from(EQUATIONS))
     sizes = {letter: (draw(SIZES),) for letter in "bdijk"} | {"*": draw(shapes(0, 2))}
     terms = equation.replace("...", "*").partition("->")[0].split(",")
-    return call(name, repr(equation), *(data(name, sum((sizes[label] for label in term), ())) for term in terms))
+    operands = [data(name, sum((sizes[label] for label in term), ())) for term in terms]
+    if name == "ops.Einsum":
+        return call(name, f"({', '.join(operands)},)", made_with=repr(equation))
+    return call(name, repr(equation), *operands)
 
 
 CASES = {
     **each(product(vectors=True), products.matmul, products.dot),
+    "mint.dot": one_of("mint.dot(f({n}), f({n}))", "mint.dot(f({n}), f({m}))", n=SIZES, m=SIZES),
     **each(product(batch=(0, 1)), products.mm),
     **each(product(batch=(1, 1)), products.bmm, products.bmm_of_rank_3),
     **each(product("f(1)", batch=(1, 1)), products.baddbmm),
@@ -69,12 +75,15 @@ CASES = {
     **each(lambda name: transposing(name, batch=(0, 1)), products.matmul_primitive),
     **each(lambda name: transposing(name, batch=(1, 2)), products.batch_matmul_primitive),
     **each(lambda name: transposing(name, vectors=True), products.matmul_cell),
-    **each(lambda name: st.builds(lambda a, b: call(name, data(name, a), data(name, b)), shapes(1, 2), shapes(1, 1)), products.outer),
+    **each(
+        lambda name: st.builds(
+            lambda a, b: call(name, data(name, a), data(name, b)), shapes(1, 1) | shapes(1, 2), shapes(1, 1)
+        ),
+        products.outer,
+    ),
     **each(contraction, products.tensor_dot),
-    **each(einsum, products.einsum),
-}  # fmt: skip
-
-NOT_COMPARED = {
-    **reasons("no CPU kernel", "ops.einsum ops.Einsum"),
+    **each(einsum, products.einsum, products.einsum_primitive),
 }
+
+NOT_COMPARED = reasons("it raises NotImplementedError on anything but Ascend", "mint.einsum")
 CASES = without(CASES, NOT_COMPARED)

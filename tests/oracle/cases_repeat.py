@@ -2,10 +2,10 @@
 
 from tests.oracle.axes import call, cases_into, listed, operand
 
+ADD_MISTAKES = True
+
 CASES = {}
 cases = cases_into(CASES)
-
-NOT_COMPARED = dict.fromkeys(["Tensor.repeat", "mint.repeat_interleave"], "no CPU kernel")
 
 
 @cases("ops.tile mint.tile mnp.tile np.tile ops.Tile Tensor.tile")
@@ -14,11 +14,18 @@ def tile(dice, name):
     return call(name, dice.shape(1, 3), *dice.pick((counts,), counts))
 
 
-@cases("ops.repeat_interleave Tensor.repeat_interleave np.repeat mnp.repeat ndarray.repeat")
+@cases("ops.repeat_interleave mint.repeat_interleave Tensor.repeat_interleave np.repeat mnp.repeat ndarray.repeat")
 def repeat_each(dice, name):
     shape = dice.shape(1, 3)
     axis = dice.axis(len(shape))
     return call(name, shape, *dice.pick((2, axis), (3,), ([2], axis), (list(range(1, shape[axis] + 1)), axis)))
+
+
+@cases("Tensor.repeat")
+def repeat_method(dice, name):
+    shape = dice.shape(1, 3)
+    counts = dice.shape(len(shape), 4)
+    return call(name, shape, *dice.pick(counts, (counts,), (2,), (2, dice.axis(len(shape))), (3, "axis=0")))
 
 
 @cases("ops.repeat_elements")

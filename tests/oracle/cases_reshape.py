@@ -4,6 +4,8 @@ import math
 
 from tests.oracle.axes import call, cases_into, operand
 
+ADD_MISTAKES = True
+
 CASES = {}
 cases = cases_into(CASES)
 

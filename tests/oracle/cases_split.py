@@ -2,6 +2,8 @@
 
 from tests.oracle.axes import call, cases_into
 
+ADD_MISTAKES = True
+
 CASES = {}
 cases = cases_into(CASES)
 

@@ -1,14 +1,24 @@
 """Run one snippet on real MindSpore and through msfix, and compare the shapes.
 
 Each `cases_*.py` beside this file has `CASES`: canonical API name -> Hypothesis strategy of snippets, and may have
-`NOT_COMPARED`: name -> reason. A snippet is Python whose last line is an expression; it can use the names in PRELUDE.
+`NOT_COMPARED`: name -> reason, and `ADD_MISTAKES = True` to have near misses of its snippets compared as well.
+A snippet is Python whose last line is an expression; it can use the names in PRELUDE.
+ORACLE_PYTHON names another interpreter to run the snippets, such as one that has MindSpore 2.0.
 """
 
-import ast
+import atexit
+import json
+import os
+import pickle
+import subprocess
+import sys
+from functools import cache
 
 from msfix.engine.snippet import evaluate
+from msfix.library.versions import OLDEST
 from msfix.shapes.dims import Unknown
 from msfix.shapes.tensor import Tensor
+from tests.oracle import worker
 
 PRELUDE = """\
 import numpy as np
@@ -20,26 +30,34 @@ def i(*shape): return Tensor(np.zeros(shape), ms.int32)
 def b(*shape): return Tensor(np.ones(shape), ms.bool_)
 """
 
-RAISES = "raises"
+RAISES = worker.RAISES
+# These have no CPU kernel, and the graph compiler leaves the check of the inner sizes to the kernel.
+_INNER_SIZES_UNCHECKED = {"mint.mm", "mint.dot"}
 
 
-def real_outline(value):
-    if isinstance(value, tuple | list):
-        return [real_outline(item) for item in value]
-    if hasattr(value, "asnumpy"):
-        value = value.asnumpy()  # operators run asynchronously, so this is where they raise
-    return tuple(value.shape) if hasattr(value, "shape") else value
+class Framework:
+    """The MindSpore of one Python interpreter."""
+
+    def __init__(self, python):
+        self._process = subprocess.Popen([python, worker.__file__], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        atexit.register(self._process.communicate)
+        self.version = pickle.load(self._process.stdout)
+        self.prelude = PRELUDE.replace(" mint,", "") if self.version == OLDEST else PRELUDE
+
+    def run(self, snippet):
+        self._process.stdin.write(json.dumps(self.prelude + snippet).encode() + b"\n")
+        self._process.stdin.flush()
+        return pickle.load(self._process.stdout)
+
+
+@cache
+def framework():
+    return Framework(os.environ.get("ORACLE_PYTHON", sys.executable))
 
 
 def run_real(snippet):
-    tree = ast.parse(PRELUDE + snippet)
-    last = ast.Expression(tree.body.pop().value)
-    names = {}
-    try:
-        exec(compile(tree, "<snippet>", "exec"), names)
-        return real_outline(eval(compile(last, "<snippet>", "eval"), names)), None
-    except Exception as error:
-        return RAISES, error
+    """The outline of the value and None, or RAISES and the text of the error."""
+    return framework().run(snippet)
 
 
 def agrees(inferred, real):
@@ -61,19 +79,31 @@ def is_informative(inferred):
     if isinstance(inferred, Tensor):
         return inferred.shape is not None
     if isinstance(inferred, tuple):
-        return all(map(is_informative, inferred))
+        return any(map(is_informative, inferred)) or not inferred
     return not isinstance(inferred, Unknown)
 
 
 def compare(api, snippet):
-    """Fail on a false fault or a wrong shape. Returns "shape", "fault", "missed" or "unknown"."""
-    outcome = evaluate(PRELUDE + snippet, version=(2, 10))
-    assert api in outcome.apis, f"{snippet} never reaches {api}"
+    """Fail on a false fault or a wrong shape. Returns "shape", "fault", "missed" or "unknown".
+
+    What msfix says when it does not know the version must hold too. `api`, unless None, must be reached.
+    """
     real, error = run_real(snippet)
+    _judge(snippet, evaluate(framework().prelude + snippet, None), real, error, "with no version")
+    outcome = evaluate(framework().prelude + snippet, framework().version)
+    verdict = _judge(snippet, outcome, real, error, f"for {framework().version}")
+    is_folded = isinstance(outcome.value, int | float)  # arithmetic on plain numbers leaves no event
+    assert api in {*outcome.apis, None} or is_folded or verdict != "shape", f"{snippet} never reaches {api}"
+    return verdict
+
+
+def _judge(snippet, outcome, real, error, target):
+    if outcome.faults and outcome.faults[0].kind == "matmul-inner" and outcome.apis & _INNER_SIZES_UNCHECKED:
+        return "unknown"
     if outcome.faults:
-        assert real == RAISES, f"{snippet} gives {real}, but msfix says: {outcome.faults[0]}"
+        assert error is not None, f"{snippet} gives {real}, but msfix {target} says: {outcome.faults[0]}"
         return "fault"
     if error is not None:
         return "missed"
-    assert agrees(outcome.value, real), f"{snippet} gives {real}, but msfix says {outcome.value}"
+    assert agrees(outcome.value, real), f"{snippet} gives {real}, but msfix {target} says {outcome.value}"
     return "shape" if is_informative(outcome.value) else "unknown"

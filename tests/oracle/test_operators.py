@@ -12,13 +12,22 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 
 from msfix.library.externals import all_apis
-from tests.oracle.compare import compare
+from msfix.library.versions import NEWEST
+from tests.oracle.compare import compare, framework
+from tests.oracle.mistakes import mistaken
 
 FAMILIES = {
     path.stem.removeprefix("cases_"): import_module(f"tests.oracle.{path.stem}")
     for path in sorted(Path(__file__).parent.glob("cases_*.py"))
 }
 EXAMPLES = int(os.environ.get("ORACLE_EXAMPLES", "12"))
+SPELLINGS = Counter(api.handler for api in all_apis().values())
+
+
+def examples_for(api):
+    """A shape function with dozens of spellings is well exercised by a few examples of each."""
+    model = all_apis().get(api)
+    return max(EXAMPLES // 4, 1) if model and model.form != "special" and SPELLINGS[model.handler] > 30 else EXAMPLES
 
 
 @pytest.mark.parametrize(("family", "api"), [(name, api) for name, cases in FAMILIES.items() for api in cases.CASES])
@@ -27,7 +36,7 @@ def test_agrees_with_mindspore(family, api):
     outcomes = Counter()
 
     @settings(
-        max_examples=EXAMPLES,
+        max_examples=examples_for(api),
         derandomize=True,
         database=None,
         deadline=None,
@@ -37,9 +46,12 @@ def test_agrees_with_mindspore(family, api):
     @given(FAMILIES[family].CASES[api])
     def run(snippet):
         outcomes[compare(api, snippet)] += 1
+        if getattr(FAMILIES[family], "ADD_MISTAKES", False) and outcomes.total() % 2:
+            compare(None, mistaken(snippet))
 
     run()
-    assert outcomes["shape"], f"no example gave a known shape: {dict(outcomes)}"
+    if framework().version == NEWEST:  # an older release lacks many of the APIs
+        assert outcomes["shape"], f"no example gave a known shape: {dict(outcomes)}"
 
 
 def test_every_shape_function_is_compared_or_has_a_reason():

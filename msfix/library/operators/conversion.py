@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from msfix.library.operators.spellings import within
 from msfix.library.registry import DType, function, stateless
-from msfix.shapes.axes import unknowns
+from msfix.shapes.axes import MAX_RANK, unknowns
 from msfix.shapes.dims import Dim, Unknown, Value, as_dim, differ, is_int
 from msfix.shapes.faults import Undecided
-from msfix.shapes.reduction import MAX_RANK
 from msfix.shapes.tensor import Tensor, tensor
 
 _KINDS = ("bool", "int", "float")

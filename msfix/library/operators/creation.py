@@ -48,6 +48,8 @@ def zeros_like(x: Value, *, dtype: Value = None, device: Value = None) -> Tensor
     role="placeholder",
 )
 def array_like(x: Value, dtype: Value = None, *, shape: Value = None) -> Tensor:
+    if shape == ():
+        raise Undecided  # NumPy makes a scalar, and MindSpore takes it for no shape at all
     model = operand(x)
     kind = kind_of(dtype, model.dtype)
     return model.like(kind) if shape is None else of_shape(shape, kind)

@@ -89,12 +89,19 @@ def baddbmm(x: Value, batch1: Value, batch2: Value, beta: Value = 1, alpha: Valu
 
 @function("ops.addmm mint.addmm Tensor.addmm", role="matmul")
 def addmm(x: Value, mat1: Value, mat2: Value, *, beta: Value = 1, alpha: Value = 1) -> Tensor:
+    if 0 in tensor(x).tail:
+        raise Undecided  # some spellings ignore an empty term
     return broadcast(tensor(x), matmul(mat1, mat2))
 
 
-@function("ops.dot mint.dot Tensor.dot mnp.dot np.dot ndarray.dot", role="matmul")
+@function("ops.dot Tensor.dot mnp.dot np.dot ndarray.dot", role="matmul")
 def dot(x: Value, y: Value) -> Tensor:
     return shapes.dot(operand(x), operand(y))
+
+
+@function("mint.dot", role="matmul")
+def dot_of_vectors(x: Value, y: Value) -> Tensor:
+    return shapes.matmul(Tensor(tensor(x).ranked(1)), Tensor(tensor(y).ranked(1)))
 
 
 @function("ops.outer mint.outer Tensor.outer mnp.outer np.outer", role="matmul")

@@ -225,6 +225,8 @@ def max_method(
 
 @function(within("ops", "topk"), within("mint", "topk"), within("Tensor", "topk"), role="reduce")
 def topk(x: Value, k: Value, axis: Value = None, largest: Value = True, sorted: Value = True) -> Pair:
+    if 0 in tensor(x).tail:
+        raise Undecided  # some spellings give an empty input back as it is
     values = replaced(tensor(x), -1 if axis is None else axis, (as_dim(k),))
     return values, values.like("int")
 

@@ -128,6 +128,8 @@ def expand_as(x: Value, y: Value) -> Tensor:
 def _grids(vectors: tuple[Value, ...], indexing: Value) -> tuple[Tensor, ...]:
     parts = [array(vector) for vector in vectors]
     dims = [part.axis(0) if part.shape is None else element_count(part) for part in parts]
+    if 0 in dims:
+        raise Undecided  # mindspore.numpy then ignores `indexing`
     if len(dims) > 1 and indexing != "ij":
         dims[:2] = (dims[1], dims[0]) if indexing == "xy" else unknowns(2)
     return tuple(Tensor(tuple(dims)) for _ in parts)

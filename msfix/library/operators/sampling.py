@@ -5,6 +5,7 @@ from __future__ import annotations
 from msfix.library.operators.conversion import kind_of, of_shape, operand
 from msfix.library.operators.spellings import within
 from msfix.library.registry import function, stateless
+from msfix.shapes.axes import spread
 from msfix.shapes.broadcast import broadcast
 from msfix.shapes.dims import Unknown, Value, as_dim, is_int
 from msfix.shapes.faults import Undecided
@@ -32,7 +33,7 @@ def rand(
     kind = kind_of(dtype, "float")
     if not shape:
         return Tensor(None, kind)
-    return of_shape(shape[0] if len(shape) == 1 else shape, kind)
+    return of_shape(spread(shape), kind)
 
 
 @function(

@@ -57,6 +57,8 @@ def split(x: Value, split_size_or_sections: Value = None, axis: Value = 0, *, sp
 def chunk(x: Value, chunks: Value, axis: Value = 0) -> Pieces:
     source = tensor(x)
     total = size_along(source, axis)
+    if total == 0:
+        raise Undecided  # spellings differ on how many empty pieces they give
     if exact_div(total, _count(chunks)) is not None:
         return _equal_pieces(source, axis, chunks)
     if not is_int(total):
