@@ -181,6 +181,11 @@ def test_what_is_provable_is_kept(result, expected):
     assert repr(result()) == expected
 
 
+def test_a_tuple_of_numbers_may_have_been_a_list_of_rows():
+    assert repr(indexing.getitem(t(2, 3, 4, 5), (0, 1))) == "(..., 4, 5)"
+    assert repr(indexing.getitem(t(2, 3), (0, 1, 1))) == "(3, 3)"
+
+
 def test_reshape_cancels_unknown_factors():
     n, c, h, w = (Unknown() for _ in range(4))
     assert same(reshape.reshape(t(n, c, h, w), (n, -1)).shape[1], product((c, h, w)))

@@ -91,6 +91,9 @@ def _apply(x: Tensor, items: tuple[Value, ...], numpy: bool) -> Tensor:
     ellipses = [at for at, item in enumerate(items) if item is Ellipsis]
     if len(ellipses) > 1:
         raise Undecided
+    masks = [item for item in items if type(item) is Tensor and item.dtype == "bool"]
+    if not numpy and len(items) > 1 and any(mask.shape == () for mask in masks):
+        raise Undecided  # among other items, MindSpore may read a single flag as a number
     dims = trailing(x, used)
     if not ellipses:
         items = (*items[: len(items) - _whole_slices_at_end(items)], Ellipsis)

@@ -18,6 +18,8 @@ def index_item(dice, name, size):
 def getitem(dice, name):
     shape = dice.shape()
     items = [index_item(dice, name, size) for size in shape[: dice.number(1, len(shape))]]
+    if dice.rarely():
+        items = [str(dice.pick([0, -1], [0], [0] * len(shape), [True] * shape[0], [[0, 0], [0, 0]]))]
     return f"{operand(name, shape)}[{listed(items)}]"
 
 

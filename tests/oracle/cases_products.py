@@ -82,7 +82,7 @@ CASES = {
         products.outer,
     ),
     **each(contraction, products.tensor_dot),
-    **each(einsum, products.einsum, products.einsum_primitive),
+    **each(einsum, products.einsum, products.einsum_of_kernel, products.einsum_primitive),
 }
 
 NOT_COMPARED = reasons("it raises NotImplementedError on anything but Ascend", "mint.einsum")

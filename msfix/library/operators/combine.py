@@ -103,8 +103,8 @@ def append(arr: Value, values: Value, axis: Value = None) -> Tensor:
 @function("ops.stack mint.stack mnp.stack np.stack", role="concat")
 def stack(tensors: Value, axis: Value = 0) -> Tensor:
     parts = _operands(tensors)
-    if parts is None:
-        return Tensor()
+    if parts is None or any(0 in part.tail for part in parts):
+        return Tensor()  # mindspore.numpy does not compare the shapes when one is empty
     shapes, ranked = _aligned(parts, "stack")
     sizes = [_shared(column) for column in zip(*shapes, strict=True)]
     try:

@@ -128,7 +128,7 @@ def _without(shape: Shape, axes: Value) -> Shape:
     return tuple(dim for i, dim in enumerate(shape) if i not in axes and i - len(shape) not in axes)
 
 
-@function("ops.einsum mint.einsum np.einsum", role="matmul")
+@function("mint.einsum np.einsum", role="matmul")
 def einsum(equation: Value, *operands: Value, optimize: Value = False) -> Tensor:
     if not isinstance(equation, str):
         return Tensor()
@@ -137,6 +137,13 @@ def einsum(equation: Value, *operands: Value, optimize: Value = False) -> Tensor
     return shapes.einsum(equation, [tensor(item) for item in operands])
 
 
+@function("ops.einsum", role="matmul")
+def einsum_of_kernel(equation: Value, *operands: Value) -> Tensor:
+    """The Einsum kernel gives a single number as a vector."""
+    result = einsum(equation, *operands)
+    return Tensor((1,)) if result.shape == () else result
+
+
 @layer("ops.Einsum", role="matmul")
 def einsum_primitive(equation: Value) -> Callable[..., Value]:
-    return lambda operands: einsum(equation, operands) if isinstance(operands, tuple) else Tensor()
+    return lambda operands: einsum_of_kernel(equation, operands) if isinstance(operands, tuple) else Tensor()

@@ -111,8 +111,8 @@ def reduce_sum_primitive(keep_dims: Value = False, skip_mode: Value = False) -> 
 @function("ops.norm Tensor.norm", role="reduce")
 def norm(x: Value, ord: Value = None, axis: Value = None, keepdims: Value = False, *, dtype: Value = None) -> Tensor:
     shape = tensor(x).shape
-    if ord is not None and axis is None and (shape is None or len(shape) > 2):
-        raise Undecided  # above rank 2 this returns None
+    if axis == () or (ord is not None and axis is None and (shape is None or len(shape) not in (1, 2))):
+        raise Undecided  # over anything but one or two axes this returns None
     return reduce(x, axis, keepdims)
 
 
