@@ -118,4 +118,5 @@ def _idle_weight(event: Event, trace: Trace) -> Diagnostic | None:
         "warning",
         lambda: [Proposal(f"drop {site.text}", remove_arguments(event.site, [site.node]))],
         holds_for_any_input=True,
+        traced=False,
     )

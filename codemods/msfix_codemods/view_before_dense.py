@@ -24,6 +24,7 @@ from msfix.codemod import (
     rule,
     same,
     show_shape,
+    target_sites,
 )
 from msfix_codemods._common import CHECKPOINTS, called, is_feature_map
 
@@ -84,7 +85,8 @@ def view_before_dense(event: Event, trace: Trace) -> Diagnostic | None:
         f"this reshape only flattens the input of {called(event)}; nn.Flatten says so",
         "warning",
         lambda: [_as_flatten(view, trace)],
-        holds_for_any_input=any(_keeps_any_batch(other) for other in trace.at(view)),
+        holds_for_any_input=_reads_own_batch(view) or any(map(_keeps_any_batch, trace.at(view))),
+        traced=False,
     )
 
 
@@ -102,6 +104,11 @@ def _keeps_any_batch(view: Event) -> bool:
         and isinstance(target[0], Unknown)
         and target[0] is x.axis(0)
     )
+
+
+def _reads_own_batch(view: Event) -> bool:
+    operand, sizes = view.argument(0).site, target_sites(view)
+    return operand is not None and len(sizes) == 2 and sizes[0].text == f"{operand.text}.shape[0]"
 
 
 def _flattens(view: Event, dense: Event) -> bool:

@@ -15,6 +15,7 @@ from msfix.engine.suppression import is_silenced
 from msfix.engine.survey import survey, survey_neighbours
 from msfix.engine.trace import Trace
 from msfix.engine.worlds import Seed, Worlds, definitions, described
+from msfix.interpreter.events import Root
 from msfix.library.framework.cells import is_cell
 from msfix.results import Failure
 from msfix.source.file import InvalidFile, SourceFile
@@ -46,15 +47,15 @@ class Analyser:
     def survey(self) -> Analysis:
         """Every root, quickly. What it finds is confirmed by a detailed analysis before it is reported."""
         survey(self.worlds)
-        return self._conclude(self.worlds, self.workspace, History())
+        return self._conclude(self.worlds, list(self.worlds.roots.values()), History())
 
     def analyse(self, seeds: Iterable[Seed], history: History | None = None, *, detailed: bool = False) -> Analysis:
         history = history or History()
         workspace = self.workspace.with_sources(history.sources)
-        worlds = Worlds(self.project, workspace, detailed=detailed)
-        for seed in seeds:
-            worlds.run(seed)
-        return self._conclude(worlds, workspace, history)
+        is_surveyed = not detailed and not history.versions
+        worlds = self.worlds if is_surveyed else Worlds(self.project, workspace, detailed=detailed)
+        roots = [worlds.run(seed) for seed in seeds]
+        return self._conclude(worlds, roots if is_surveyed else list(worlds.roots.values()), history)
 
     def seeds_for(self, suspects: Mapping[Key, Found], *, wide: bool) -> list[Seed]:
         """The roots that run the code around the suspects. `wide` adds the ones that only a fix must respect."""
@@ -101,9 +102,9 @@ class Analyser:
             return {path, *named.values()}
         return {outer, *getattr(outer, "body", ())}
 
-    def _conclude(self, worlds: Worlds, workspace: Workspace, history: History) -> Analysis:
+    def _conclude(self, worlds: Worlds, roots: list[Root], history: History) -> Analysis:
         self.failures += worlds.failures
-        roots = list(worlds.roots.values())
+        workspace = worlds.workspace
         apply_clues(self.clues, roots, history)
         trace = Trace(self.project, workspace, roots)
         found, reported = {}, {}

@@ -5,9 +5,10 @@ from __future__ import annotations
 import gc
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from msfix.engine.analysis import Analyser
 from msfix.engine.coverage import count_sites
@@ -16,16 +17,28 @@ from msfix.engine.plugins import load_rules
 from msfix.engine.projects import Project
 from msfix.engine.repair import Repair, Review
 from msfix.engine.rules import INVALID_FILE
+from msfix.engine.suppression import is_silenced
 from msfix.engine.worlds import described
 from msfix.errors import MsfixError
 from msfix.library.versions import TARGET
 from msfix.results import Failure, Finding, Location, Report, Summary
 from msfix.settings import Settings
-from msfix.source.file import InvalidFile
+from msfix.source.file import InvalidFile, SourceFile
 from msfix.source.requirements import parse_version, required_version
 from msfix.source.workspace import MAX_FILE_BYTES, Workspace
 
 RECURSION_LIMIT = 4000
+Result = TypeVar("Result")
+
+
+def _with_deep_stack(action: Callable[[], Result]) -> Result:
+    """CPython maps and unmaps its frame stack in small chunks, at a system call each time that recursion crosses
+    an edge. This frame is so large that its chunk has room for all the frames above it.
+    """
+    return action()
+
+
+_with_deep_stack.__code__ = _with_deep_stack.__code__.replace(co_stacksize=(1 << 16) + 1)
 
 
 def selected_rules(settings: Settings) -> frozenset[str]:
@@ -63,10 +76,10 @@ def check_project(
         repair = Repair(analyser, settings.unsafe_fixes, review)
         summary = Summary(len(project.named))
         try:
-            first = analyser.survey()
+            first = _with_deep_stack(analyser.survey)
             spent = sum(root.spent for root in first.trace.roots)
             summary = Summary(len(project.named), *count_sites(first.trace, analyser.named), spent)
-            repair.run(first)
+            _with_deep_stack(lambda: repair.run(first))
         except MsfixError:
             raise
         except Exception as error:
@@ -98,7 +111,7 @@ def _invalid(workspace: Workspace, path: str) -> Iterator[Finding]:
             excerpt = source.line(each.line).rstrip("\r\n")
         except InvalidFile:
             excerpt = ""
-        if b"msfix: ignore-file" not in source.raw:
+        if not is_silenced(SourceFile(source.path, source.raw.decode(errors="replace").encode()), 0, INVALID_FILE.name):
             location = source.invalid_at(each)
             yield Finding(
                 rule=INVALID_FILE.name, severity="error", location=location, message=each.message, excerpt=excerpt

@@ -37,22 +37,29 @@ class Repair:
         self._seeds: list[Seed] = []
 
     def run(self, first: Analysis) -> None:
-        suspects = first.reported
-        if not suspects:
-            return
-        self._seeds = self.analyser.seeds_for(suspects, wide=any(map(_depends_on_sizes, suspects.values())))
+        suspects = {}
+        for key, found in first.reported.items():
+            if _needs_origins(found) or self._proposals(found):
+                suspects[key] = found
+            else:
+                self.findings[key] = self._finding(found)
+                self._settled.add(key)
+        after = None
         for _ in range(MAX_PASSES):
-            detailed = self.analyser.analyse(self._seeds, self.history, detailed=True)
-            after = self._pass(detailed)
+            if not suspects:
+                return
+            known = len(self._seeds)
+            wide = any(map(_depends_on_sizes, suspects.values()))
+            self._seeds = list(dict.fromkeys([*self._seeds, *self.analyser.seeds_for(suspects, wide=wide)]))
+            detailed = any(map(_needs_origins, suspects.values()))
+            if after is None or detailed or len(self._seeds) > known:
+                after = self.analyser.analyse(self._seeds, self.history, detailed=detailed)
+            before, after = after, self._pass(after)
             if after is None:
                 return
-            remaining = {key: found for key, found in after.reported.items() if key not in self._settled}
-            for key in self.findings.keys() - after.found.keys():
-                self.findings[key] = replace(self.findings[key], fixed=True)  # by another finding's fix
-            if not remaining:
-                return
-            wide = any(map(_depends_on_sizes, remaining.values()))
-            self._seeds = list(dict.fromkeys([*self._seeds, *self.analyser.seeds_for(remaining, wide=wide)]))
+            for key in (before.reported.keys() & self.findings.keys()) - after.found.keys():
+                self.findings[key] = replace(self.findings[key], fixed=True)  # perhaps by another finding's fix
+            suspects = {key: found for key, found in after.reported.items() if key not in self._settled}
 
     def _pass(self, analysis: Analysis) -> Analysis | None:
         """Returns the analysis of the edited files, or None if nothing was edited."""
@@ -143,7 +150,7 @@ class Repair:
         except Exception as error:
             self._fail(found, error)
             notes = []
-        is_traced = event is not None and event.failed not in SHAPELESS
+        is_traced = _needs_origins(found) and event is not None and event.failed not in SHAPELESS
         message = diagnostic.message
         if event is not None and is_traced and diagnostic.severity == "error" and (options := assumed_options(event)):
             message += f" (assuming {', '.join(options)})"
@@ -166,9 +173,17 @@ class Repair:
         self.findings[key] = replace(finding, fix=fix, notes=tuple(dict.fromkeys((*finding.notes, *proposal.notes))))
 
 
+def _needs_origins(found: Found) -> bool:
+    """Whether only a detailed analysis can confirm, trace and fix it."""
+    return found.diagnostic.traced and not _is_shapeless(found)
+
+
+def _is_shapeless(found: Found) -> bool:
+    return found.event is None or (found.event.failed in SHAPELESS and found.diagnostic.severity == "error")
+
+
 def _depends_on_sizes(found: Found) -> bool:
-    is_shapeless = found.event is not None and found.event.failed in SHAPELESS and found.event.failed != "conv-padding"
-    return found.diagnostic.fixes is not None and not found.diagnostic.holds_for_any_input and not is_shapeless
+    return found.diagnostic.fixes is not None and not found.diagnostic.holds_for_any_input and not _is_shapeless(found)
 
 
 def _edits(batch: Batch) -> Iterator[Edit]:

@@ -40,6 +40,8 @@ class Diagnostic:
     """Other events whose faults this finding covers."""
     holds_for_any_input: bool = False
     """The fix does not depend on sizes, so the project's other configs need not be tried."""
+    traced: bool = True
+    """False if it needs no shape trace and no origins of sizes, which spares a slower analysis."""
 
 
 Check = Callable[[Event, "Trace"], Diagnostic | None]

@@ -21,7 +21,7 @@ def is_silenced(source: SourceFile, line: int, rule: str) -> bool:
 def _directives(source: SourceFile) -> dict[int | None, set[str | None]]:
     """Line -> rules. None stands for every line, or every rule."""
     found: dict[int | None, set[str | None]] = {}
-    for offset, comment in comments_in(source.text) if "msfix" in source.text else ():
+    for offset, comment in comments_in(source.text) if b"msfix" in source.raw else ():
         for match in _DIRECTIVE.finditer(comment):
             names = [None] if match[2] is None else match[2].replace(",", " ").split()
             found.setdefault(None if match[1] else source.line_number(offset), set()).update(names)

@@ -76,7 +76,7 @@ class Trace:
     def is_set_from_outside(self, attribute: str) -> bool:
         """Whether any code stores that attribute other than through `self`, or may."""
         name = re.escape(attribute)
-        return self.count(rf"""\.{name}(?<!\bself\.{name})\s*=(?!=)|(?:setattr|_to_cell)\([^)]*["']{name}["']""") > 0
+        return self.count(rf"""\.{name}(?<!\bself\.{name})\s*=(?!=)|(?:setattr|_to_cell)\([^)]*["']{name}["']|add_flags\w*\([^)]*\b{name}\s*=""") > 0
 
     @cached_property
     def _by_node(self) -> dict[Any, list[Event]]:

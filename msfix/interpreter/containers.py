@@ -122,7 +122,8 @@ def blur(frame: Frame, target: ListValue, *added: Value) -> None:
         return
     frame.machine.touch(target, added)
     frame.machine.spend(len(target.items or ()) // 4)
-    target.element = join_all(frame, [*target.children(), *added])
+    values = [*target.children(), *added]
+    target.element = join_all(frame, values) if len(values) <= 64 else part_of(tuple(values))
     target.items = None
 
 

@@ -6,27 +6,33 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
-from msfix.interpreter.assignment import assign
+from msfix.interpreter.assignment import assign, bind
 from msfix.interpreter.branches import raise_doubt
-from msfix.interpreter.containers import any_element, append, items_of, store_item
+from msfix.interpreter.containers import any_element, append, items_of, part_of, store_item
 from msfix.interpreter.joins import join_all, join_variables, outline
 from msfix.interpreter.machine import EXPRESSIONS, STATEMENTS, Frame, Loop, Raised, evaluate, execute
 from msfix.interpreter.operators import truth
 from msfix.interpreter.values import ListValue
 from msfix.shapes.dims import Unknown, Value
+from msfix.shapes.tensor import Tensor
 
 MAX_PASSES = 4
 IDLE_STEPS = 1500
 """Steps that a loop may unroll without making or calling a layer."""
+LONG_LOOP = 128
+"""A count above this, in a loop that makes no layers, is of time steps or samples."""
+_MAY_BIND = (ast.Tuple, ast.List, ast.Starred, ast.NamedExpr, ast.Compare, ast.BoolOp)
 
 
 class _Run:
     """One execution of a loop statement."""
 
-    def __init__(self, frame: Frame, body: Callable[[], bool]) -> None:
+    def __init__(self, frame: Frame, node: Any, body: Callable[[], bool]) -> None:
         machine = frame.machine
         self.frame = frame
+        self.node = node
         self.body = body
+        self.layers = machine.layers_made
         self.loop = Loop()
         self.outer = frame.loop
         self.doubt = machine.doubt()
@@ -55,22 +61,36 @@ class _Run:
             machine.restore(doubt)
         return True
 
-    def worth_unrolling(self, counts_steps: bool) -> bool:
+    def worth_unrolling(self, counts_steps: bool, left: int = 0) -> bool:
         machine = self.frame.machine
         if counts_steps and self.count >= 2 and machine.cell_calls > self.calls and not machine.cell_depth:
             return False  # a training loop
-        if len(self.loop.breaks) > 8:
+        if len(self.loop.breaks) > 8 or (counts_steps and left > LONG_LOOP and machine.layers_made == self.layers):
             return False
         progress = machine.layers_made + machine.cell_calls
         if progress != self.progress:
             self.progress, self.idle_from = progress, machine.steps
-        return self.idle_from - machine.steps < IDLE_STEPS
+        return self.idle_from - machine.steps < (IDLE_STEPS // 4 if counts_steps else IDLE_STEPS)
 
     def settle(self, start: Callable[[], None]) -> None:
         """Any number of further passes, none included."""
         frame = self.frame
         machine = frame.machine
         machine.guard = machine.tick()
+        # Making the loop's variables unknown at once spares the passes that would find that out.
+        is_nested = machine.settling > 0
+        for name in _assigned(self.node).intersection(frame.vars):
+            if is_nested or type(frame.vars[name]) is not Tensor:
+                bind(frame, name, part_of(frame.vars[name]))
+        machine.settling += 1
+        try:
+            self._repeat(start, is_nested)
+        finally:
+            machine.settling -= 1
+
+    def _repeat(self, start: Callable[[], None], is_nested: bool) -> None:
+        frame = self.frame
+        machine = frame.machine
         for number in range(MAX_PASSES):
             before, writes = dict(frame.vars), machine.weak_writes
             try:
@@ -79,12 +99,12 @@ class _Run:
             except Raised:
                 paths = [before]
             frame.vars = after = join_variables(frame, paths)
-            changed = [
-                name for name, old in before.items() if after[name] is not old and _differs(old, after[name], number)
-            ]
-            if not changed and (number or writes == machine.weak_writes):
+            tensors = (name for name, old in before.items() if type(old) is Tensor and after[name] is not old)
+            changed = [name for name in tensors if outline(before[name]) != outline(after[name])]
+            # The enclosing loop's second pass covers what a nested one wrote to objects.
+            if not changed and (number or is_nested or writes == machine.weak_writes):
                 return
-        after.update({name: join_all(frame, [after[name], Unknown()]) for name in changed})
+        after.update({name: Unknown() for name in changed})
 
     def finish(self, completes: bool, orelse: list[ast.stmt]) -> bool:
         frame = self.frame
@@ -104,18 +124,31 @@ class _Run:
         return not paths
 
 
-def _differs(old: Value, new: Value, number: int) -> bool:
-    # In the first pass an unknown still stands for one particular value, which the next pass must not assume.
-    return (number == 0 and isinstance(old, Unknown)) or outline(old) != outline(new)
+def _assigned(loop: Any) -> frozenset[str]:
+    """The variables that a loop's body binds. Kept on the node."""
+    if not hasattr(loop, "assigned"):
+        names, pending = set(), [*getattr(loop, "body", ()), getattr(loop, "test", loop)]
+        while pending:
+            node = pending.pop()
+            kind = type(node)
+            if kind is ast.Name and type(node.ctx) is not ast.Load:
+                names.add(node.id)
+            elif kind in (ast.FunctionDef, ast.ClassDef):
+                names.add(node.name)
+            elif node is not loop and (not isinstance(node, ast.expr) or kind in _MAY_BIND):
+                pending += ast.iter_child_nodes(node)
+        loop.assigned = frozenset(names)
+    return loop.assigned  # type: ignore[no-any-return]
 
 
-def _loop_over(frame: Frame, target: ast.expr, iterable: Value, body: Callable[[], bool], orelse: list[Any]) -> bool:
-    run = _Run(frame, body)
+def _loop_over(frame: Frame, node: ast.For | ast.comprehension, body: Callable[[], bool], orelse: list[Any]) -> bool:
+    target, iterable = node.target, evaluate(frame, node.iter)
+    run = _Run(frame, node, body)
     items = items_of(frame, iterable)
     counts_steps = type(iterable) is range
     for index, item in enumerate(items or ()):
-        if index and not run.worth_unrolling(counts_steps):
-            assert items is not None
+        assert items is not None
+        if index and not run.worth_unrolling(counts_steps, len(items) - index):
             rest = Unknown() if counts_steps else join_all(frame, items[index:])
             run.settle(lambda rest=rest: assign(frame, target, rest))  # type: ignore[misc]
             break
@@ -131,12 +164,12 @@ def _loop_over(frame: Frame, target: ast.expr, iterable: Value, body: Callable[[
 
 @STATEMENTS.on(ast.For, ast.AsyncFor)
 def _for(frame: Frame, node: ast.For) -> bool:
-    return _loop_over(frame, node.target, evaluate(frame, node.iter), lambda: execute(frame, node.body), node.orelse)
+    return _loop_over(frame, node, lambda: execute(frame, node.body), node.orelse)
 
 
 @STATEMENTS.on(ast.While)
 def _while(frame: Frame, node: ast.While) -> bool:
-    run = _Run(frame, lambda: execute(frame, node.body))
+    run = _Run(frame, node, lambda: execute(frame, node.body))
     while True:
         condition = evaluate(frame, node.test)
         holds = truth(frame, condition)
@@ -185,7 +218,7 @@ def _comprehend(frame: Frame, generators: list[ast.comprehension], emit: Callabl
             finally:
                 machine.restore(doubt)
 
-        return _loop_over(inner, generator.target, evaluate(inner, generator.iter), body, [])
+        return _loop_over(inner, generator, body, [])
 
     level(0)
 

@@ -143,6 +143,7 @@ class Machine:
         self.conditional = False  # under an undecided condition
         self.shielded = False  # under a handler or a probe of MindSpore's version
         self.guessing = 0  # inside calls of one of several possible callees
+        self.settling = 0  # loops that are being run to a fixed point
         self.shallow = False  # check calls of the project's functions without entering them
         self.dead = False  # in an arm that these values do not take
 

@@ -150,7 +150,7 @@ def _call_external(callee: External, call: Call) -> Value:
         elif name.endswith(".__init__"):
             return layers.initialise_base(external(name.removesuffix(".__init__"), True), call)
         if name not in call.machine.patched:
-            is_method = name.startswith("Tensor.")
+            is_method = kind == "method" or name.startswith("Tensor.")
             fault = tensors.check_method(name, call) if is_method else signature_fault(catalogue.check_call, name, call)
             if fault is not None:
                 return layers.refuse(name, call, fault)
