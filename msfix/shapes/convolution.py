@@ -47,4 +47,6 @@ def convolve(
     result = output(unknown_sizes(count))
     if count == 3 and window.mode == "pad":
         return result  # Conv3D does not check its window in this mode
+    if (count == 3 or any(step != 1 for step in window.dilation)) and window.barely_overhangs(sizes):
+        return result
     raise window.too_large(sizes, result)

@@ -132,6 +132,18 @@ class Window:
         """The output sizes of a transposed convolution whose output padding is `extra`."""
         return tuple(self._spread_length(axis, size, extra[axis]) for axis, size in enumerate(sizes))
 
+    def barely_overhangs(self, sizes: Shape, least: int = 1) -> bool:
+        """Whether no axis is too short by less than `least`, or by more than one stride.
+
+        Some operators round such a length up to one, or give an empty result, and so do not raise.
+        """
+        for axis, (size, stride) in enumerate(zip(sizes, self.stride, strict=True)):
+            span, padded = _span(self.kernel[axis], self.dilation[axis]), add(size, add(*self._sides(axis)))
+            excess = span - padded if isinstance(span, int) and isinstance(padded, int) else 0
+            if excess > 0 and isinstance(stride, int) and not least <= excess <= stride:
+                return False
+        return True
+
     def too_large(self, sizes: Shape, result: Tensor) -> Fault:
         window = "x".join(map(show, map(_span, self.kernel, self.dilation)))
         padded = [add(size, add(*sides)) for size, sides in zip(sizes, self.margins, strict=True)]

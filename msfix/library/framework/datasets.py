@@ -8,7 +8,7 @@ from msfix.interpreter import containers
 from msfix.interpreter.calls import Call
 from msfix.interpreter.events import Event
 from msfix.interpreter.joins import join, join_all
-from msfix.interpreter.values import MISSING, Bound, Choice, Class, DictValue, Function, Instance, ListValue
+from msfix.interpreter.values import MISSING, Bound, Choice, Class, DictValue, External, Function, Instance, ListValue
 from msfix.library.externals import external
 from msfix.library.operators.conversion import operand
 from msfix.library.registry import special
@@ -146,18 +146,45 @@ def _slices(call: Call) -> Value:
     return _split_row(call, tuple(containers.any_element(call.frame, _as_column(part)) for part in parts), names)
 
 
-def transformed(call: Call, operations: Value, values: Sequence[Value]) -> Sequence[Value] | None:
+def _vision_api(step: Value) -> str:
+    """The name of a built-in vision transform. Empty for anything else."""
+    is_built_in = type(step) is Instance and type(step.cls) is External and step.made is not None
+    return step.cls.name if is_built_in and step.cls.name.startswith("dataset.vision.") else ""
+
+
+def _may_give_pil(step: Instance, api: str) -> bool:
+    has_options = step.made is not None and bool(step.made.args or step.made.kwargs)
+    return api.endswith((".ToPIL", ".py_transforms.Decode")) or api.endswith(".Decode") and has_options
+
+
+def _as_pil(value: Value) -> Value:
+    """It has an array's shape, but `size` and the methods mean something else."""
+    if type(value) is not Tensor:
+        return value
+    image = value.like(value.dtype)
+    image.numpy = image.foreign = True
+    return image
+
+
+def transformed(call: Call, operations: Value, values: Sequence[Value] | None) -> Sequence[Value] | None:
     """The values after one operation or a list of them. None if their number is not known."""
     steps = containers.items_of(call.frame, operations) if type(operations) in (ListValue, tuple) else (operations,)
     if steps is None:
         return None
+    is_pil = False
     for step in steps:
-        if type(step) in (Unknown, Class) or step is None:
-            return None
-        result = call.invoke(step, *values)
+        api = _vision_api(step)
+        if api:
+            values = values or (Unknown(),)  # whatever came before, it gave one image
+            is_pil = _may_give_pil(step, api) or is_pil and not api.endswith((".ToTensor", ".ToNumpy"))
+        if values is None or type(step) in (Unknown, Class) or step is None:
+            values = None
+            continue
+        result = call.invoke(step, *(map(_as_pil, values) if is_pil and not api else values))
         if isinstance(result, Unknown) and len(values) > 1:
-            return None
-        values = result if type(result) is tuple else (result,)
+            values = None
+        else:
+            values = result if type(result) is tuple else (result,)
     return values
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from msfix.interpreter.calls import Call
 from msfix.library.framework import datasets
-from msfix.library.registry import DType, layer, special, stateless
+from msfix.library.registry import DType, Layer, layer, special, stateless
 from msfix.shapes.dims import Dim, Unknown, Value, add, as_dim, is_int
 from msfix.shapes.faults import Undecided
 from msfix.shapes.tensor import Tensor, tensor
@@ -35,13 +35,29 @@ def _same(x: Value) -> Tensor:
     return result
 
 
+def _sides(value: Value) -> tuple[Dim, Dim]:
+    """The height and width. An array of unknown rank may be one image or many, so its last resize must tell."""
+    while type(value) is Tensor:
+        if len(value.tail) >= 3:
+            return value.tail[-3], value.tail[-2]
+        if value.shape is not None:
+            return (value.shape[0], value.shape[1]) if len(value.shape) == 2 else (Unknown(), Unknown())
+        event = value.source
+        if event is None or not event.api.startswith("dataset.") or not event.args:
+            break
+        if type(event.forward) is FixedSize:
+            return event.forward.sides
+        value = event.args[0] if event.role in ("pointwise", "convert") else None
+    return Unknown(), Unknown()
+
+
 def _resized(value: Value, height: Dim, width: Dim) -> Tensor:
     x = tensor(value)
     if x.shape is None:
-        return x.with_leading(height, width)
-    if len(x.shape) not in (2, 3):
+        return Tensor(None, x.dtype, (height, width, x.tail[-1]) if len(x.tail) >= 3 else (), numpy=True)
+    if len(x.shape) < 2:
         raise Undecided
-    return _image((height, width, *x.shape[2:]), x.dtype)
+    return _image((height, width) if len(x.shape) == 2 else (*x.shape[:-3], height, width, x.shape[-1]), x.dtype)
 
 
 def _pair(size: Value) -> tuple[Dim, Dim]:
@@ -52,15 +68,32 @@ def _pair(size: Value) -> tuple[Dim, Dim]:
     return Unknown(), Unknown()
 
 
-_KEEP_SHAPE = """RandomHorizontalFlip RandomVerticalFlip RandomColorAdjust RandomAffine RandomColor RandomSharpness
-    AutoContrast Equalize Invert"""
+_KEEP_SHAPE = (
+    "RandomHorizontalFlip RandomVerticalFlip RandomColorAdjust RandomAffine RandomColor RandomSharpness Invert"
+)
 stateless(
     _vision(_KEEP_SHAPE),
     _vision("Rescale HorizontalFlip VerticalFlip GaussianBlur CutOut RandomPosterize RandomSolarize", _NATIVE),
-    _vision("ToPIL ToType RandomErasing RandomGrayscale RandomPerspective", "vision vision.py_transforms"),
+    _vision("ToType RandomErasing RandomGrayscale RandomPerspective", "vision vision.py_transforms"),
     _vision("AutoAugment RandAugment TrivialAugmentWide ToNumpy", "vision"),
     role="pointwise",
 )(_same)
+
+
+@stateless(_vision("AutoContrast Equalize"), role="pointwise")
+def stretch_contrast(value: Value) -> Tensor:
+    """Some versions give a grey image a channel axis."""
+    x = tensor(value)
+    return _same(x) if len(x.tail) >= 3 else _image(None, x.dtype)
+
+
+@stateless(_vision("ToPIL", "vision vision.py_transforms"), role="pointwise")
+def to_pil(value: Value) -> Tensor:
+    """A grey image loses its channel axis."""
+    x = tensor(value)
+    if x.shape is not None and len(x.shape) == 3 and is_int(x.shape[2]):
+        return _image(x.shape[:2] if x.shape[2] == 1 else x.shape, x.dtype)
+    return _same(x) if x.shape is not None and len(x.shape) == 2 else _image(None, x.dtype)
 
 
 @layer(_vision("TypeCast", "transforms transforms.c_transforms"), role="convert")
@@ -75,7 +108,9 @@ def type_cast(data_type: Value) -> Transform:
 
 @layer(_vision("OneHot", "transforms transforms.c_transforms"))
 def one_hot(num_classes: Value, smoothing_rate: Value = 0.0) -> Transform:
-    return lambda x: _image((as_dim(num_classes),) if tensor(x).shape == () else None)
+    """Its result is squeezed, so one class gives a scalar."""
+    has_axis = is_int(num_classes) and num_classes > 1
+    return lambda x: _image((num_classes,) if has_axis and tensor(x).shape == () else None)
 
 
 @stateless(_vision("Decode"))
@@ -83,13 +118,23 @@ def decode(x: Value) -> Tensor:
     return _image((Unknown(), Unknown(), 3), "int")
 
 
+@layer(_vision("CenterCrop RandomCrop RandomResizedCrop"))
+class FixedSize(Layer):
+    def __init__(self, size: Value, *_: Value, **__: Value) -> None:
+        self.sides = _pair(size)
+
+    def __call__(self, x: Value) -> Tensor:
+        return _resized(x, *self.sides)
+
+
 @layer(_vision("Resize"))
 def resize(size: Value, interpolation: Value = None) -> Transform:
+    if not is_int(size):
+        return FixedSize(size)
+
     def forward(value: Value) -> Tensor:
-        if not is_int(size):
-            return _resized(value, *_pair(size))
         # One number sets the shorter side. How the longer one is rounded differs between PIL and OpenCV.
-        height, width = tensor(value).axis(0), tensor(value).axis(1)
+        height, width = _sides(value)
         if not (is_int(height) and is_int(width)):
             return _resized(value, Unknown(), Unknown())
         short = min(height, width)
@@ -100,11 +145,6 @@ def resize(size: Value, interpolation: Value = None) -> Transform:
         return _resized(value, *sides)
 
     return forward
-
-
-@layer(_vision("CenterCrop RandomCrop RandomResizedCrop"))
-def crop(size: Value, *_: Value, **__: Value) -> Transform:
-    return lambda x: _resized(x, *_pair(size))
 
 
 @layer(_vision("RandomCropDecodeResize", _NATIVE))
@@ -123,8 +163,8 @@ def pad(padding: Value, *_: Value, **__: Value) -> Transform:
         sides = (padding,) * 4 if is_int(padding) else padding
         if not isinstance(sides, tuple) or len(sides) != 4:  # a pair changed its meaning between versions
             return _resized(value, Unknown(), Unknown())
-        x, (left, top, right, bottom) = tensor(value), map(as_dim, sides)
-        return _resized(x, add(x.axis(0), add(top, bottom)), add(x.axis(1), add(left, right)))
+        (height, width), (left, top, right, bottom) = _sides(value), map(as_dim, sides)
+        return _resized(value, add(height, add(top, bottom)), add(width, add(left, right)))
 
     return forward
 
@@ -134,7 +174,7 @@ def normalize(mean: Value, std: Value, is_hwc: Value = True) -> Transform:
     def forward(value: Value) -> Tensor:
         x = tensor(value)
         if x.shape is None and is_hwc is True and isinstance(mean, tuple) and len(mean) == 3:
-            return _image((*x.ranked(3)[:2], 3), "float")
+            return Tensor(None, "float", (*_sides(x), 3), numpy=True)
         return _image(x.shape, "float") if x.shape is not None and len(x.shape) != 2 else _image(None)
 
     return forward
@@ -146,16 +186,18 @@ stateless(_vision("Normalize", "vision.py_transforms"), role="pointwise")(_same)
 @stateless(_vision("HWC2CHW"), role="permute")
 def channels_first(value: Value) -> Tensor:
     x = tensor(value)
-    if x.shape is None or len(x.shape) not in (2, 3):
+    if x.shape is None and len(x.tail) < 3:
+        return Tensor(None, x.dtype, _sides(x), numpy=True)
+    if len(x.tail) not in (2, 3):
         return _image(None)
-    return _image(x.shape[2:] + x.shape[:2], x.dtype)
+    return _image(x.tail[2:] + x.tail[:2], x.dtype)
 
 
 @stateless(_vision("ToTensor", "vision vision.py_transforms"), role="permute")
 def to_tensor(value: Value) -> Tensor:
     x = tensor(value)
     if x.shape is None:
-        return _image((Unknown(), x.axis(0), x.axis(1)), "float")
+        return _image((x.tail[-1] if len(x.tail) == 3 else Unknown(), *_sides(x)), "float")
     if len(x.shape) not in (2, 3):
         raise Undecided
     return _image((*(x.shape[2:] or (1,)), *x.shape[:2]), "float")

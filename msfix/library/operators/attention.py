@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from msfix.library.operators.stored import Stored, declared_size
+from msfix.library.operators.stored import Stored, declared_size, keeps_shape
 from msfix.library.registry import function, layer
 from msfix.shapes.dims import Dim, Unknown, Value, add, as_dim, floor_div
 from msfix.shapes.faults import Undecided
@@ -84,12 +84,12 @@ def decoder_layer(d_model: Value, *_: Value, **__: Value) -> Callable[..., Tenso
 
 @layer("nn.TransformerEncoder")
 def encoder(encoder_layer: Value, num_layers: Value, norm: Value = None) -> Callable[..., Tensor]:
-    return lambda src, *_, **__: Tensor() if isinstance(norm, Unknown) else tensor(src).like()
+    return lambda src, *_, **__: tensor(src).like() if keeps_shape(norm) else Tensor()
 
 
 @layer("nn.TransformerDecoder")
 def decoder(decoder_layer: Value, num_layers: Value, norm: Value = None) -> Callable[..., Tensor]:
-    return lambda tgt, *_, **__: Tensor() if isinstance(norm, Unknown) else tensor(tgt).like()
+    return lambda tgt, *_, **__: tensor(tgt).like() if keeps_shape(norm) else Tensor()
 
 
 @layer("nn.Transformer")

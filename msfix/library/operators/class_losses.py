@@ -114,8 +114,21 @@ def _clashes(size: Value, other: Value) -> bool:
     return isinstance(size, int) and isinstance(other, int) and differ(size, other) and 1 not in (size, other)
 
 
-@function("ops.cross_entropy ops.nll_loss", role="loss")
-@function("mint.nn.functional.cross_entropy mint.nn.functional.nll_loss", role="loss")
+def _lenient(logits: Tensor, labels: Tensor, reduction: Value, takes_probabilities: bool) -> Tensor:
+    """Unlike nn.CrossEntropyLoss, these reshape and broadcast their labels, so few mismatches are sure to raise."""
+    if not logits.shape or labels.shape is None:
+        return reduced(Tensor(), reduction)
+    if len(logits.shape) == 2 and len(labels.shape) == 1:
+        (batch, classes), count = logits.shape, labels.shape[0]
+        if _clashes(batch, count) and (labels.dtype == "int" or _clashes(classes, count)):
+            raise disagreement(logits, labels, reduction, f"the labels must be {show_shape((batch,))}")
+    each = _without_classes(logits.shape)
+    forms = (each, logits.shape) if takes_probabilities and labels.dtype == "float" else (each,)
+    fits = any(len(form) == len(labels.shape) and all(map(same, form, labels.shape)) for form in forms)
+    return reduced(Tensor(each, "float") if fits else Tensor(), reduction)
+
+
+@function("ops.cross_entropy mint.nn.functional.cross_entropy", role="loss")
 def cross_entropy(
     logits: Value,
     labels: Value,
@@ -124,24 +137,31 @@ def cross_entropy(
     reduction: Value = "mean",
     label_smoothing: Value = None,
 ) -> Tensor:
-    """Unlike the Cell, these reshape and broadcast their labels, so few mismatches are sure to raise."""
-    logits, labels = tensor(logits), tensor(labels)
-    if not logits.shape or labels.shape is None:
-        return reduced(Tensor(), reduction)
-    if len(logits.shape) == 2 and len(labels.shape) == 1:
-        (batch, classes), count = logits.shape, labels.shape[0]
-        if _clashes(batch, count) and (labels.dtype == "int" or _clashes(classes, count)):
-            raise disagreement(logits, labels, reduction, f"the labels must be {show_shape((batch,))}")
-    each = _without_classes(logits.shape)
-    fits = any(len(form) == len(labels.shape) and all(map(same, form, labels.shape)) for form in (each, logits.shape))
-    return reduced(Tensor(each, "float") if fits else Tensor(), reduction)
+    return _lenient(tensor(logits), tensor(labels), reduction, takes_probabilities=True)
 
 
-@layer("nn.NLLLoss mint.nn.NLLLoss mint.nn.CrossEntropyLoss", role="loss")
-def lenient_cell(
+@function("ops.nll_loss mint.nn.functional.nll_loss", role="loss")
+def nll(
+    logits: Value,
+    labels: Value,
+    weight: Value = None,
+    ignore_index: Value = None,
+    reduction: Value = "mean",
+    label_smoothing: Value = None,
+) -> Tensor:
+    return _lenient(tensor(logits), tensor(labels), reduction, takes_probabilities=False)
+
+
+@layer("mint.nn.CrossEntropyLoss", role="loss")
+def mint_cross_entropy_cell(
     weight: Value = None, ignore_index: Value = None, reduction: Value = "mean", label_smoothing: Value = None
 ) -> Forward:
     return lambda logits, labels: cross_entropy(logits, labels, reduction=reduction)
+
+
+@layer("nn.NLLLoss mint.nn.NLLLoss", role="loss")
+def nll_cell(weight: Value = None, ignore_index: Value = None, reduction: Value = "mean") -> Forward:
+    return lambda logits, labels: nll(logits, labels, reduction=reduction)
 
 
 @layer("ops.NLLLoss", role="loss")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from msfix.library.operators.stored import Stored, declared_size, optional_parameter
+from msfix.library.operators.stored import Stored, declared_size, keeps_shape, optional_parameter
 from msfix.library.registry import layer
 from msfix.shapes.convolution import check_padding, convolve
 from msfix.shapes.dims import Dim, Shape, Unknown, Value, floor_div, is_int
@@ -132,7 +132,7 @@ class Conv2dBnAct(Conv):
 
     def __call__(self, x: Value) -> Tensor:
         result = super().__call__(x)
-        return Tensor() if isinstance(self.activation, Unknown) else result
+        return result if keeps_shape(self.activation) else Tensor()
 
     def attributes(self) -> dict[str, Value]:
         return {}

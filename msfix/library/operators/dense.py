@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from copy import copy
 
-from msfix.library.operators.stored import Stored, declared_size, optional_parameter
+from msfix.library.operators.stored import Stored, declared_size, keeps_shape, optional_parameter
 from msfix.library.registry import Layer, function, layer, stateless
-from msfix.shapes.dims import Dim, Shape, Unknown, Value, differ, show
+from msfix.shapes.dims import Dim, Shape, Value, differ, show
 from msfix.shapes.faults import Fault, Undecided
 from msfix.shapes.ranks import with_trailing
 from msfix.shapes.tensor import Tensor, tensor
@@ -34,7 +34,7 @@ class Dense(Stored):
         x = tensor(x)
         produced, declared = self.weight_shape
         arrived = x.axis(-1)
-        result = x.with_last(Unknown() if isinstance(self.activation, Unknown) else produced)
+        result = x.with_last(produced) if keeps_shape(self.activation) else Tensor()
         if differ(arrived, declared):
             message = f"the layer takes {show(declared)} features, but {show(arrived)} arrive"
             raise Fault("dense-width", message, result, arrived=arrived, declared=declared)

@@ -6,11 +6,13 @@ from collections.abc import Callable
 
 from msfix.library.operators.stored import Stored
 from msfix.library.registry import function, layer
-from msfix.shapes.dims import Unknown, Value
+from msfix.shapes.dims import Unknown, Value, is_int
 from msfix.shapes.faults import Fault, Undecided
 from msfix.shapes.ranks import accept, with_trailing
 from msfix.shapes.tensor import Tensor, tensor
 from msfix.shapes.windows import Window, unknown_sizes
+
+_MAX_POOL_OVERHANG = 2
 
 
 def with_indices(values: Tensor, return_indices: Value) -> Value:
@@ -20,8 +22,14 @@ def with_indices(values: Tensor, return_indices: Value) -> Value:
 
 
 def _pool(
-    x: Value, window: Window, needs_batch: bool = False, data_format: Value = "NCHW", return_indices: Value = False
+    x: Value,
+    window: Window,
+    needs_batch: bool = False,
+    data_format: Value = "NCHW",
+    return_indices: Value = False,
+    overhang: int | None = None,
 ) -> Value:
+    """`overhang` is the least by which a "valid" window can be too large and still run, if the operator allows that."""
     count = len(window.kernel)
     try:
         x = accept(tensor(x), (count + 2,) if needs_batch else (count + 1, count + 2))
@@ -31,7 +39,9 @@ def _pool(
         sizes = x.tail[-count - 1 : -1] if channels else x.tail[-count:]
         lengths = window.slide(sizes)
         if lengths is None:
-            raise window.too_large(sizes, with_trailing(x, unknown_sizes(count) + channels))
+            lengths = unknown_sizes(count)
+            if not (overhang and window.mode == "valid" and window.barely_overhangs(sizes, overhang)):
+                raise window.too_large(sizes, with_trailing(x, lengths + channels))
     except Fault as fault:
         fault.result = with_indices(fault.result, return_indices)
         raise
@@ -51,9 +61,10 @@ class Pool(Stored):
     stride: Value
     data_format: Value = "NCHW"
     return_indices: Value = False
+    overhang: int | None = None
 
     def __call__(self, x: Value) -> Value:
-        return _pool(x, self.window, False, self.data_format, self.return_indices)
+        return _pool(x, self.window, False, self.data_format, self.return_indices, self.overhang)
 
     def attributes(self) -> dict[str, Value]:
         sizes = {"kernel_size": self.kernel_size, "stride": self.stride}
@@ -67,6 +78,8 @@ class Pool(Stored):
 
 @layer("nn.MaxPool2d", role="pool")
 class MaxPool2d(Pool):
+    overhang = _MAX_POOL_OVERHANG
+
     def __init__(
         self,
         kernel_size: Value = 1,
@@ -113,6 +126,16 @@ class AvgPool2d(Pool):
 @layer("nn.AvgPool1d", role="pool")
 class AvgPool1d(AvgPool2d):
     count = 1
+
+    def __call__(self, x: Value) -> Value:
+        """With room for one unpadded window only, it may give that window's mean, even in "same" mode."""
+        result = super().__call__(x)
+        if self.window.mode in ("valid", "pad"):
+            return result
+        unpadded = Window(1, self.kernel_size, self.stride, "valid").slide((tensor(x).axis(-1),))
+        if unpadded is not None and is_int(unpadded[0]) and unpadded[0] > 1:
+            return result
+        return result.with_last(Unknown())
 
 
 @layer("nn.AvgPool3d", role="pool")
@@ -217,8 +240,16 @@ def mint_max_pool2d(
     return MintMaxPool2d(kernel_size, stride, padding, dilation, return_indices, ceil_mode)(x)
 
 
-@layer("ops.MaxPool ops.AvgPool", role="pool")
-def pool_primitive(
+@layer("ops.MaxPool", role="pool")
+def max_pool_primitive(
+    kernel_size: Value = 1, stride: Value = 1, pad_mode: Value = "valid", data_format: Value = "NCHW"
+) -> Callable[..., Value]:
+    window = Window(2, kernel_size, stride, pad_mode)
+    return lambda x: _pool(x, window, True, data_format, overhang=_MAX_POOL_OVERHANG)
+
+
+@layer("ops.AvgPool", role="pool")
+def avg_pool_primitive(
     kernel_size: Value = 1, stride: Value = 1, pad_mode: Value = "valid", data_format: Value = "NCHW"
 ) -> Callable[..., Value]:
     window = Window(2, kernel_size, stride, pad_mode)
@@ -232,7 +263,7 @@ def max_pool_with_argmax(
     window = Window(2, kernel_size, stride, pad_mode)
 
     def forward(x: Value) -> Value:
-        values, _ = _pool(x, window, True, data_format, return_indices=True)
+        values, _ = _pool(x, window, True, data_format, return_indices=True, overhang=1)
         return values, Tensor()  # Ascend gives a mask in a layout of its own
 
     return forward
@@ -248,7 +279,7 @@ def max_pool3d_primitive(
     data_format: Value = "NCDHW",
 ) -> Callable[..., Value]:
     window = Window(3, kernel_size, stride, pad_mode, pad_list, 1, False if ceil_mode is None else ceil_mode)
-    return lambda x: _pool(x, window, needs_batch=True)
+    return lambda x: _pool(x, window, needs_batch=True, overhang=_MAX_POOL_OVERHANG)
 
 
 @layer("ops.AvgPool3D", role="pool")

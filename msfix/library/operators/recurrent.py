@@ -8,7 +8,7 @@ from msfix.library.operators.stored import Stored, declared_size
 from msfix.library.registry import layer
 from msfix.shapes.dims import Dim, Unknown, Value, as_dim, mul
 from msfix.shapes.faults import Fault
-from msfix.shapes.ranks import accept
+from msfix.shapes.ranks import accept, either
 from msfix.shapes.tensor import Tensor, tensor
 
 
@@ -19,10 +19,13 @@ def _both_ways(size: Dim, bidirectional: Value) -> Dim:
 
 
 def _batch(arrived: Dim, state: Value, axis: int) -> Dim:
-    """A batch of one may be broadcast to that of the state."""
+    """A batch of one, in the input or the state, may be broadcast to the other."""
     if state is None or isinstance(arrived, int) and arrived != 1:
         return arrived
-    return state.axis(axis) if isinstance(state, Tensor) else Unknown()
+    held = state.axis(axis) if isinstance(state, Tensor) else Unknown()
+    if held == 1:
+        return arrived
+    return held if arrived == 1 or isinstance(held, int) else either(arrived, held)
 
 
 @layer("nn.GRU nn.RNN", role="recurrent")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from msfix.interpreter.values import External, Instance
 from msfix.library.registry import Layer
 from msfix.shapes.dims import Dim, Shape, Value, as_dim, same
 from msfix.shapes.faults import Undecided
@@ -56,6 +57,13 @@ class Stored(Layer):
         if isinstance(old, Tensor) and isinstance(value, Tensor) and value.shape is not None:
             return self if len(old.tail) == len(value.shape) and all(map(same, old.tail, value.shape)) else None
         return None
+
+
+def keeps_shape(part: Value) -> bool:
+    """Whether an optional activation or norm, given as a name or a layer, provably keeps its input's shape."""
+    if type(part) is Instance:
+        return type(part.cls) is External and part.made is not None and part.made.role in ("pointwise", "norm")
+    return part is None or isinstance(part, str) and part != "glu"
 
 
 def declared_size(value: Value) -> Dim:
