@@ -21,6 +21,7 @@ from msfix.interpreter.values import (
     Choice,
     Class,
     DictValue,
+    External,
     Function,
     Instance,
 )
@@ -108,8 +109,28 @@ def _call(frame: Frame, node: ast.Call) -> Value:
             args = _spread_arguments(frame, node.args[len(args) :], args)
             break
         args.append(EXPRESSIONS[kind](frame, item))
-    kwargs = _keywords(frame, node.keywords) if node.keywords else _NO_KEYWORDS
+    if not node.keywords:
+        return call_value(callee, Call(frame, node, args, _NO_KEYWORDS, True))
+    kwargs = _keywords(frame, node.keywords)
+    spread = kwargs.get(ANY_KEYWORD)
+    if type(spread) is Choice and type(callee) is External:
+        return _call_with_either(callee, Call(frame, node, args, kwargs, True), spread)
     return call_value(callee, Call(frame, node, args, kwargs, True))
+
+
+def _call_with_either(callee: External, call: Call, spread: Choice) -> Value:
+    """`f(**options)`, where a version check picked the options. The ones that MindSpore refuses were not picked."""
+    machine = call.machine
+    given = {name: value for name, value in call.kwargs.items() if name != ANY_KEYWORD}
+    doubt, results = machine.doubt(), []
+    machine.restore((machine.tick(), True, True))
+    for option in spread.options:
+        faults, kwargs = machine.faults, {**given, **option.items}
+        result = call_value(callee, Call(call.frame, call.node, call.args, kwargs, True))
+        if machine.faults == faults:
+            results.append(result)
+    machine.restore(doubt)
+    return join_all(call.frame, results)
 
 
 def _spread_arguments(frame: Frame, nodes: list[ast.expr], args: list[Value]) -> list[Value]:
@@ -131,11 +152,17 @@ def _keywords(frame: Frame, keywords: list[ast.keyword]) -> dict[str, Value]:
             kwargs[keyword.arg] = value
             continue
         mapping = containers.unwrapped(value, "keys")
-        if type(mapping) is not DictValue or not containers.is_exact(mapping):
+        if type(value) is Choice and ANY_KEYWORD not in kwargs and all(map(_is_keywords, value.options)):
+            kwargs[ANY_KEYWORD] = value
+        elif not _is_keywords(mapping):
             kwargs[ANY_KEYWORD] = containers.part_of(value)
         if type(mapping) is DictValue:
             kwargs.update({k: v for k, v in mapping.items.items() if type(k) is str and not may_be_missing(v)})
     return kwargs
+
+
+def _is_keywords(value: Value) -> bool:
+    return type(value) is DictValue and containers.is_exact(value) and all(type(key) is str for key in value.items)
 
 
 def call_value(callee: Value, call: Call) -> Value:

@@ -113,12 +113,12 @@ def present(frame: Frame, value: Value) -> Value:
     """The value of an attribute or key, given that it exists."""
     if type(value) is Choice and any(option is MISSING for option in value.options):
         rest = [option for option in value.options if option is not MISSING]
-        return rest[0] if len(rest) == 1 and not value.probe else _one_of(frame, [*rest, *_taint(value)])
+        if len(rest) == 1 and not value.probe:
+            return rest[0]
+        result = _one_of(frame, rest)
+        result.probe = result.probe or value.probe
+        return result
     return value
-
-
-def _taint(value: Unknown) -> list[Unknown]:
-    return [value.derive()] if value.probe else []
 
 
 def may_be_missing(value: Value) -> bool:

@@ -12,7 +12,7 @@ from msfix.interpreter.containers import any_element, append, items_of, part_of,
 from msfix.interpreter.joins import join_all, join_variables, outline
 from msfix.interpreter.machine import EXPRESSIONS, STATEMENTS, Frame, Loop, Raised, evaluate, execute
 from msfix.interpreter.operators import truth
-from msfix.interpreter.values import ListValue
+from msfix.interpreter.values import Instance, ListValue
 from msfix.shapes.dims import Unknown, Value
 from msfix.shapes.tensor import Tensor
 
@@ -63,7 +63,7 @@ class _Run:
 
     def worth_unrolling(self, counts_steps: bool, left: int = 0) -> bool:
         machine = self.frame.machine
-        if counts_steps and self.count >= 2 and machine.cell_calls > self.calls and not machine.cell_depth:
+        if counts_steps and self.count >= 2 and machine.cell_calls > self.calls and not self._is_in_cell():
             return False  # a training loop
         if len(self.loop.breaks) > 8 or (counts_steps and left > LONG_LOOP and machine.layers_made == self.layers):
             return False
@@ -71,6 +71,14 @@ class _Run:
         if progress != self.progress:
             self.progress, self.idle_from = progress, machine.steps
         return self.idle_from - machine.steps < (IDLE_STEPS // 4 if counts_steps else IDLE_STEPS)
+
+    def _is_in_cell(self) -> bool:
+        frame: Frame | None = self.frame
+        while frame is not None:
+            if type(frame.receiver) is Instance and frame.machine.library.is_layer(frame.receiver):
+                return True
+            frame = frame.call and frame.call.frame
+        return False
 
     def settle(self, start: Callable[[], None]) -> None:
         """Any number of further passes, none included."""

@@ -5,12 +5,13 @@ from __future__ import annotations
 import ast
 import itertools
 import math
+import re
 from collections.abc import Iterator
 
 from msfix.interpreter.events import Site
 from msfix.interpreter.values import DictValue, Instance, ListValue
 from msfix.rewrite.size_targets import Target, is_in_function_of, parsed, value_in
-from msfix.rewrite.syntax import COMPREHENSIONS, ancestors, dotted, is_bound_before, reads, scope_of
+from msfix.rewrite.syntax import COMPREHENSIONS, ancestors, dotted, is_bound_before, reads, scope_of, writes
 from msfix.shapes.dims import Traced, Value, is_int
 
 _MULTIPLES = (2, 3, 4, 8)
@@ -61,12 +62,25 @@ def _operand(text: str, symbol: str, is_right: bool = False) -> str:
     return text if binds or (symbol == "+" and operator is ast.Add) else f"({text})"
 
 
+def _names_a_width(text: str) -> bool:
+    """With no shared origin, an equal value may be chance, unless the name says what it is."""
+    return bool(re.search("feat|dim|chan|width|hidden|planes", text)) and not re.search("batch|class|im(a)?g", text)
+
+
+def _terms(value: Value, stop: list[Value]) -> list[Value]:
+    if type(value) is Traced and value.origin[0] == "+" and not any(value is other for other in stop):
+        return [term for part in value.origin[1:] for term in _terms(part, stop)]
+    return [value]
+
+
 class Candidates:
     """For one faulty instance. Whether a candidate is right for the others is for the caller to check."""
 
     def __init__(self, target: Target, width: int) -> None:
         self.target, self.width = target, width
         self.scope = target.scope()
+        self.around = around = scope_of(target.site)
+        self.text = around.source.text if isinstance(around.node, ast.Module) else around.text
         self.atoms = dict(itertools.islice(self._atoms(), MAX_ATOMS * 8))
         self.is_local = True  # no literal was copied from another class or function
 
@@ -76,18 +90,21 @@ class Candidates:
         is_product = len(_written_factors(self.target.site.node)) > 1
         related = {text: value for text, value in self.atoms.items() if not origin.isdisjoint(leaves(value))}
         siblings = dict(self._siblings())
-        yield from (text for text, value in self.atoms.items() if value is width and type(width) is Traced)
+        equal = [text for text, value in self.atoms.items() if value == width]
+        exact = [text for text in equal if origin and (self.atoms[text] is width or leaves(self.atoms[text]) == origin)]
+        # A name that is assigned once says more than a running count.
+        yield from sorted(exact, key=lambda text: len(writes(self.around, text)) > 1)
         if not is_product:
-            yield from (
-                text for text, value in siblings.items() if value == width and origin and leaves(value) == origin
-            )
-        if self.is_local:
+            yield from (text for text, value in siblings.items() if value == width and origin and leaves(value) == origin)
+        is_plain = traced.count("+") + traced.count("-") <= 2 and "-" not in traced.replace("[-", "")
+        if self.is_local and is_plain:
             yield traced
-        yield from self._combined(
-            {**related, **{t: v for t, v in siblings.items() if not origin.isdisjoint(leaves(v))}}
-        )
-        yield traced
+        yield from (text for text in equal if text in related)
+        yield from (text for text in equal if _names_a_width(text))
+        yield from self._combined({**related, **{t: v for t, v in siblings.items() if not origin.isdisjoint(leaves(v))}})
+        yield traced if is_plain else str(int(width))
         yield from self._combined({**self.atoms, **siblings})
+        yield traced
 
     def _atoms(self) -> Iterator[tuple[str, int]]:
         """Integers in scope. Parameters come first, then locals, attributes, items and globals."""
@@ -117,14 +134,15 @@ class Candidates:
         elif type(value) in (tuple, ListValue):
             items = (value if type(value) is tuple else value.items) or ()
             if 0 < len(items) <= 24:
-                indices = [
-                    (key, at)
-                    for key, at in self.scope.vars.items()
-                    if is_int(at) and f"[{key}" in scope_of(self.target.site).source.text
-                ]
-                yield from ((f"{name}[{key}]", items[at]) for key, at in indices if 0 <= at < len(items))
-                yield f"{name}[-1]", items[-1]
-                yield from ((f"{name}[{at}]", item) for at, item in enumerate(items))
+                places = {key: at for key, at in self.scope.vars.items() if is_int(at) and self._is_bound(key)}
+                named = {f"{name}[{key}]": at for key, at in places.items() if 0 <= at < len(items)}
+                numbered = {f"{name}[{at}]": at for at in (-1, *range(len(items)))}
+                spelled = [text for text in (*named, *numbered) if text in self.text]
+                likely = list(numbered)[: 5 if len(items) <= 4 else 2]
+                yield from ((text, items[{**named, **numbered}[text]]) for text in (*spelled, *likely))
+
+    def _is_bound(self, name: str) -> bool:
+        return is_bound_before(self.target.site, name)
 
     def _siblings(self) -> Iterator[tuple[str, int]]:
         """The size arguments of calls earlier in the same function, nearest first."""
@@ -200,6 +218,8 @@ class Candidates:
             and len(written) > 2
         ):
             texts = [text or str(math.prod(part for part, _ in missing)) for text in kept]
+        elif len(texts) == 2 and texts[1].isdigit() and not texts[0].isdigit():
+            texts.reverse()
         return texts[0] if len(texts) == 1 else " * ".join(_operand(text, "*") for text in texts)
 
     def _express(self, value: int, depth: int) -> str:
@@ -209,18 +229,37 @@ class Candidates:
         if name is not None:
             return name
         symbol, *operands = value.origin
+        if symbol == "+" and depth < 6:
+            return self._sum(value, depth)
         if symbol in _PRECEDENCE and depth < 6:
             left, right = operands
             while symbol == "//" and type(left) is Traced and left.origin[0] == "//" and not self._is_named(left):
                 left, right = left.origin[1], left.origin[2] * right
             was_local = self.is_local
             first, second = self._express(left, depth + 1), self._express(right, depth + 1)
-            if not (first.isdigit() and second.isdigit()) or symbol == "+":
+            if symbol == "*" and second.isdigit() and not first.isdigit():
+                first, second = second, first
+            if not (first.isdigit() and second.isdigit()):
                 return f"{_operand(first, symbol)} {symbol} {_operand(second, symbol, True)}"
             self.is_local = was_local if symbol == "//" else self.is_local
         elif symbol != "literal" or not is_in_function_of(operands[0], self.target.site):
             self.is_local = False
         return str(int(value))
+
+    def _sum(self, value: int, depth: int) -> str:
+        """Like terms are collected."""
+        counts: dict[str, int] = {}
+        numbers = []
+        for term in _terms(value, list(self.atoms.values())):
+            text = self._express(term, depth + 1)
+            multiple = re.fullmatch(r"(\d+) \* ([\w.]+)", text)
+            if text.isdigit():
+                numbers.append(text)
+            else:
+                name = multiple[2] if multiple else text
+                counts[name] = counts.get(name, 0) + (int(multiple[1]) if multiple else 1)
+        named = [_operand(text, "+") if count == 1 else f"{count} * {_operand(text, '*')}" for text, count in counts.items()]
+        return " + ".join(named + (numbers if len(numbers) <= 3 else [str(sum(map(int, numbers)))]))
 
     def _is_named(self, value: Value) -> bool:
         return any(atom is value for atom in self.atoms.values())

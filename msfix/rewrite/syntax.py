@@ -124,7 +124,7 @@ def _binds(block: list[ast.stmt], name: str) -> bool:
         if isinstance(statement, ast.Assign | ast.AugAssign) or (
             isinstance(statement, ast.AnnAssign) and statement.value
         ):
-            if name in _targets(statement):
+            if any(name in _targets(target) for target in getattr(statement, "targets", None) or [statement.target]):
                 return True
         elif isinstance(statement, ast.If):
             if all(

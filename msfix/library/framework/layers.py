@@ -20,6 +20,15 @@ _FLUENT = frozenset(
     """to_float recompute shard add_flags add_flags_recursive set_grad set_comm_fusion set_boost set_device set_stage
     place add_prim_attr set_prim_instance_name""".split()  # noqa: SIM905
 )
+_OPERATORS = {
+    "layer_norm": "ops.LayerNorm begin_norm_axis begin_params_axis",
+    "cast": "ops.Cast",
+    "mul": "ops.Mul",
+    "reduce_mean": "ops.ReduceMean",
+    "reduce_sum": "ops.ReduceSum",
+    "reshape": "ops.Reshape",
+}
+"""Operators that MindSpore's Cells store and their subclasses call, each with the Cell's arguments that it gets."""
 
 
 def construct(cls: External, call: Call) -> Instance:
@@ -140,7 +149,13 @@ def inherited(frame: Frame, instance: Instance, base: External, name: str) -> Va
         return Unknown()
     if own is None:
         return MISSING if _is_defined_later(instance, name) else containers.part_of(instance)
-    return containers.part_of(instance) if name in own else MISSING
+    if name not in own:
+        return MISSING
+    if name in _OPERATORS and instance.made is not None and api in ("nn.LayerNorm", "nn.LossBase", "nn.Dense"):
+        operator, *parameters = _OPERATORS[name].split()
+        given = [instance.made.argument(parameter).value for parameter in parameters]
+        return construct(external(operator, True), Call(frame, None, given, {}, False))
+    return Unknown() if isinstance(instance.model, Layer) else containers.part_of(instance)
 
 
 def _is_defined_later(instance: Instance, name: str) -> bool:
