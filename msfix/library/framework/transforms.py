@@ -205,6 +205,8 @@ def to_tensor(value: Value) -> Tensor:
 
 @special(*(f"{name}.__call__" for name in _general("Compose").split()))
 def _compose(call: Call) -> Value:
+    if call.direct:
+        return Unknown()  # called by the project itself, it returns a tuple in some versions and an array in others
     made = call.args[0].made
     values = datasets.transformed(call, made.args[0] if made.args else made.kwargs.get("transforms"), call.args[1:])
     return Unknown() if values is None else values[0] if len(values) == 1 else tuple(values)
