@@ -67,6 +67,8 @@ def test_knowing_less_claims_nothing_false(snippet):
         ("nn.AvgPool1d(5, 2, 'same')(f(2, 4, 5))", (2, 4, 1)),
         ("nn.AvgPool1d(5, 3, 'same', ceil_mode=True)(f(2, 4, 6))", (2, 4, 2)),
         ("mint.nn.NLLLoss(reduction='none')(f(1, 6, 6, 4), f(1, 6, 6, 4))", (1, 6, 6, 4)),
+        ("mint.nn.AdaptiveMaxPool2d(-1)(f(4, 5, 5))", (4, 5, 5)),
+        ("v = ms.dataset.vision\nv.ToTensor()(v.RandomGrayscale(1.0)(v.ToPIL()(np.ones((20, 31)))))", (3, 20, 31)),
         ("nn.MaxPool2d(4, 3)(f(2, 4, 6, 2))", (2, 4, 1, 1)),
         ("ops.MaxPoolWithArgmax(3, 2)(f(2, 4, 1, 6))[0]", (2, 4, 0, 2)),
         ("nn.Conv2d(4, 6, (5, 3), 3, 'pad', (2, 1, 1, 1), 2)(f(2, 4, 3, 6))", (2, 6, 0, 2)),

@@ -59,10 +59,10 @@ def _as_column(value: Value) -> Value:
 
 
 def _retyped(x: Tensor, *, numpy: bool) -> Tensor:
-    result = containers.fresh(x)
+    result: Tensor = containers.fresh(x)
     result = result.like(x.dtype) if result is x else result
     result.numpy, result.source = numpy, x.source
-    return result  # type: ignore[no-any-return]
+    return result
 
 
 def _columns_of_row(pipeline: Pipeline, *, numpy: Value = False) -> Columns:

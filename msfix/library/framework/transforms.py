@@ -74,7 +74,7 @@ _KEEP_SHAPE = (
 stateless(
     _vision(_KEEP_SHAPE),
     _vision("Rescale HorizontalFlip VerticalFlip GaussianBlur CutOut RandomPosterize RandomSolarize", _NATIVE),
-    _vision("ToType RandomErasing RandomGrayscale RandomPerspective", "vision vision.py_transforms"),
+    _vision("ToType RandomErasing RandomPerspective", "vision vision.py_transforms"),
     _vision("AutoAugment RandAugment TrivialAugmentWide ToNumpy", "vision"),
     role="pointwise",
 )(_same)
@@ -85,6 +85,13 @@ def stretch_contrast(value: Value) -> Tensor:
     """Some versions give a grey image a channel axis."""
     x = tensor(value)
     return _same(x) if len(x.tail) >= 3 else _image(None, x.dtype)
+
+
+@stateless(_vision("RandomGrayscale", "vision vision.py_transforms"), role="pointwise")
+def random_grey(value: Value) -> Tensor:
+    """An image with one channel may come back with three."""
+    x = tensor(value)
+    return _same(x) if x.tail[2:] == (3,) else _image(None, x.dtype)
 
 
 @stateless(_vision("ToPIL", "vision vision.py_transforms"), role="pointwise")

@@ -19,6 +19,8 @@ def _adapt(x: Value, output_size: Value, count: int, ranks: tuple[int, ...], ret
     except Fault as fault:
         fault.result = with_indices(fault.result, return_indices)
         raise
+    if output_size == -1:
+        output_size = (-1,) * count
     if isinstance(output_size, tuple) and len(output_size) == count:
         pairs = zip(output_size, x.tail[-count:], strict=True)
         output_size = tuple(old if new is None or new == -1 else new for new, old in pairs)

@@ -12,9 +12,9 @@ from msfix.shapes.ranks import best_known, with_trailing
 from msfix.shapes.tensor import Tensor, tensor
 
 
-def _sequence(x: Value, width: Dim) -> Tensor:
+def _sequence(value: Value, width: Dim) -> Tensor:
     """The result of a layer that keeps the shape of a sequence, and requires this width."""
-    x = tensor(x)
+    x = tensor(value)
     return x.like() if x.tail and x.tail[-1] == width else x.with_last(best_known(width, x.axis(-1)))
 
 
@@ -115,10 +115,9 @@ def transformer(
 @function("ops.flash_attention_score")
 def flash_attention(query: Value, key: Value, value: Value, *_: Value, **__: Value) -> Tensor:
     """In every layout the last axis is the head size, or a multiple of it, and the values may have their own."""
-    query, key, value = tensor(query), tensor(key), tensor(value)
-    if key.axis(-1) == value.axis(-1):
-        return query.like()
-    return with_trailing(query, (Unknown(),))
+    if tensor(key).axis(-1) == tensor(value).axis(-1):
+        return tensor(query).like()
+    return with_trailing(tensor(query), (Unknown(),))
 
 
 @layer("ops.FlashAttentionScore")
