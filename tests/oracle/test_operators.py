@@ -33,7 +33,7 @@ def examples_for(api):
 @pytest.mark.parametrize(("family", "api"), [(name, api) for name, cases in FAMILIES.items() for api in cases.CASES])
 def test_agrees_with_mindspore(family, api):
     pytest.importorskip("mindspore")
-    outcomes = Counter()
+    outcomes, to_spoil = Counter(), set()
 
     @settings(
         max_examples=examples_for(api),
@@ -47,6 +47,8 @@ def test_agrees_with_mindspore(family, api):
     def run(snippet):
         outcomes[compare(api, snippet)] += 1
         if getattr(FAMILIES[family], "ADD_MISTAKES", False) and outcomes.total() % 2:
+            to_spoil.add(snippet)  # remembered, so that a failure recurs when Hypothesis replays it
+        if snippet in to_spoil:
             compare(None, mistaken(snippet))
 
     run()

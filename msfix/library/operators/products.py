@@ -82,16 +82,31 @@ def matmul_cell(transpose_x1: Value = False, transpose_x2: Value = False) -> Cal
     return forward
 
 
-@function("ops.baddbmm mint.baddbmm Tensor.baddbmm", role="matmul")
+@function("ops.baddbmm Tensor.baddbmm", role="matmul")
 def baddbmm(x: Value, batch1: Value, batch2: Value, beta: Value = 1, alpha: Value = 1) -> Tensor:
-    return broadcast(tensor(x), bmm(batch1, batch2))
+    return _added(tensor(x), bmm(batch1, batch2))
 
 
-@function("ops.addmm mint.addmm Tensor.addmm", role="matmul")
+@function("mint.baddbmm", role="matmul")
+def baddbmm_mint(x: Value, batch1: Value, batch2: Value, beta: Value = 1, alpha: Value = 1) -> Tensor:
+    """In mint, the term that is added never changes the shape of the product."""
+    return bmm(batch1, batch2)
+
+
+@function("ops.addmm Tensor.addmm", role="matmul")
 def addmm(x: Value, mat1: Value, mat2: Value, *, beta: Value = 1, alpha: Value = 1) -> Tensor:
-    if 0 in tensor(x).tail:
+    return _added(tensor(x), matmul(mat1, mat2))
+
+
+@function("mint.addmm", role="matmul")
+def addmm_mint(x: Value, mat1: Value, mat2: Value, *, beta: Value = 1, alpha: Value = 1) -> Tensor:
+    return matmul(mat1, mat2)
+
+
+def _added(term: Tensor, product: Tensor) -> Tensor:
+    if 0 in term.tail:
         raise Undecided  # some spellings ignore an empty term
-    return broadcast(tensor(x), matmul(mat1, mat2))
+    return broadcast(term, product)
 
 
 @function("ops.dot Tensor.dot mnp.dot np.dot ndarray.dot", role="matmul")

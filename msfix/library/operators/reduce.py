@@ -37,6 +37,8 @@ def reduce(
     where: Value = None,
 ) -> Tensor:
     """Unlike NumPy, MindSpore takes an empty tuple to mean every axis."""
+    if 0 in tensor(x).tail:
+        raise Undecided  # several spellings reduce an empty tensor to one number, whatever the axis
     return reduced(tensor(x), None if axis == () else axis, keepdims)
 
 
@@ -101,8 +103,9 @@ def reduce_truth_primitive(keep_dims: Value = False) -> Callable[..., Value]:
 @layer("ops.ReduceSum", role="reduce")
 def reduce_sum_primitive(keep_dims: Value = False, skip_mode: Value = False) -> Callable[..., Value]:
     def forward(x: Value, axis: Value = ()) -> Tensor:
-        if axis == () and skip_mode is not False:
-            return tensor(x).like() if skip_mode is True else Tensor()
+        if skip_mode is not False:
+            # Even with an axis, skip_mode may hand the input back.
+            return tensor(x).like() if skip_mode is True and axis == () else Tensor()
         return reduce(x, axis, keep_dims)
 
     return forward
