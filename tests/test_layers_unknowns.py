@@ -69,6 +69,8 @@ def test_knowing_less_claims_nothing_false(snippet):
         ("mint.nn.NLLLoss(reduction='none')(f(1, 6, 6, 4), f(1, 6, 6, 4))", (1, 6, 6, 4)),
         ("mint.nn.AdaptiveMaxPool2d(-1)(f(4, 5, 5))", (4, 5, 5)),
         ("v = ms.dataset.vision\nv.ToTensor()(v.RandomGrayscale(1.0)(v.ToPIL()(np.ones((20, 31)))))", (3, 20, 31)),
+        ("mint.nn.AvgPool1d(4, 2, padding=2)(f(1, 2, 4, 8))", (1, 2, 4, 5)),  # by the graph compiler
+        ("mint.nn.AvgPool3d((2, 5, 3), 3)(f(2, 4, 1, 5, 2))", (2, 4, 1, 1, 1)),  # by the graph compiler
         ("nn.MaxPool2d(4, 3)(f(2, 4, 6, 2))", (2, 4, 1, 1)),
         ("ops.MaxPoolWithArgmax(3, 2)(f(2, 4, 1, 6))[0]", (2, 4, 0, 2)),
         ("nn.Conv2d(4, 6, (5, 3), 3, 'pad', (2, 1, 1, 1), 2)(f(2, 4, 3, 6))", (2, 6, 0, 2)),

@@ -137,7 +137,7 @@ def pool_3d_primitive(dice, name):
 @cases("ops.AdaptiveAvgPool2D ops.AdaptiveAvgPool3D ops.AdaptiveMaxPool2D")
 def adaptive_pool(dice, name):
     count = axes_of(name)
-    size = dice.pick(1, 2, 4, tuple(dice.pick(1, 3, None) for _ in range(count)))
+    size = dice.pick((2,) * count, (3, 1, 2)[:count], 1, 4, tuple(dice.pick(1, 3, None) for _ in range(count)))
     indexed = "max" in name.lower() and count > 1 and not name.endswith("D")
     options = (size, *dice.pick((), (True,) * indexed))
     shape = feature_map(dice, count)

@@ -192,7 +192,11 @@ def _register_average(count: int) -> None:
         count_include_pad: Value = True,
         divisor_override: Value = None,
     ) -> Value:
-        return _pool(x, Window(count, kernel_size, _or_kernel(stride, kernel_size), "pad", padding, 1, ceil_mode))
+        window = Window(count, kernel_size, _or_kernel(stride, kernel_size), "pad", padding, 1, ceil_mode)
+        try:
+            return _pool(x, window)
+        except Fault:
+            raise Undecided from None  # the graph compiler accepts some, and no CPU kernel can confirm them
 
 
 for _count in (1, 2, 3):
