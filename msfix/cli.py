@@ -130,8 +130,8 @@ def _buffer_path(paths: Sequence[str], stdin_filename: str | None) -> Path | Non
 
 
 def main() -> NoReturn:
-    # A run makes many long-lived objects and little garbage.
-    gc.set_threshold(20_000)
+    # The engine collects between projects, when there is garbage to find.
+    gc.disable()
     status = _run(sys.argv[1:])
     # Python would otherwise walk and free every syntax tree on its way out.
     gc.freeze()

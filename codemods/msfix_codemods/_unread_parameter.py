@@ -49,7 +49,9 @@ def unread_parameter(event: Event, trace: Trace) -> Diagnostic | None:
 
     node = next(item for item in ast.walk(method.definition.node.args) if getattr(item, "arg", "") == name)
     message = f"{method.classes[0]} never reads `{name}`"
-    return Diagnostic(Site(method.definition.source, node), message, "warning", fixes, holds_for_any_input=True, traced=False)
+    return Diagnostic(
+        Site(method.definition.source, node), message, "warning", fixes, holds_for_any_input=True, traced=False
+    )
 
 
 def _all_calls(event: Event, method: Method, trace: Trace) -> list[Event] | None:

@@ -46,7 +46,7 @@ def logits_rank(event: Event, trace: Trace) -> Diagnostic:
     loss(logits.reshape(-1, logits.shape[-1]), labels.reshape(-1))
     ```
     """
-    return Diagnostic(event.site, f"{called(event)}: {message_of(event)}", fixes=lambda: _fixes(event))
+    return Diagnostic(event.site, f"{called(event)}: {message_of(event)}", fixes=lambda: _fixes(event, trace))
 
 
 def _fits(labels: Tensor, shape: Sequence[Dim]) -> bool:
@@ -62,42 +62,62 @@ def _fits(labels: Tensor, shape: Sequence[Dim]) -> bool:
     return any(len(option) == len(shape) and not any(map(differ, option, shape)) for option in options)
 
 
-def _fixes(event: Event) -> Iterator[Proposal]:
-    assert event.made is not None
-    logits, labels = event.argument(0).value, event.argument(1).value
-    labels = labels if type(labels) is Tensor else Tensor()
-    is_primitive = event.api.startswith("ops.")
-    sparse = False if is_primitive else event.made.argument("sparse").value
-    reduction = "none" if is_primitive else event.made.argument("reduction").value
-    shape = logits.shape
-    if shape is None or type(sparse) is not bool or type(reduction) is not str:
-        return
+def _options(event: Event) -> tuple[object, object]:
+    """`sparse` and `reduction`."""
+    if event.api.startswith("ops.") or event.made is None:
+        return False, "none"
+    return event.made.argument("sparse").value, event.made.argument("reduction").value
+
+
+def _class_axis(event: Event) -> tuple[int | None, bool]:
+    """-1 or 1, and whether that is certain."""
+    logits, labels, sparse = event.argument(0).value, event.argument(1).value, _options(event)[0]
+    shape, labels = logits.shape, labels if type(labels) is Tensor else Tensor()
+    if shape is None:
+        return None, False
     last = _fits(labels, shape[:-1] if sparse else shape)
     first = _fits(labels, (shape[0], *shape[2:]) if sparse else shape)
-    shaper = producer(logits, KEEPS_LAYOUT)
-    by_conv = is_feature_map(logits)
-    is_sure = last and (
-        (shaper is not None and shaper.role == "dense")
-        or (sparse and not first and not by_conv)
-        or (not sparse and len(shape) == 3 and not by_conv)
-    )
-    if not is_sure and first and (not last or by_conv or (not sparse and getattr(shaper, "role", "") != "permute")):
-        move = f".transpose(0, {', '.join(map(str, range(2, len(shape))))}, 1)"
-        rows = f"{move}.reshape(-1, {{0}}.shape[1])"
+    shaper, by_conv = producer(logits, KEEPS_LAYOUT), is_feature_map(logits)
+    role = shaper.role if shaper else ""
+    if last and not by_conv and (role == "dense" or (not first if sparse else len(shape) == 3 and role != "permute")):
+        return -1, True
+    if first and last and shaper is not None and role == "permute":
+        moved = producer(shaper.inputs[0], KEEPS_LAYOUT)
+        return (1 if moved is not None and moved.role == "dense" else -1), False
+    return (1 if first and (not last or by_conv or not sparse) else -1 if last else None), False
+
+
+def _fixes(event: Event, trace: Trace) -> Iterator[Proposal]:
+    (sparse, reduction), (axis, is_sure) = _options(event), _class_axis(event)
+    rank = len(event.argument(0).value.tail)
+    if axis is None or type(sparse) is not bool or type(reduction) is not str:
+        return
+    # One edit serves every caller, so they must all need the same one.
+    for other in trace.at(event):
+        if other.root.kind == "class" and other is not event:
+            continue
+        if _options(other) != (sparse, reduction):
+            return
+        if other.fault is not None and other.fault.kind == "logits-rank":
+            if _class_axis(other)[0] != axis:
+                return
+            is_sure = is_sure and _class_axis(other)[1]
+    if axis == 1:
+        others = ", ".join(map(str, range(2, rank)))
+        rows = f".transpose(0, {others}, 1).reshape(-1, {{0}}.shape[1])"
         restore = ".reshape({0}.shape[:1] + {0}.shape[2:])"
-        back = f".reshape({{0}}.shape[:1] + {{0}}.shape[2:] + {{0}}.shape[1:2]).transpose(0, {len(shape) - 1}, {', '.join(map(str, range(1, len(shape) - 1)))})"
+        order = ", ".join(map(str, (0, rank - 1, *range(1, rank - 1))))
+        back = f".reshape({{0}}.shape[:1] + {{0}}.shape[2:] + {{0}}.shape[1:2]).transpose({order})"
         description = "move the classes from axis 1 to the end, and merge the other axes"
-    elif last:
+    else:
         rows, restore, back = ".reshape(-1, {0}.shape[-1])", ".reshape({0}.shape[:-1])", ".reshape({0}.shape)"
         description = "merge the leading axes of the logits and the labels"
-    else:
-        return
     adapter = Adapter(
         "per_position_loss",
         "Give the loss one row of logits for each position.",
         logits=rows,
         labels=".reshape(-1)" if sparse else rows,
         result=restore if reduction == "none" else "",
-        gradient=back if is_primitive else "",
+        gradient=back if event.api.startswith("ops.") else "",
     )
     yield Proposal(description, adapt_loss(event, adapter), unsafe=not is_sure, claims=adapter.claims(event))

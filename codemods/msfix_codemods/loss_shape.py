@@ -80,5 +80,13 @@ def _fixes(event: Event, logits: Tensor, labels: Tensor) -> Iterator[Proposal]:
     if (suffix := _column_fix(wanted, labels)) and not is_softmax_of_one:
         adapter = Adapter("reshaped_label_loss", "Give the loss its labels in the shape that it takes.", labels=suffix)
         yield Proposal(f"labels{suffix}", adapt_loss(event, adapter), not event.failed, claims=adapter.claims(event))
+        if wanted is logits:  # for when other callers have other shapes
+            adapter = adapter._replace(labels=".reshape({0}.shape)")
+            yield Proposal(
+                "give the labels the logits' shape",
+                adapt_loss(event, adapter),
+                not event.failed,
+                claims=adapter.claims(event),
+            )
     elif all(map(is_int, wanted.tail)) and (edits := resize_placeholder(labels, wanted.tail)):
         yield Proposal("resize the placeholder labels", edits, unsafe=True)

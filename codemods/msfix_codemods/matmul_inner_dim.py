@@ -35,10 +35,10 @@ def matmul_inner_dim(event: Event, trace: Trace) -> Diagnostic:
     ops.matmul(queries, keys.T)
     ```
     """
-    return Diagnostic(event.site, message_of(event), fixes=lambda: _fixes(event))
+    return Diagnostic(event.site, message_of(event), fixes=lambda: _fixes(event, trace))
 
 
-def _fixes(event: Event) -> Iterator[Proposal]:
+def _fixes(event: Event, trace: Trace) -> Iterator[Proposal]:
     if (
         len(event.inputs) != 2
         or min(len(x.tail) for x in event.inputs) < 2
@@ -50,10 +50,10 @@ def _fixes(event: Event) -> Iterator[Proposal]:
     # The axis of each operand that is summed over.
     inner = [-2 if flags[0] and flags[0].value else -1, -1 if flags[1] and flags[1].value else -2]
     for side, x, other in ((1, right, left), (0, left, right)):
-        if x.tail[-3 - inner[side]] != other.tail[inner[1 - side]]:
+        if x.tail[-3 - inner[side]] != other.tail[inner[1 - side]] or _works_anywhere(trace.at(event)):
             continue
         flag, operand, name = flags[side], event.argument(side).site, ("first", "second")[side]
-        if made is not None and flag is not None:
+        if made is not None and flag is not None and all(call.node is event.node for call in trace.calls_of(made)):
             text = str(not flag.value)
             edits = (
                 replace(flag.site, text)
@@ -69,3 +69,8 @@ def _fixes(event: Event) -> Iterator[Proposal]:
         shape[inner[side]] = other.tail[inner[1 - side]]
         if edits := resize_placeholder(x, shape):
             yield Proposal("resize the placeholder", edits, unsafe=True)
+
+
+def _works_anywhere(calls: list[Event]) -> bool:
+    """A transpose would silently change the value of a call that works."""
+    return any(call.fault is None and not call.root.alone for call in calls)

@@ -23,7 +23,8 @@ def missing_flatten(event: Event, trace: Trace) -> Diagnostic | None:
     """A feature map goes into a Dense that is sized for its flattened form.
 
     A Dense acts on the last axis alone. The default fix inserts `nn.Flatten`. It is unsafe when the input is the
-    output of another Dense, where the sizes may match by chance.
+    output of another Dense, where the sizes may match by chance. Nothing is inserted into a
+    SequentialCell if the project indexes one.
 
     ```python
     net = nn.SequentialCell(nn.Conv2d(3, 4, 3), nn.Dense(4 * 5 * 5, 2))
@@ -49,11 +50,11 @@ def _fixes(event: Event, trace: Trace) -> Iterator[Proposal]:
     unsafe = shaper is not None and shaper.role in ("dense", "matmul")
     argument = event.argument(0).site
     if argument is not None:
-        flatten = flatten_at(event, trace)
-        yield Proposal(
-            f"insert {flatten.callee}", flatten.edits + surround(argument, f"{flatten.callee}(", ")"), unsafe
-        )
-    elif event.made is not None:
+        for flatten in flatten_at(event, trace):
+            edits = flatten.edits + surround(argument, f"{flatten.callee}(", ")")
+            yield Proposal(f"insert {flatten.callee}", edits, unsafe)
+    elif event.made is not None and not trace.is_inspected("nn.SequentialCell"):
         name, edits = spell_nn(event.made.frame, event.made.site, "Flatten")
-        note = "the layers after it are renumbered, so checkpoints with the old parameter names will not load"
-        yield Proposal(f"insert {name}()", edits + insert_item_before(event.made.site, f"{name}()"), unsafe, (note,))
+        edits += insert_item_before(event.made.site, f"{name}()", "flatten")
+        note = "unless its layers are named, those after it are renumbered, so older checkpoints will not load"
+        yield Proposal(f"insert {name}()", edits, unsafe, (note,))

@@ -13,6 +13,7 @@ from msfix.codemod import (
     Tensor,
     Trace,
     Unknown,
+    can_be_dropped,
     flatten_at,
     is_int,
     is_reached_blindly,
@@ -72,6 +73,8 @@ def view_before_dense(event: Event, trace: Trace) -> Diagnostic | None:
         return None
     if view.argument(0).site is None or type(view.result) is not Tensor or view.result.foreign:
         return None
+    if trace.has_other_callee(view) or not all(map(can_be_dropped, target_sites(view))):
+        return None
     if _is_stale(view):
         return _stale(view, event, trace)
     if (
@@ -84,7 +87,7 @@ def view_before_dense(event: Event, trace: Trace) -> Diagnostic | None:
         view.site,
         f"this reshape only flattens the input of {called(event)}; nn.Flatten says so",
         "warning",
-        lambda: [_as_flatten(view, trace)],
+        lambda: _as_flatten(view, trace),
         holds_for_any_input=_reads_own_batch(view) or any(map(_keeps_any_batch, trace.at(view))),
         traced=False,
     )
@@ -175,7 +178,7 @@ def _stale(view: Event, dense: Event, trace: Trace) -> Diagnostic:
         return product(shape[1:]) if shape else Unknown()
 
     def fixes() -> Iterator[Proposal]:
-        flatten = replace(_as_flatten(view, trace), unsafe=not crashes)
+        flatten = replace(next(_as_flatten(view, trace)), unsafe=not crashes)
         if dense.made is not None and dense.made.argument("in_channels").value == width:
             yield flatten
             return
@@ -192,12 +195,12 @@ def _stale(view: Event, dense: Event, trace: Trace) -> Diagnostic:
     return Diagnostic(view.site, message, "error" if crashes else "warning", fixes, explains=(view, dense))
 
 
-def _as_flatten(view: Event, trace: Trace) -> Proposal:
+def _as_flatten(view: Event, trace: Trace) -> Iterator[Proposal]:
     operand = view.argument(0).site
     assert operand is not None and isinstance(view.node, ast.Call)
-    flatten = flatten_at(view, trace)
     parts = (view.node.func, *view.node.args, *(keyword.value for keyword in view.node.keywords))
-    dropped = [node for node in parts if node is not operand.node and getattr(node, "value", None) is not operand.node]
-    leftovers = Leftovers(trace, view.site, dropped, f"{flatten.spelling} {operand.text}")
-    edits = [*flatten.edits, *replace_with_call(view.site, flatten.callee, operand), *leftovers.edits]
-    return Proposal(f"use {flatten.callee}", edits, claims=tuple(leftovers.claims))
+    dropped = [node for node in parts if operand.node not in (node, getattr(node, "value", None))]
+    for flatten in flatten_at(view, trace):
+        leftovers = Leftovers(trace, view.site, dropped, f"{flatten.spelling} {operand.text}")
+        edits = [*flatten.edits, *replace_with_call(view.site, flatten.callee, operand), *leftovers.edits]
+        yield Proposal(f"use {flatten.callee}", edits, claims=tuple(leftovers.claims))

@@ -28,6 +28,7 @@ from msfix.source.requirements import parse_version, required_version
 from msfix.source.workspace import MAX_FILE_BYTES, Workspace
 
 RECURSION_LIMIT = 4000
+COLLECT_AFTER = 100_000
 Result = TypeVar("Result")
 
 
@@ -58,7 +59,10 @@ def analysing(project: Project, settings: Settings, clues: tuple[Clue, ...] = ()
     token = TARGET.set(parse_version(given) if given else required_version(folder, Path(project.top)))
     limit, collects = sys.getrecursionlimit(), gc.isenabled()
     sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
-    gc.disable()  # nearly everything lives until the project is done
+    # Nearly everything lives until the project is done, so garbage is only looked for between projects.
+    gc.disable()
+    if gc.get_count()[0] > COLLECT_AFTER:
+        gc.collect(0)
     try:
         yield Analyser(project, load_rules(settings.plugins), selected_rules(settings), clues)
     finally:

@@ -13,6 +13,7 @@ from msfix.engine.history import History
 from msfix.engine.recheck import Baseline
 from msfix.engine.rules import Proposal
 from msfix.engine.steps import assumed_options, trace_of
+from msfix.engine.trace import Trace
 from msfix.engine.worlds import Seed, described
 from msfix.results import Change, Failure, Finding, Fix
 from msfix.rewrite.edits import CannotEdit, Edit, loses_comment
@@ -39,7 +40,7 @@ class Repair:
     def run(self, first: Analysis) -> None:
         suspects = {}
         for key, found in first.reported.items():
-            if _needs_origins(found) or self._proposals(found):
+            if _needs_origins(found) or self._proposals(found, first.trace):
                 suspects[key] = found
             else:
                 self.findings[key] = self._finding(found)
@@ -68,7 +69,7 @@ class Repair:
             if key not in self.findings or not self.history.versions:
                 self.findings[key] = self._finding(found)
         baseline = Baseline(analysis.trace, self.history)
-        options = {key: self._proposals(found) for key, found in pending.items()}
+        options = {key: self._proposals(found, analysis.trace) for key, found in pending.items()}
         allowed = {key: [p for p in found if self.unsafe_fixes or not p.unsafe] for key, found in options.items()}
         batch, after = self._choose(allowed, baseline)
         if not batch:
@@ -123,8 +124,10 @@ class Repair:
         failed = [key for half in halves for key in self._failing({key: batch[key] for key in half}, baseline)[0]]
         return failed or keys[-1:], None
 
-    def _proposals(self, found: Found) -> list[Proposal]:
+    def _proposals(self, found: Found, trace: Trace) -> list[Proposal]:
         proposals: list[Proposal] = []
+        if found.event and found.event.node is found.diagnostic.site.node and trace.has_other_callee(found.event):
+            return proposals
         try:
             for proposal in itertools.islice(
                 filter(None, found.diagnostic.fixes() if found.diagnostic.fixes else ()), MAX_PROPOSALS

@@ -29,6 +29,22 @@ class Trace:
         """Every event of the same call in the source and of the same kind, in every root."""
         return [other for other in self._by_node.get(event.node, ()) if other.api == event.api]
 
+    def has_other_callee(self, event: Event) -> bool:
+        """Whether the same call in the source also calls something else, which an edit for this callee may break."""
+        own = (
+            event.args[0].cls.name
+            if type(event.callee) is Function and event.offset and type(event.args[0]) is Instance
+            else ""
+        )
+        others = self._by_node.get(event.node, ()) if event.direct else ()
+        return any(other.direct and other.api not in (event.api, own) for other in others)
+
+    def is_inspected(self, name: str) -> bool:
+        """Whether code lists or indexes the children of instances of that class, so that a new child would show."""
+        return any(
+            base.name == name for root in self.roots for cls in root.inspected for base in getattr(cls, "mro", (cls,))
+        )
+
     def calls_of(self, made: Event) -> list[Event]:
         """Every call of any layer that this constructor call, in the source, made."""
         return self._by_constructor.get(made.node, [])
@@ -76,7 +92,12 @@ class Trace:
     def is_set_from_outside(self, attribute: str) -> bool:
         """Whether any code stores that attribute other than through `self`, or may."""
         name = re.escape(attribute)
-        return self.count(rf"""\.{name}(?<!\bself\.{name})\s*=(?!=)|(?:setattr|_to_cell)\([^)]*["']{name}["']|add_flags\w*\([^)]*\b{name}\s*=""") > 0
+        return (
+            self.count(
+                rf"""\.{name}(?<!\bself\.{name})\s*=(?!=)|(?:setattr|_to_cell)\([^)]*["']{name}["']|add_flags\w*\([^)]*\b{name}\s*="""
+            )
+            > 0
+        )
 
     @cached_property
     def _by_node(self) -> dict[Any, list[Event]]:

@@ -27,7 +27,8 @@ _PARAMETERS = frozenset({"weight", "bias", "gamma", "beta", "embedding_table", "
 
 def user_method(instance: Instance, name: str) -> Value:
     """What the project's own classes define under that name before an outside base could, or None."""
-    for base in instance.mro:
+    cls = instance.cls
+    for base in cls.mro if type(cls) is Class else ():
         if type(base) is not Class:
             return None
         if name in base.attrs:

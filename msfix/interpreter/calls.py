@@ -35,7 +35,7 @@ _NO_KEYWORDS: dict[str, Value] = {}
 class Call:
     """One call under way. `direct` says that the arguments after the first `offset` are the ones `node` spells."""
 
-    __slots__ = ("args", "direct", "frame", "kwargs", "node", "offset")
+    __slots__ = ("args", "direct", "frame", "kwargs", "loose", "node", "offset")
 
     def __init__(
         self, frame: Frame, node: Any, args: Sequence[Value], kwargs: dict[str, Value], direct: bool, offset: int = 0
@@ -46,15 +46,12 @@ class Call:
         self.kwargs = kwargs
         self.direct = direct
         self.offset = offset
+        # Some arguments are unknown in number or name.
+        self.loose = args[-1] is SPREAD or ANY_KEYWORD in kwargs if args else ANY_KEYWORD in kwargs
 
     @property
     def machine(self) -> Machine:
         return self.frame.machine
-
-    @property
-    def loose(self) -> bool:
-        """Some arguments are unknown in number or name."""
-        return (bool(self.args) and self.args[-1] is SPREAD) or ANY_KEYWORD in self.kwargs
 
     def get(self, index: int, name: str = "", default: Value = None) -> Value:
         """An argument by position or keyword."""
@@ -105,6 +102,9 @@ def _call(frame: Frame, node: ast.Call) -> Value:
     args: list[Value] = []
     for item in node.args:
         kind = type(item)
+        if kind is ast.Name and item.id in frame.vars:  # type: ignore[attr-defined]
+            args.append(frame.vars[item.id])  # type: ignore[attr-defined]
+            continue
         if kind is ast.Starred:
             args = _spread_arguments(frame, node.args[len(args) :], args)
             break
@@ -167,6 +167,8 @@ def _is_keywords(value: Value) -> bool:
 
 def call_value(callee: Value, call: Call) -> Value:
     kind = type(callee)
+    if kind is External or (kind is Instance and type(callee.cls) is External):
+        return call.frame.machine.library.call(callee, call)
     if kind is Bound:
         kwargs = call.kwargs if callee.kwargs is None else {**callee.kwargs, **call.kwargs}
         args = (*callee.args, *call.args)
@@ -233,6 +235,8 @@ def call_function(function: Function, call: Call) -> Value:
     except Fault as fault:
         call.fail(function.name, fault, function)
         return call_unknown(None, call)
+    if function.name == "size":
+        machine.record(call.event(function.name))  # so that this call is not rewritten for a tensor's sake
     active = machine.active.get(node, 0)
     too_deep = machine.depth >= MAX_DEPTH or active >= (2 if machine.conditional else MAX_RECURSION)
     # The shallow pass enters only functions without arguments: version checks look like that.

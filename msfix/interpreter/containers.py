@@ -149,6 +149,8 @@ def _is_plain_slice(index: Value) -> bool:
 
 
 def load_item(frame: Frame, node: Any, owner: Value, index: Value) -> Value:
+    if type(owner) is Instance:
+        frame.machine.root.inspected.add(owner.cls)
     owner = unwrapped(owner, "__getitem__") if type(index) is not slice else owner
     kind = type(owner)
     if kind is DictValue:

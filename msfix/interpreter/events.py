@@ -49,6 +49,7 @@ class Root:
         self.events: list[Event] = []
         self.provisional: list[Event] = []  # faults that are proofs if their receiver turns out to be a tensor
         self.entered: set[Any] = set()  # the function nodes that it ran, and the paths that it imported
+        self.inspected: set[Any] = set()  # classes whose instances had their children listed or indexed
         self.configs: list[str] = []  # the config files that it read
         self.choices: dict[str, tuple[Value, ...]] = {}  # command-line option -> the values that it allows
 
@@ -111,7 +112,10 @@ class Event:
         """The tensors among the arguments, in order."""
         found: list[Tensor] = []
         for value in (*self.args, *self.kwargs.values()):
-            found += [item for item in (value if type(value) is tuple else (value,)) if type(item) is Tensor]
+            if type(value) is Tensor:
+                found.append(value)
+            elif type(value) is tuple:
+                found += [item for item in value if type(item) is Tensor]
         return found
 
     @property
@@ -155,7 +159,9 @@ def producer(value: Value, through: tuple[str, ...] = ("pointwise", "convert")) 
     while event is not None:
         if event.api == "join":
             return event.made
-        inputs = event.inputs if event.role in through else ()
+        if event.role not in through:
+            return event
+        inputs = event.args if event.args and type(event.args[0]) is Tensor else event.inputs
         if not inputs:
             return event
         event = inputs[0].source

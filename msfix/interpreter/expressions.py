@@ -10,8 +10,19 @@ from msfix.interpreter.attributes import load_attribute
 from msfix.interpreter.joins import join, may_be_missing, present
 from msfix.interpreter.machine import EXPRESSIONS, Frame, evaluate
 from msfix.interpreter.operators import has_huge_width
-from msfix.interpreter.values import CONSTANTS, MAX_ITEMS, DictValue, ListValue, is_constant
+from msfix.interpreter.values import (
+    CONSTANTS,
+    MAX_ITEMS,
+    MISSING,
+    Choice,
+    DictValue,
+    External,
+    Instance,
+    ListValue,
+    is_constant,
+)
 from msfix.shapes.dims import Unknown, Value, traced
+from msfix.shapes.tensor import Tensor
 
 
 @EXPRESSIONS.on(ast.Constant)
@@ -35,8 +46,17 @@ def _name(frame: Frame, node: ast.Name) -> Value:
 
 @EXPRESSIONS.on(ast.Attribute)
 def _attribute(frame: Frame, node: ast.Attribute) -> Value:
-    owner = node.value
-    return load_attribute(frame, node, EXPRESSIONS[type(owner)](frame, owner), node.attr)
+    inner: Any = node.value
+    kind = type(inner)
+    owner = frame.vars[inner.id] if kind is ast.Name and inner.id in frame.vars else EXPRESSIONS[kind](frame, inner)
+    kind = type(owner)
+    if kind is Instance:
+        found = owner.attrs.get(node.attr, MISSING)
+        if found is not MISSING and type(found) is not Choice:
+            return found
+    elif kind is External or kind is Tensor:
+        return frame.machine.library.member(frame, node, owner, node.attr)
+    return load_attribute(frame, node, owner, node.attr)
 
 
 @EXPRESSIONS.on(ast.Subscript)

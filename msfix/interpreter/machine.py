@@ -154,6 +154,7 @@ class Machine:
         self.cell_depth = 0
 
         self.summaries: dict[Any, Any] = {}
+        self._suspended: list[tuple[Any, Any]] = []  # summaries that hold again once this root is rolled back
         self.oldest_write = 0
         self.undo_before = 0  # objects born before this are restored when the root ends
         self.undo: dict[Obj, dict[str, Any]] = {}
@@ -197,9 +198,10 @@ class Machine:
         """Call before any change to an object. Returns whether the change surely happens, so may replace."""
         if obj.shared:
             raise SharedWrite
-        self._changing(obj)
-        if obj.watched and stored is not None:
-            watch(stored, self.clock)
+        if obj.watched or obj.born < self.oldest_write or obj.born < self.undo_before:
+            self._changing(obj)
+            if obj.watched and stored is not None:
+                watch(stored, self.clock)
         if obj.born > self.guard:
             return True
         self.weak_writes += 1
@@ -223,16 +225,25 @@ class Machine:
 
     def drop_summaries(self, since: int) -> None:
         """Only a summary made after an object was first watched can depend on it."""
+        if self.shallow:
+            return  # it uses none, and is rolled back
         summaries = self.summaries
         while summaries and summaries[next(reversed(summaries))].time >= since:
-            summaries.popitem()
+            key, summary = summaries.popitem()
+            if summary.time < self.undo_before:
+                self._suspended.append((key, summary))
 
     def roll_back(self) -> None:
         for obj, state in self.undo.items():
             if obj.watched:
                 self.drop_summaries(obj.watched)
-            obj.__dict__ = state
+            obj.__dict__ = {**state, "watched": obj.watched}
         self.undo = {}
+        if self._suspended:
+            # All that those depend on is as it was, and the order of the summaries is that of their times.
+            self.drop_summaries(self.undo_before)
+            self.summaries.update(sorted(self._suspended, key=lambda item: item[1].time))
+            self._suspended = []
 
     def remember(self, owner: Obj, name: str, value: Value, frame: Frame, expression: Any = None) -> None:
         if owner.history is None:
@@ -245,11 +256,12 @@ def watch(value: Value, time: int) -> None:
     pending = [value]
     while pending:
         item = pending.pop()
-        if type(item) not in CONSTANTS:
-            for obj in objects_in(item):
-                if not obj.watched:
-                    obj.watched = time
-                    pending += obj.children()
+        if isinstance(item, Obj):
+            if not item.watched:
+                item.watched = time
+                pending += item.children()
+        elif type(item) not in CONSTANTS:
+            pending += objects_in(item)
 
 
 class Dispatch(dict[type, Callable[..., Any]]):

@@ -8,11 +8,12 @@ run again without summaries. Findings are confirmed by a run without summaries, 
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msfix.interpreter.events import producer
 from msfix.interpreter.machine import watch
+from msfix.interpreter.signatures import signature
 from msfix.interpreter.values import CONSTANTS, Bound, Class, External, Function, Instance, ListValue, Obj
 from msfix.shapes.dims import Unknown, Value, mul, product
 from msfix.shapes.tensor import Tensor
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from msfix.interpreter.calls import Call
 
 _PLAIN = frozenset({int, str, type(None), External})
+_BY_CONTENT = (ListValue, Instance)
+_RATES = frozenset({float, Unknown, Tensor})
 
 
 class _NoKey(Exception):
@@ -73,12 +76,43 @@ class _Key:
         if kind is ListValue and value.items is not None and (self.builds or len(value.items) < 8):
             self.held.append(value)
             return ListValue, self.of_all(value.items)
+        if (
+            kind is Instance
+            and self.builds
+            and value.made is None
+            and value.model is None
+            and not value.open
+            and len(value.attrs) < 16
+        ):
+            self.held.append(value)  # a block's settings
+            return value.cls, self.of_all(value.attrs.items())
         if kind is Bound:
             self.held.append(value)
             return Bound, self.of_all((value.callee, *value.args, *(value.kwargs or {}).items()))
         if isinstance(value, Obj | Unknown):
             raise _NoKey
         return value
+
+
+def _without_rates(callee: Value, call: Call) -> tuple[Sequence[Value], dict[str, Value]]:
+    """Deep networks give each block its own dropout rate, which shapes nothing. All such rates count as one."""
+    args, kwargs = call.args, call.kwargs
+    if not _RATES.isdisjoint(map(type, kwargs.values())):
+        kwargs = {name: _rate(name, value) for name, value in kwargs.items()}
+    if type(callee) is Class and not _RATES.isdisjoint(map(type, args)):
+        initialiser = callee.attrs.get("__init__")
+        names = signature(initialiser.node).positional[1:] if type(initialiser) is Function else []
+        args = [*map(_rate, names, args), *args[len(names) :]]
+    return args, kwargs
+
+
+def _rate(name: str, value: Value) -> Value:
+    kind = type(value)
+    if kind not in _RATES or not ("drop" in name or "prob" in name or name == "p"):
+        return value
+    if kind is float:
+        return 0.5 if 0 < value < 1 else value
+    return ... if (value.shape == () if kind is Tensor else not value.reach and not value.probe) else value
 
 
 def _is_reusable(result: Value) -> bool:
@@ -126,10 +160,11 @@ def summarised(callee: Value, call: Call, run: Callable[[Any, Call], Value]) -> 
         return run(callee, call)
     maker = _Key(callee, type(callee) is not Instance)
     try:
-        keywords = maker.of_all(call.kwargs.items()) if call.kwargs else None
+        args, kwargs = _without_rates(callee, call) if maker.builds else (call.args, call.kwargs)
+        keywords = (tuple(kwargs), maker.of_all(kwargs.values())) if kwargs else None
         # A layer of MindSpore's own is known by the call that made it.
         context = call.node if type(callee) is External else machine.mode
-        key = callee, maker.of_all(call.args), keywords, machine.conditional, machine.shielded, context
+        key = callee, maker.of_all(args), keywords, machine.conditional, machine.shielded, context
         known = machine.summaries.get(key)
     except (_NoKey, TypeError, RecursionError):
         return run(callee, call)
@@ -141,7 +176,7 @@ def summarised(callee: Value, call: Call, run: Callable[[Any, Call], Value]) -> 
         machine.layers_made += 1
         _share(result, result.born)
         for given in maker.held[1:]:
-            if type(given) is ListValue and not given.watched and type(callee) is not External:
+            if type(given) in _BY_CONTENT and not given.watched and type(callee) is not External:
                 given.shared = True  # the instance may hold its twin
         return result
     start, oldest, faults = machine.clock, machine.oldest_write, machine.faults
@@ -158,6 +193,9 @@ def summarised(callee: Value, call: Call, run: Callable[[Any, Call], Value]) -> 
         is_layer = type(result) is Instance and result.born > start and machine.library.is_layer(result)
         if is_layer and maker.builds or _is_reusable(result) and (not maker.builds or type(result) in CONSTANTS):
             time = machine.tick()
-            watch((result, *(value for value in maker.held if type(value) is not ListValue or value.watched)), time)
+            watch(
+                (result, callee, *(value for value in maker.held if type(value) not in _BY_CONTENT or value.watched)),
+                time,
+            )
             machine.summaries[key] = Summary(time, result, list(maker.unknowns), entered)
     return result

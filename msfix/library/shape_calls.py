@@ -3,39 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache
-from types import CodeType, FunctionType
+from types import FunctionType
 from typing import Any
 
 from msfix.interpreter import containers
 from msfix.interpreter.calls import Call
 from msfix.interpreter.events import Event
 from msfix.interpreter.proofs import record_fault
-from msfix.interpreter.values import ANY_KEYWORD, SPREAD, Choice, ListValue
+from msfix.interpreter.values import ANY_KEYWORD, CONSTANTS, SPREAD, Choice, ListValue
 from msfix.library.registry import Parameters
 from msfix.library.versions import TARGET
 from msfix.shapes.dims import Unknown, Value
 from msfix.shapes.faults import Fault, Undecided
 from msfix.shapes.tensor import Tensor
 
-_PARAMETERS: dict[CodeType, Parameters] = {}
+_PARAMETERS: dict[object, Parameters] = {}
+_PLAIN = CONSTANTS | {Tensor, Unknown}
 _FITTING: set[tuple[Any, ...]] = set()
 Check = Callable[[str, int, tuple[str, ...]], Fault | None]
 
 
 def parameters_of(handler: Any) -> Parameters:
     """Of a function, a `Layer` class, or a `Layer` instance."""
-    if type(handler) is FunctionType:
-        code = handler.__code__
-        if code not in _PARAMETERS:
-            _PARAMETERS[code] = Parameters(handler)
-        return _PARAMETERS[code]
-    return _method_parameters(handler.__init__ if isinstance(handler, type) else type(handler).__call__)
-
-
-@cache
-def _method_parameters(method: Any) -> Parameters:
-    return Parameters(method, skip=1)
+    kind = type(handler)
+    key = handler.__code__ if kind is FunctionType else handler if kind is type else (kind,)
+    found = _PARAMETERS.get(key)
+    if found is None:
+        method = handler.__init__ if kind is type else kind.__call__
+        found = _PARAMETERS[key] = Parameters(handler) if kind is FunctionType else Parameters(method, skip=1)
+    return found
 
 
 def plain(value: Value, depth: int = 0) -> Value:
@@ -55,11 +51,15 @@ def plain(value: Value, depth: int = 0) -> Value:
 
 
 def new_event(api: str, role: str, call: Call) -> Event:
-    event = call.event(api)
+    args, kwargs = call.args, call.kwargs
+    if not _PLAIN.issuperset(map(type, args)):
+        args = [plain(value) for value in args]
+    if kwargs and not _PLAIN.issuperset(map(type, kwargs.values())):
+        kwargs = {name: plain(value) for name, value in kwargs.items()}
+    event = Event(api, call.frame, call.node, args, kwargs, call.direct)
     event.role = role
-    event.args = [value if type(value) is Tensor or type(value) is int else plain(value) for value in call.args]
-    if call.kwargs:
-        event.kwargs = {name: plain(value) for name, value in call.kwargs.items()}
+    if call.offset:
+        event.offset = call.offset
     return event
 
 
@@ -80,19 +80,20 @@ def signature_fault(check: Check, api: str, call: Call, hidden: int = 0) -> Faul
 
 def apply(handler: Any, args: Sequence[Value], kwargs: dict[str, Value]) -> Value:
     """Raises `Fault` or `Undecided`."""
-    parameters = parameters_of(handler)
-    if kwargs or not parameters.required <= len(args) <= len(parameters.positional):
-        return handler(*args, **parameters.bind(len(args), kwargs))
-    return handler(*args)
+    return handler(*args, **parameters_of(handler).bind(len(args), kwargs))
 
 
 def run_shape_function(event: Event, handler: Any, call: Call, *, on_mindspore: bool = True) -> Value:
     """`on_mindspore` is False when the operands may be NumPy's, whose faults no rule reports."""
-    event.parameters, event.forward = parameters_of(handler), handler
+    event.parameters = parameters = parameters_of(handler)
+    event.forward = handler
     try:
         if call.loose:
             raise Undecided
-        result = apply(handler, event.args, event.kwargs)
+        if not event.kwargs and parameters.required <= len(event.args) <= len(parameters.positional):
+            result = handler(*event.args)
+        else:
+            result = handler(*event.args, **parameters.bind(len(event.args), event.kwargs))
     except Undecided:
         result = None
     except Fault as fault:
@@ -108,7 +109,7 @@ def run_shape_function(event: Event, handler: Any, call: Call, *, on_mindspore: 
 
 def _stamped(result: Value, event: Event, call: Call) -> Value:
     if type(result) is Tensor:
-        if result.source is not None or any(result is value for value in event.args):
+        if result.source is not None or result in event.args:
             result = result.like(result.dtype)
         result.source = event
         return result

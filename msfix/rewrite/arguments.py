@@ -36,7 +36,7 @@ class _Call:
         self.site = site
         self.module, line = _parse(f"({site.text})")
         self.call = line.body[0].value.with_changes(lpar=(), rpar=())
-        self.nodes = sorted([*site.node.args, *site.node.keywords], key=lambda node: (node.lineno, node.col_offset))
+        self.nodes: list[Any] = sorted([*site.node.args, *site.node.keywords], key=site.source.start)
         self.args = list(self.call.args)
 
     def edits(self) -> list[Edit]:
@@ -55,11 +55,13 @@ def set_argument(call: Site, keyword: str, text: str, *, before: str = "") -> li
         return replace(Site(call.source, spelled.value), text)
     parsed = _Call(call)
     args, nodes = parsed.args, parsed.nodes
-    if any(arg.star == "**" for arg in args):
+    if any(arg.star == "**" for arg in args) and before not in (getattr(node, "arg", None) for node in nodes):
         raise CannotEdit
     new = _parse(f"f({keyword}={text})")[1].body[0].value.args[0]
-    place = next((at for at, node in enumerate(nodes) if getattr(node, "arg", "") == (before or None)), len(args))
-    one_a_line = len(nodes) > 1 and len({node.lineno for node in nodes}) == len(nodes)
+    place = next((at for at, node in enumerate(nodes) if before and getattr(node, "arg", "") == before), len(args))
+    one_a_line = (
+        len(nodes) > 1 and len({node.lineno for node in nodes[-2:]}) == 2 and nodes[-1].lineno > call.node.lineno
+    )
     separator = libcst.Comma(whitespace_after=libcst.SimpleWhitespace(" "))
     if one_a_line:
         newline = libcst.Newline(line_end(call.source, nodes[0].lineno))
@@ -152,8 +154,20 @@ def replace_with_call(old: Site, callee: str, argument: Site) -> list[Edit]:
     return [Edit(source, start, first, opening), Edit(source, last, end, closing)]
 
 
-def replace_method_call(call: Site, text: str) -> list[Edit]:
-    """Replace `method(...)` in `receiver.method(...)`."""
-    callee = call.node.func
-    start = call.source.span(callee)[1] - len(callee.attr)
-    return [Edit(call.source, start, call.source.span(call.node)[1], text)]
+def call_as_subscript(call: Site, attribute: str, index: Site | None) -> list[Edit]:
+    """Turn `x.method(index)` into `x.attribute[index]`, or `x.method()` into `x.attribute`."""
+    source, callee = call.source, call.node.func
+    name_end, end = source.span(callee)[1], source.span(call.node)[1]
+    start = name_end - len(callee.attr)
+    if index is None:
+        return [Edit(source, start, end, attribute)]
+    first, last = source.span(index.node)
+    opening, closing = source.text[name_end:first], source.text[last:end]
+    if "#" not in opening + closing:
+        return [Edit(source, start, first, f"{attribute}["), Edit(source, last, end, "]")]
+    if call.node.keywords or not opening.startswith("("):
+        raise CannotEdit
+    return [
+        Edit(source, start, name_end + 1, f"{attribute}["),
+        Edit(source, last, end, closing[:-1].removeprefix(",") + "]"),
+    ]

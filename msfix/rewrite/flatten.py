@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from msfix.interpreter.events import Event, Site
@@ -26,29 +27,32 @@ class Flatten(NamedTuple):
     """How the edits name the class."""
 
 
-def flatten_at(event: Event, trace: Trace) -> Flatten:
-    """In a Cell, an attribute that is reused or added. Elsewhere, a new layer at each call."""
+def flatten_at(event: Event, trace: Trace) -> Iterator[Flatten]:
+    """Best first: in a Cell, an attribute that is reused or added; and anywhere, a new layer at each call."""
+    if (stored := _stored(event, trace)) is not None:
+        yield stored
+    spelling, edits = spell_nn(event.frame, event.site, "Flatten")
+    yield Flatten(f"{spelling}()", edits, spelling)
+
+
+def _stored(event: Event, trace: Trace) -> Flatten | None:
     site, cell = event.site, event.frame.receiver
-    method, cls = enclosing(site, ast.FunctionDef), enclosing(site, ast.ClassDef)
+    source, method, cls = site.source, enclosing(site, ast.FunctionDef), enclosing(site, ast.ClassDef)
     initialiser = next((node for node in (cls.body if cls else ()) if getattr(node, "name", "") == "__init__"), None)
-    if type(cell) is Instance and is_cell(cell) and initialiser and method in cls.body and method is not initialiser:
-        receiver = method.args.args[0].arg
-        setup = _after_super(initialiser)
-        if name := _existing(cell, Site(site.source, cls), setup, trace):
-            return Flatten(f"{receiver}.{name}", [])
-        if setup and not any(isinstance(node, ast.Return) for node in ast.walk(initialiser)):
-            name = _free_attribute(cell, cls.name, trace)
-            spelling, edits = spell_nn(event.frame, Site(site.source, setup[0]), "Flatten")
-            line = f"{initialiser.args.args[0].arg}.{name} = {spelling}()"
-            head = next((node for node in setup[1:] if re.search(r"Dense|Linear", site.source.segment(node))), None)
-            edits += (
-                insert_before(Site(site.source, head), line)
-                if head
-                else insert_after(Site(site.source, setup[-1]), line)
-            )
-            return Flatten(f"{receiver}.{name}", edits, spelling)
-    spelling, edits = spell_nn(event.frame, site, "Flatten")
-    return Flatten(f"{spelling}()", edits, spelling)
+    if not (type(cell) is Instance and is_cell(cell) and initialiser and method in cls.body) or method is initialiser:
+        return None
+    receiver, setup = method.args.args[0].arg, _after_super(initialiser)
+    if name := _existing(cell, Site(source, cls), setup, trace):
+        return Flatten(f"{receiver}.{name}", [])
+    lists_children = trace.is_inspected(cls.name) or re.search(r"\.(name_)?cells\(|\._cells\b", source.segment(cls))
+    if not setup or lists_children or any(isinstance(node, ast.Return) for node in ast.walk(initialiser)):
+        return None
+    name = _free_attribute(cell, cls.name, trace)
+    spelling, edits = spell_nn(event.frame, Site(source, setup[0]), "Flatten")
+    line = f"{initialiser.args.args[0].arg}.{name} = {spelling}()"
+    head = next((node for node in setup[1:] if re.search(r"Dense|Linear", source.segment(node))), None)
+    edits += insert_before(Site(source, head), line) if head else insert_after(Site(source, setup[-1]), line)
+    return Flatten(f"{receiver}.{name}", edits, spelling)
 
 
 def _after_super(initialiser: ast.FunctionDef) -> list[ast.stmt]:

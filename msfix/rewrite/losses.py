@@ -10,9 +10,11 @@ from msfix.interpreter.events import Event, Site
 from msfix.rewrite.arguments import call_method
 from msfix.rewrite.edits import CannotEdit, Edit, replace, surround
 from msfix.rewrite.imports import spell_nn
+from msfix.rewrite.layout import indent_unit, indentation, line_end
 from msfix.rewrite.statements import define_above, hoist
-from msfix.rewrite.syntax import ancestors, free_name, has_no_effect
+from msfix.rewrite.syntax import ancestors, enclosing, free_name, has_no_effect
 
+MAX_LINE = 120
 _CELL = '''class {name}({cell}):
     """{purpose}"""
 
@@ -48,6 +50,8 @@ class Adapter(NamedTuple):
 
 def adapt_loss(event: Event, adapter: Adapter) -> list[Edit]:
     logits, labels = event.argument(0).site, event.argument(1).site
+    if (logits is None or labels is None) and event.direct:
+        return _by_function(event, adapter)
     if logits is None or labels is None:
         return _by_cell(event, adapter)
     call = event.site
@@ -68,7 +72,31 @@ def adapt_loss(event: Event, adapter: Adapter) -> list[Edit]:
         except CannotEdit:
             return _by_function(event, adapter)
         edits += replace(logits, name + adapter.logits.format(name))
-    return edits + call_method(labels, adapter.labels.format(name)) + surround(call, "", adapter.result.format(name))
+    edits += call_method(labels, adapter.labels.format(name)) + surround(call, "", adapter.result.format(name))
+    return _wrapped(event.site, edits)
+
+
+def _wrapped(call: Site, edits: list[Edit]) -> list[Edit]:
+    """Put each argument on a line of its own if the edits make a one-line call too long."""
+    source, node = call
+    start, end = source.span(node)
+    added = sum(len(edit.content) - (edit.end - edit.start) for edit in edits if start <= edit.start <= end + 3)
+    if node.lineno != node.end_lineno or node.keywords or len(source.line(node.lineno).rstrip()) + added <= MAX_LINE:
+        return edits
+    spans = [source.span(argument) for argument in node.args]
+    gaps = list(
+        zip(
+            [source.span(node.func)[1], *(last for _, last in spans)],
+            [*(first for first, _ in spans), end],
+            strict=True,
+        )
+    )
+    if [source.text[first:last].strip() for first, last in gaps] != ["(", ",", ")"] or enclosing(call, ast.JoinedStr):
+        return edits
+    newline = line_end(source, node.lineno) + indentation(source, node.lineno)
+    inner = newline + indent_unit(source)
+    texts = (f"({inner}", f",{inner}", f",{newline})")
+    return edits + [Edit(source, first, last, text) for (first, last), text in zip(gaps, texts, strict=True)]
 
 
 def _body(adapter: Adapter, loss: str, indent: str) -> str:
@@ -114,8 +142,10 @@ def _by_function(event: Event, adapter: Adapter) -> list[Edit]:
 
 def _by_cell(event: Event, adapter: Adapter) -> list[Edit]:
     carrier = event.carrier
-    given = carrier and (carrier.argument(1) if len(carrier.args) > 1 else carrier.argument("loss_fn")).site
-    if carrier is None or given is None or adapter.gradient:
+    if carrier is None:
+        raise CannotEdit
+    given = carrier.argument(1 if len(carrier.args) > 1 else "loss_fn").site
+    if given is None or adapter.gradient:
         raise CannotEdit
     cell, edits = spell_nn(carrier.frame, given, "Cell")
     wanted = adapter.name.title().replace("_", "")

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 
 from msfix.interpreter.events import Site
-from msfix.interpreter.values import DictValue, Instance, ListValue
+from msfix.interpreter.values import Class, DictValue, Instance, ListValue
 from msfix.rewrite.size_targets import Target, is_in_function_of, parsed, value_in
 from msfix.rewrite.syntax import COMPREHENSIONS, ancestors, dotted, is_bound_before, reads, scope_of, writes
 from msfix.shapes.dims import Traced, Value, is_int
@@ -81,7 +81,14 @@ class Candidates:
         self.scope = target.scope()
         self.around = around = scope_of(target.site)
         self.text = around.source.text if isinstance(around.node, ast.Module) else around.text
-        self.atoms = dict(itertools.islice(self._atoms(), MAX_ATOMS * 8))
+        every = dict(itertools.islice(self._atoms(), MAX_ATOMS * 8))
+        # Reaching into a child's fields or a nested list reads worse than a number, so it is a last resort.
+        self.remote = {
+            text: value
+            for text, value in every.items()
+            if re.search(r"\]\[|^self\.\w+\.\w+_", text) and text not in self.text
+        }
+        self.atoms = {text: value for text, value in every.items() if text not in self.remote}
         self.is_local = True  # no literal was copied from another class or function
 
     def __iter__(self) -> Iterator[str]:
@@ -95,15 +102,19 @@ class Candidates:
         # A name that is assigned once says more than a running count.
         yield from sorted(exact, key=lambda text: len(writes(self.around, text)) > 1)
         if not is_product:
-            yield from (text for text, value in siblings.items() if value == width and origin and leaves(value) == origin)
+            yield from (
+                text for text, value in siblings.items() if value == width and origin and leaves(value) == origin
+            )
         is_plain = traced.count("+") + traced.count("-") <= 2 and "-" not in traced.replace("[-", "")
         if self.is_local and is_plain:
             yield traced
         yield from (text for text in equal if text in related)
         yield from (text for text in equal if _names_a_width(text))
-        yield from self._combined({**related, **{t: v for t, v in siblings.items() if not origin.isdisjoint(leaves(v))}})
+        yield from self._combined(
+            {**related, **{t: v for t, v in siblings.items() if not origin.isdisjoint(leaves(v))}}
+        )
         yield traced if is_plain else str(int(width))
-        yield from self._combined({**self.atoms, **siblings})
+        yield from self._combined({**self.atoms, **siblings, **self.remote})
         yield traced
 
     def _atoms(self) -> Iterator[tuple[str, int]]:
@@ -128,6 +139,9 @@ class Candidates:
         if type(value) is Instance and value.made is None or value is self.scope.receiver and value is not None:
             bound = (key for key in getattr(value, "attrs", ()) if is_bound_before(self.target.site, f"{name}.{key}"))
             yield from ((f"{name}.{key}", value.attrs[key]) for key in bound if key.isidentifier())
+        if type(value) is Class or (type(value) is Instance and type(value.cls) is Class):
+            shared = {key: item for base in reversed(value.mro) for key, item in getattr(base, "attrs", {}).items()}
+            yield from ((f"{name}.{key}", item) for key, item in shared.items() if is_int(item))
         elif type(value) is DictValue:
             keys = (key for key in value.items if type(key) is str and key.isidentifier())
             yield from ((f"{name}.{key}" if value.dotted else f'{name}["{key}"]', value.items[key]) for key in keys)
@@ -235,6 +249,9 @@ class Candidates:
             left, right = operands
             while symbol == "//" and type(left) is Traced and left.origin[0] == "//" and not self._is_named(left):
                 left, right = left.origin[1], left.origin[2] * right
+            parts = factors(left, list(self.atoms.values()))
+            if symbol == "//" and len(parts) == 2 and right in parts:
+                return self._express(parts[1 - parts.index(right)], depth + 1)
             was_local = self.is_local
             first, second = self._express(left, depth + 1), self._express(right, depth + 1)
             if symbol == "*" and second.isdigit() and not first.isdigit():
@@ -258,7 +275,9 @@ class Candidates:
             else:
                 name = multiple[2] if multiple else text
                 counts[name] = counts.get(name, 0) + (int(multiple[1]) if multiple else 1)
-        named = [_operand(text, "+") if count == 1 else f"{count} * {_operand(text, '*')}" for text, count in counts.items()]
+        named = [
+            _operand(text, "+") if count == 1 else f"{count} * {_operand(text, '*')}" for text, count in counts.items()
+        ]
         return " + ".join(named + (numbers if len(numbers) <= 3 else [str(sum(map(int, numbers)))]))
 
     def _is_named(self, value: Value) -> bool:

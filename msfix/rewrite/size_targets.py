@@ -95,7 +95,7 @@ def _supplier(target: Target, made: Event, trace: Trace) -> Target | None:
     scope = Site(owner.source, owner.function.node if owner.function else owner.source.tree)
     if len(writes(scope, name)) != (not binding.parameter):
         return None
-    if len(reads(scope, name)) != 1 and not (binding.parameter and _makes_one_layer(owner, made)):
+    if len(reads(scope, name)) != 1 and not (binding.parameter and _makes_one_layer(owner, made, name)):
         return None
     if binding.parameter:
         return _argument(owner, name)
@@ -105,12 +105,13 @@ def _supplier(target: Target, made: Event, trace: Trace) -> Target | None:
     return Target(Site(owner.source, binding.expression), owner, binding.time - 1)
 
 
-def _makes_one_layer(frame: Frame, made: Event) -> bool:
+def _makes_one_layer(frame: Frame, made: Event, name: str) -> bool:
     """A helper that builds one layer may also use the size for that layer's initial weights."""
-    if frame.function is None or frame.function.owner is not None:
+    if frame.function is None or frame.function.owner is not None or made.frame is not frame:
         return False
-    events = (event for event in made.root.events if event.frame is frame)
-    return sum(event.constructs and event.role in _SIZED for event in events) == 1 and made.frame is frame
+    sizes = [*made.node.args, *(item.value for item in made.node.keywords if not (item.arg or "").endswith("_init"))]
+    layers = [event for event in made.root.events if event.frame is frame and event.constructs and event.role in _SIZED]
+    return len(layers) == 1 and sum(len(reads(Site(frame.source, node), name)) for node in sizes) == 1
 
 
 def _attribute_supplier(target: Target, name: str, trace: Trace) -> Target | None:

@@ -13,6 +13,7 @@ from msfix.rewrite.edits import replace
 from msfix.rewrite.leftovers import Leftovers
 from msfix.rewrite.size_candidates import Candidates, is_configured
 from msfix.rewrite.size_targets import Target, parsed, targets_of, value_in
+from msfix.rewrite.syntax import can_be_dropped
 from msfix.shapes.dims import Dim, Unknown, Value, as_dim, differ, is_int, same
 from msfix.shapes.tensor import Tensor
 
@@ -100,6 +101,8 @@ class _Choice(NamedTuple):
 
 
 def _choose(node: ast.AST, faulty: _Use, uses: list[_Use]) -> _Choice | None:
+    if not can_be_dropped(next(t.site for t in faulty.targets if t.site.node is node)):
+        return None
     through = [(use, target) for use in uses for target in use.targets if target.site.node is node]
     target = next(target for use, target in through if use is faulty)
     scopes = [(use, each.scope()) for use, each in through if is_int(use.needs) or use.event.root.alone]

@@ -7,7 +7,7 @@ import re
 
 from msfix.interpreter.events import Site
 from msfix.rewrite.edits import CannotEdit, Edit
-from msfix.rewrite.layout import indent_unit, indentation, line_end
+from msfix.rewrite.layout import indent_unit, indentation, line_end, quoted
 from msfix.rewrite.syntax import COMPREHENSIONS, ancestors, block_of, free_name, scope_of, statement_of
 from msfix.source.file import SourceFile
 
@@ -64,10 +64,14 @@ def remove_statement(statement: Site) -> list[Edit]:
 
 
 def define_above(site: Site, definition: str) -> list[Edit]:
-    """Add a top-level class or function above the top-level statement that holds the node."""
+    """Add a top-level class or function above the definition that holds the node, or else below the imports."""
     source = site.source
     body = source.tree.body
     top = next(node for node in (site.node, *ancestors(site)) if node in body)
+    earlier = body[: body.index(top)]
+    imports = [at for at, node in enumerate(earlier) if isinstance(node, ast.Import | ast.ImportFrom)]
+    if imports and not hasattr(top, "decorator_list") and source.path.suffix == ".py":
+        top = body[imports[-1] + 1]  # rather than in the middle of a script
     if not _starts_its_line(Site(source, top)):
         raise CannotEdit
     line = _above_comments(source, Site(source, top))
@@ -95,7 +99,9 @@ def hoist(expression: Site, wanted: str) -> tuple[str, list[Edit]]:
     if any(isinstance(node, ast.Call) and source.span(node)[1] <= start for node in ast.walk(statement.node)):
         raise CannotEdit
     scope = scope_of(expression)
-    name = free_name(source.text if isinstance(scope.node, ast.Module) else scope.text, wanted)
+    taken = (getattr(node, "id", None) or getattr(node, "name", None) for node in ast.walk(scope.node))
+    parameters = (node.arg for node in ast.walk(scope.node) if isinstance(node, ast.arg))
+    name = free_name("", wanted, frozenset(filter(None, (*taken, *parameters))))
     text = (
         expression.text
         if "\n" not in expression.text or isinstance(expression.node, ast.Call)
@@ -104,9 +110,12 @@ def hoist(expression: Site, wanted: str) -> tuple[str, list[Edit]]:
     return name, insert_before(statement, f"{name} = {text}")
 
 
-def insert_item_before(item: Site, text: str) -> list[Edit]:
-    """Add an element before one that stands in a list, or among the positional arguments of a SequentialCell."""
+def insert_item_before(item: Site, text: str, name: str) -> list[Edit]:
+    """Add a layer before one that stands in a list, in a list of (name, layer) pairs, or in a SequentialCell's call."""
     source, parent = item.source, ancestors(item)[0]
+    if isinstance(parent, ast.Tuple) and len(parent.elts) == 2 and isinstance(parent.elts[0], ast.Constant):
+        item, parent = Site(source, parent), ancestors(item)[1]
+        text = f"({quoted(source, free_name(source.segment(parent), name), parent)}, {text})"
     is_argument = (
         isinstance(parent, ast.Call) and item.node in parent.args and "Sequential" in source.segment(parent.func)
     )

@@ -81,6 +81,17 @@ def has_no_effect(node: ast.AST) -> bool:
     return not any(isinstance(part, ast.Call | ast.NamedExpr | ast.Yield | ast.Await) for part in ast.walk(node))
 
 
+def can_be_dropped(site: Site) -> bool:
+    """Whether a size expression only computes. It may call functions such as `int`, but not `sizes.pop()`."""
+    calls = (
+        node.func
+        for node in ast.walk(site.node)
+        if isinstance(node, ast.Call | ast.NamedExpr) and hasattr(node, "func")
+    )
+    names = [getattr(callee, "attr", None) or getattr(callee, "id", "") for callee in calls]
+    return ":=" not in site.text and not any(re.search("pop|next|read|rand|input|send|choice", name) for name in names)
+
+
 def as_operand(site: Site) -> str:
     """The node's text, in brackets if `.method()` could not follow it."""
     return site.text if isinstance(site.node, _ATOMS) else f"({site.text})"

@@ -107,8 +107,14 @@ def _set_train(call: Call) -> Value:
     return call.args[0]
 
 
-@special("nn.Cell.cells nn.Cell.cells_and_names nn.Cell.name_cells")
+@special("nn.Cell.cells nn.Cell.name_cells")
 def _children(call: Call) -> Value:
+    call.machine.root.inspected.add(call.args[0].cls)
+    return _descendants(call)
+
+
+@special("nn.Cell.cells_and_names")
+def _descendants(call: Call) -> Value:
     return containers.part_of(call.args[0])
 
 

@@ -141,6 +141,7 @@ def inherited(frame: Frame, instance: Instance, base: External, name: str) -> Va
     if f"nn.Cell.{name}" in APIS:
         return Bound(external(f"nn.Cell.{name}"), (instance,))
     if name in ("_cells", "_params"):
+        frame.machine.root.inspected.add(instance.cls)
         return containers.part_of(instance)
     if name == "cell_list" and type(instance.model) is ListValue:
         return instance.model
