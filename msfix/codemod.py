@@ -30,10 +30,11 @@ from msfix.shapes.tensor import Tensor
 
 __all__ = [
     "Adapter", "Argument", "CannotEdit", "Diagnostic", "Dim", "Edit", "Event", "InputSizes", "Leftovers", "Method",
-    "Proposal", "Rule", "Site", "Tensor", "Trace", "Unknown", "adapt_loss", "call_method", "can_be_dropped", "differ", "dotted",
-    "entry_site", "flatten_at", "has_no_effect", "has_only_these_readers", "insert_after", "insert_before",
-    "insert_item_before", "is_always_none", "is_int", "is_reached_blindly", "is_visible_at", "lineage", "method_called",
-    "producer", "product", "pytorch_defaults", "quoted", "remove_arguments", "remove_parameter", "rename_keyword",
-    "replace", "call_as_subscript", "replace_with_call", "reshape_target", "resize", "resize_placeholder", "rule", "same", "set_argument",
-    "show_shape", "size_site", "spell_nn", "surround", "target_sites",
+    "Proposal", "Rule", "Site", "Tensor", "Trace", "Unknown", "adapt_loss", "call_as_subscript", "call_method",
+    "can_be_dropped", "differ", "dotted", "entry_site", "flatten_at", "has_no_effect", "has_only_these_readers",
+    "insert_after", "insert_before", "insert_item_before", "is_always_none", "is_int", "is_reached_blindly",
+    "is_visible_at", "lineage", "method_called", "producer", "product", "pytorch_defaults", "quoted",
+    "remove_arguments", "remove_parameter", "rename_keyword", "replace", "replace_with_call", "reshape_target",
+    "resize", "resize_placeholder", "rule", "same", "set_argument", "show_shape", "size_site", "spell_nn", "surround",
+    "target_sites",
 ]  # fmt: skip

@@ -19,11 +19,5 @@ def call_arity(event: Event, trace: Trace) -> Diagnostic:
     Pool()(Tensor(np.ones((2, 3), np.float32)))
     ```
     """
-    notes = (
-        ()
-        if event.direct
-        else (
-            "MindSpore makes this call: a dataset gives one argument for each of its columns, and a container gives one",
-        )
-    )
-    return Diagnostic(event.site, message_of(event), notes=notes)
+    note = "MindSpore makes this call: a dataset gives one argument for each column, and a container gives one"
+    return Diagnostic(event.site, message_of(event), notes=() if event.direct else (note,))

@@ -101,7 +101,10 @@ def _notes(event: Event, trace: Trace) -> Iterator[str]:
         yield "the size is what PyTorch's defaults would give, so the layers above are the likelier culprit"
     elif size := InputSizes(event).that_fit(declared):
         yield f"the current size fits a {size} input"
-    calls = [call for call in trace.calls_of(event.made or event) if call.made is event.made and call.inputs]
-    widths = sorted({int(width) for call in calls if is_int(width := _width(call))})
-    if len(widths) > 1:
-        yield f"one layer is given widths {' and '.join(map(str, widths))}; use one input size, or pool to a fixed one"
+    calls = [call for call in trace.calls_of(event.made or event) if call.inputs and is_int(_width(call))]
+    own = sorted({str(_width(call)) for call in calls if call.made is event.made})
+    every = sorted({str(_width(call)) for call in calls})
+    if len(own) > 1:
+        yield f"one layer is given widths {' and '.join(own)}; use one input size, or pool to a fixed one"
+    elif len(every) > 1 and not any(_fixes(event, trace)):
+        yield f"the project's scripts and configs need widths {' and '.join(every[:6])}, and no expression gives all"

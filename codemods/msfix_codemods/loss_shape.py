@@ -69,7 +69,8 @@ def _column_fix(logits: Tensor, labels: Tensor) -> str:
     """The reshape that the labels need, if one of the two is a column and the other a vector."""
     if not logits.shape or not labels.shape or not same(logits.shape[0], labels.shape[0]):
         return ""
-    return {((1,), ()): ".reshape(-1, 1)", ((), (1,)): ".reshape(-1)"}.get((logits.shape[1:], labels.shape[1:]), "")
+    rests = logits.shape[1:], labels.shape[1:]
+    return ".reshape(-1, 1)" if rests == ((1,), ()) else ".reshape(-1)" if rests == ((), (1,)) else ""
 
 
 def _fixes(event: Event, logits: Tensor, labels: Tensor) -> Iterator[Proposal]:

@@ -38,6 +38,7 @@ def reshape_size(event: Event, trace: Trace) -> Diagnostic:
 
 def _fixes(event: Event) -> Iterator[Proposal]:
     shape, target, sites = event.inputs[0].shape, reshape_target(event), target_sites(event)
-    if event.role == "reshape" and shape and target and len(sites) == len(target) > 1 and has_no_effect(sites[0].node):
-        if -1 not in target and product(target[1:]) == product(shape[1:]):
-            yield Proposal("let the batch size follow the input", replace(sites[0], "-1"), unsafe=True)
+    if event.role != "reshape" or not shape or not target or len(sites) != len(target) or -1 in target:
+        return
+    if len(target) > 1 and has_no_effect(sites[0].node) and product(target[1:]) == product(shape[1:]):
+        yield Proposal("let the batch size follow the input", replace(sites[0], "-1"), unsafe=True)

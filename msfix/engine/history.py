@@ -49,8 +49,8 @@ class History:
     def edited(self, edits: Iterable[Edit]) -> History:
         """Raises `InvalidFile` if a result cannot be written or parsed."""
         by_file: dict[SourceFile, set[Splice]] = {}
-        for source, *splice in edits:
-            by_file.setdefault(source, set()).add(Splice(*splice))
+        for source, start, end, content in edits:
+            by_file.setdefault(source, set()).add(Splice(start, end, content))
         versions = {
             str(source.path): Version(self.versions.get(str(source.path)), source, sorted(splices))
             for source, splices in by_file.items()

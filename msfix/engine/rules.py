@@ -73,7 +73,9 @@ def rule(*, faults: str = "", roles: str = "", apis: str = "", fallback: bool = 
 
     def decorate(check: Any) -> Rule:
         name, doc = check.__name__.replace("_", "-"), inspect.cleandoc(check.__doc__ or "")
-        return Rule(name, doc, check, *(frozenset(words.split()) for words in (faults, roles, apis)), fallback)
+        return Rule(
+            name, doc, check, frozenset(faults.split()), frozenset(roles.split()), frozenset(apis.split()), fallback
+        )
 
     return decorate
 

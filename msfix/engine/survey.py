@@ -44,8 +44,8 @@ def _modules(worlds: Worlds, paths: Iterable[str]) -> list[Module]:
 
 def _networks(worlds: Worlds, modules: Sequence[Module]) -> None:
     for module in modules:
-        for name, node in _factories(module):
-            if node not in worlds.finished:
+        for name, factory in _factories(module):
+            if factory not in worlds.finished:
                 worlds.run(Seed("factory", module.path, name))
     for module in modules:
         defined = module.frame.machine.defined
@@ -80,9 +80,8 @@ def _builds_layers(value: object) -> bool:
 def _uncovered(worlds: Worlds, module: Module) -> None:
     """The shallow pass, for the checks that need no values."""
     for name, node in definitions(module.frame.source).items():
-        if type(node) is ast.FunctionDef:
-            if not _ran_whole(worlds, node):
-                worlds.run(Seed("function", module.path, name))
+        if type(node) is ast.FunctionDef and not _ran_whole(worlds, node):
+            worlds.run(Seed("function", module.path, name))
 
 
 def _ran_whole(worlds: Worlds, function: ast.AST) -> bool:

@@ -94,7 +94,7 @@ class Trace:
         name = re.escape(attribute)
         return (
             self.count(
-                rf"""\.{name}(?<!\bself\.{name})\s*=(?!=)|(?:setattr|_to_cell)\([^)]*["']{name}["']|add_flags\w*\([^)]*\b{name}\s*="""
+                rf"""\.{name}(?<!\bself\.{name})\s*=(?!=)|(?:setattr|_to_cell|register_\w+)\([^)]*["']{name}["']|add_flags\w*\([^)]*\b{name}\s*="""
             )
             > 0
         )
@@ -141,6 +141,6 @@ class Trace:
         if not (event.root.alone or event.conditional):
             return False
         cell = event.callee
-        stored = re.compile(rf"\.{re.escape(name)}\b\s*(?:=(?!=)|,[^()\n]*=|:)|setattr|_to_cell")
+        stored = re.compile(rf"\.{re.escape(name)}\b\s*(?:=(?!=)|,[^()\n]*=|:)|setattr|_to_cell|register_")
         texts = (base.frame.source.segment(base.node) for base in cell.mro if hasattr(base, "node"))
         return any(map(stored.search, texts)) or (event.root.alone and self.has_subclass(cell.cls.name))

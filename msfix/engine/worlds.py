@@ -76,7 +76,7 @@ class Worlds:
     def module(self, path: str) -> Module | None:
         """The file's module, as its script or the shared world left it."""
         self.run(Seed("script" if path in self.project.scripts else "module", path))
-        return self._scripts.get(path) or (self._shared and self._shared.modules.get(path))
+        return self._scripts.get(path) or (self._shared.modules.get(path) if self._shared else None)
 
     def _machine(self, root: Root, folder: str) -> Machine:
         machine = Machine(self.workspace, Outside(), root, detailed=self.detailed)
@@ -148,8 +148,12 @@ class Worlds:
         node = module and definitions(module.frame.source).get(seed.name)
         subject = module and module.frame.machine.defined.get(node)
         if module is not None and subject is not None:
-            action = {"factory": _build_by_factory, "class": self._build_class, "function": self._sweep}[seed.kind]
-            self._begin(module.frame.machine, root, summarise, lambda: action(module.frame, subject))
+            actions: dict[str, Callable[[Frame, Any], None]] = {
+                "factory": _build_by_factory,
+                "class": self._build_class,
+                "function": self._sweep,
+            }
+            self._begin(module.frame.machine, root, summarise, lambda: actions[seed.kind](module.frame, subject))
 
     _run_factory = _run_class = _run_function = _run_alone
 

@@ -68,10 +68,13 @@ def _assign(frame: Frame, node: ast.Assign) -> None:
     expression = node.value
     value = EXPRESSIONS[type(expression)](frame, expression)
     first: Any = node.targets[0]
-    if type(first) is ast.Name and len(node.targets) == 1:
-        if frame.outer is None and not frame.watched and not frame.machine.detailed:
-            frame.vars[first.id] = value
-            return
+    if (
+        type(first) is ast.Name
+        and len(node.targets) == 1
+        and not (frame.outer or frame.watched or frame.machine.detailed)
+    ):
+        frame.vars[first.id] = value
+        return
     for target in node.targets:
         assign(frame, target, value, expression if len(node.targets) == 1 else None)
 

@@ -151,7 +151,7 @@ def _boolean(frame: Frame, node: ast.BoolOp) -> Value:
     machine = frame.machine
     stops_at = type(node.op) is ast.Or
     doubt = machine.doubt()
-    undecided = []
+    undecided: list[Value] = []
     try:
         for operand in node.values:
             value = evaluate(frame, operand)

@@ -134,7 +134,7 @@ class Event:
             if name is not None and name in (keyword, self.parameters and self.parameters.name_for(keyword)):
                 spelled = self.node.keywords if self.direct and isinstance(self.node, ast.Call) else ()
                 node = next((item.value for item in spelled if item.arg == keyword), None)
-                return Argument(value, node and Site(self.frame.source, node))
+                return Argument(value, Site(self.frame.source, node) if node else None)
         return Argument(self.parameters.defaults.get(name) if self.parameters else None, None, given=False)
 
     def _positional_site(self, index: int) -> Site | None:

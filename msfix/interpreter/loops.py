@@ -77,7 +77,7 @@ class _Run:
         while frame is not None:
             if type(frame.receiver) is Instance and frame.machine.library.is_layer(frame.receiver):
                 return True
-            frame = frame.call and frame.call.frame
+            frame = frame.call.frame if frame.call else None
         return False
 
     def settle(self, start: Callable[[], None]) -> None:

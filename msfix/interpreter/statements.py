@@ -99,7 +99,7 @@ def _try_and_handle(frame: Frame, node: ast.Try) -> bool:
     outcome = Unknown()
     outcome.probe = any(map(_catches_faults, handlers))
     arms = [] if raised or left else [lambda: False]
-    arms += [lambda handler=handler: handle(handler) for handler in handlers]  # type: ignore[misc]
+    arms += [lambda handler=handler: handle(handler) for handler in handlers]
     try:
         return fork(frame, outcome, arms)
     except Raised:

@@ -170,14 +170,11 @@ class Candidates:
             for node in (*call.args, *(keyword.value for keyword in call.keywords)):
                 text = source.segment(node)
                 names = [name for part in ast.walk(node) if (name := dotted(part))]
-                if (
-                    isinstance(node, ast.BinOp | ast.Subscript | ast.Call)
-                    and names
-                    and "\n" not in text
-                    and len(text) < 80
-                ):
-                    if all(is_bound_before(site, name) for name in names) and is_int(value := self._value(node)):
-                        yield text, value
+                is_short = (
+                    isinstance(node, ast.BinOp | ast.Subscript | ast.Call) and "\n" not in text and len(text) < 80
+                )
+                if is_short and names and all(map(self._is_bound, names)) and is_int(value := self._value(node)):
+                    yield text, value
 
     def _value(self, node: ast.AST) -> Value:
         """Evaluated on the file's own nodes where possible, so that its origins are the width's."""

@@ -89,7 +89,7 @@ def _supplier(target: Target, made: Event, trace: Trace) -> Target | None:
     owner: Frame | None = frame
     while owner is not None and name not in (owner.history or ()):
         owner = owner.parent
-    binding = owner and binding_at(owner, name, time)
+    binding = binding_at(owner, name, time) if owner else None
     if owner is None or binding is None:
         return None
     scope = Site(owner.source, owner.function.node if owner.function else owner.source.tree)
@@ -141,11 +141,11 @@ def _argument(frame: Frame, name: str) -> Target | None:
     index = spec.positional.index(name) if name in spec.positional else len(call.args)
     if index >= len(call.args) and name not in call.kwargs:
         default = spec.defaults.get(name)
-        return default and Target(Site(frame.source, default), function.frame, function.born)
+        return Target(Site(frame.source, default), function.frame, function.born) if default else None
     if not call.direct or not isinstance(call.node, ast.Call):
         return None
     node = next(_spelled(call.node, index - call.offset if index < len(call.args) else None, name), None)
-    return node and Target(Site(call.frame.source, node), call.frame, frame.born - 1)
+    return Target(Site(call.frame.source, node), call.frame, frame.born - 1) if node else None
 
 
 def _spelled(call: ast.Call, position: int | None, name: str) -> Iterator[ast.expr]:

@@ -83,11 +83,7 @@ def has_no_effect(node: ast.AST) -> bool:
 
 def can_be_dropped(site: Site) -> bool:
     """Whether a size expression only computes. It may call functions such as `int`, but not `sizes.pop()`."""
-    calls = (
-        node.func
-        for node in ast.walk(site.node)
-        if isinstance(node, ast.Call | ast.NamedExpr) and hasattr(node, "func")
-    )
+    calls = (node.func for node in ast.walk(site.node) if isinstance(node, ast.Call))
     names = [getattr(callee, "attr", None) or getattr(callee, "id", "") for callee in calls]
     return ":=" not in site.text and not any(re.search("pop|next|read|rand|input|send|choice", name) for name in names)
 
@@ -135,7 +131,10 @@ def _binds(block: list[ast.stmt], name: str) -> bool:
         if isinstance(statement, ast.Assign | ast.AugAssign) or (
             isinstance(statement, ast.AnnAssign) and statement.value
         ):
-            if any(name in _targets(target) for target in getattr(statement, "targets", None) or [statement.target]):
+            if any(
+                name in _targets(target)
+                for target in (statement.targets if isinstance(statement, ast.Assign) else [statement.target])
+            ):
                 return True
         elif isinstance(statement, ast.If):
             if all(

@@ -169,9 +169,8 @@ def rebind(frame: Frame, layer: Instance, name: str, value: Value) -> None:
         layer.model = model.rebound(name, plain(value))
         if layer.model is not model and layer.born <= frame.machine.guard:
             layer.model = None
-    elif type(model) is ListValue and layer.made is not None and layer.made.api == "nn.SequentialCell":
-        if name == "cell_list" or type(value) is Instance:
-            frame.machine.forget([model])  # which children then run differs between versions
+    elif getattr(layer.made, "api", "") == "nn.SequentialCell" and (name == "cell_list" or type(value) is Instance):
+        frame.machine.forget([model])  # which children then run differs between versions
 
 
 @special("layer.itself")

@@ -103,7 +103,7 @@ def _replace(call: Call) -> Value:
 def _named_tuple(call: Call) -> Value:
     names = call.get(1, "field_names")
     names = names.replace(",", " ").split() if type(names) is str else getattr(names, "items", names)
-    if type(names) not in (list, tuple) or not all(type(name) is str for name in names):
+    if not isinstance(names, list | tuple) or not all(type(name) is str for name in names):
         return Unknown()
     return Bound(external("collections.named"), (tuple(names),))
 

@@ -64,7 +64,7 @@ def _path(call: Call, text: Value) -> Value:
         return Unknown()
     path = call.machine.new_instance(external("pathlib.Path"), os.path.normpath(text))
     folder, name = os.path.split(path.model)
-    parents = []
+    parents: list[Instance] = []
     while len(parents) < 16 and (not parents or parents[-1].model != folder):
         parents.append(call.machine.new_instance(path.cls, folder or "."))
         folder = os.path.dirname(folder)

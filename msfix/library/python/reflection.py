@@ -33,7 +33,8 @@ from msfix.shapes.tensor import Tensor
 
 _ABSTRACT = {
     "Iterable": (list, tuple, dict, str, range, set), "Sequence": (list, tuple, str, range), "Mapping": (dict,),
-    "List": (list,), "Tuple": (tuple,), "Dict": (dict,), "Number": (int, float), "Integral": (int,), "Real": (int, float),
+    "List": (list,), "Tuple": (tuple,), "Dict": (dict,), "Number": (int, float), "Integral": (int,),
+    "Real": (int, float),
 }  # fmt: skip
 _DOTTED_NAME = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
 
@@ -93,7 +94,7 @@ def instance_of(value: Value, cls: Value) -> bool | None:
         return False
     if type(value) is Tensor:
         if cls.name in ("ms.Tensor", "np.ndarray") and not value.foreign and value.shape != ():
-            return value.numpy == (cls.name == "np.ndarray")
+            return bool(value.numpy == (cls.name == "np.ndarray"))
         is_container = cls.name in ("builtins.list", "builtins.tuple", "builtins.dict", "builtins.str", "nn.Cell")
         return (
             False if is_container else True if cls.name == "ms.Tensor" and not (value.numpy or value.foreign) else None
