@@ -38,14 +38,20 @@ def check(
     selected_rules(settings)
     projects = _projects(paths, settings, buffers or {})
     clues, notices = ((), ()) if settings.log is None else _settle_clues(settings.log, projects, settings)
-    reports, done, total = [], 0, sum(len(project.named) for project in projects)
-    if progress is not None:
-        progress(0, total)
-    for report in _reports(projects, settings, clues, review):
+    reports: list[Report] = []
+    done, started, total = 0, 0, sum(len(project.named) for project in projects)
+
+    def tell(more: int) -> None:
+        nonlocal started
+        started = min(max(started + more, done), total)
+        if progress is not None:
+            progress(started, total)
+
+    tell(0)
+    for report in _reports(projects, settings, clues, review, lambda: tell(started + 1 < total)):
         reports.append(report)
         done += report.summary.files
-        if progress is not None:
-            progress(done, total)
+        tell(0)
     findings = (finding for report in reports for finding in report.findings)
     return Report(
         findings=tuple(
@@ -97,12 +103,13 @@ def _reports(
     settings: Settings,
     clues: tuple[logs.Clue, ...],
     review: Callable[[Finding, Sequence[Change]], bool] | None,
+    on_module: Callable[[], None],
 ) -> Iterator[Report]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     count = min(settings.jobs or cores, len(projects))
     is_small = not settings.jobs and sum(len(project.named) for project in projects) < _FILES_WORTH_WORKERS
     if count <= 1 or is_small or review is not None:
-        return (check_project(project, settings, clues, review) for project in projects)
+        return (check_project(project, settings, clues, review, on_module) for project in projects)
     from msfix.engine.workers import in_workers
 
     return in_workers(partial(check_project, settings=settings, clues=clues), projects, count)

@@ -37,7 +37,7 @@ def dense_in_features(event: Event, trace: Trace) -> Diagnostic:
     A Dense that is fed a feature map directly is never resized, since that runs and is nonsense.
 
     ```python
-    net = nn.SequentialCell(nn.Conv2d(3, 8, 3), nn.MaxPool2d(2, 2), nn.Flatten(), nn.Dense(8 * 5 * 5, 10))
+    net = nn.SequentialCell(nn.Conv2d(3, 8, 3), nn.MaxPool2d(2, 2), nn.Flatten(), nn.Dense(8 * 4 * 4, 10))
     net(Tensor(np.ones((2, 3, 12, 12), np.float32)))
     ```
 

@@ -73,10 +73,15 @@ def analysing(project: Project, settings: Settings, clues: tuple[Clue, ...] = ()
 
 
 def check_project(
-    project: Project, settings: Settings, clues: tuple[Clue, ...], review: Review | None = None
+    project: Project,
+    settings: Settings,
+    clues: tuple[Clue, ...],
+    review: Review | None = None,
+    on_module: Callable[[], object] | None = None,
 ) -> Report:
     with analysing(project, settings, clues) as analyser:
         findings = [finding for path in project.named for finding in _invalid(analyser.workspace, path)]
+        analyser.worlds.on_module = on_module or analyser.worlds.on_module
         repair = Repair(analyser, settings.unsafe_fixes, review)
         summary = Summary(len(project.named))
         try:

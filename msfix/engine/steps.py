@@ -122,9 +122,8 @@ def _network_steps(events: list[Event], history: History) -> Iterator[Step]:
     for event in events:
         if event.node is None or event.constructs or event.role in (*_KEEP_SHAPE, "cell"):
             continue
-        reason = (
-            _why_unknown(event) if _shown(event.result).count("?") or not _shown(event.result).startswith("(") else ""
-        )
+        shown = _shown(event.result) + (_shown(event.args[0]) if event.role in ("dense", "loss") and event.args else "")
+        reason = _why_unknown(event) if any(mark in shown for mark in ("?", "...", "unknown")) else ""
         is_vague = reason and (reason != last_reason) and not (last_reason and "--input" in reason)
         yield _step(
             event,

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from msfix.engine.worlds import Seed, Worlds, definitions
 from msfix.interpreter.values import Class, External, Module
 from msfix.library.framework.cells import is_cell
+from msfix.shapes.dims import Value
 from msfix.source.file import InvalidFile
 
 _WORD = re.compile(r"[^\W\d]\w*")
@@ -44,6 +45,7 @@ def _modules(worlds: Worlds, paths: Iterable[str]) -> list[Module]:
 
 def _networks(worlds: Worlds, modules: Sequence[Module]) -> None:
     for module in modules:
+        worlds.on_module()
         for name, factory in _factories(module):
             if factory not in worlds.finished:
                 worlds.run(Seed("factory", module.path, name))
@@ -88,7 +90,7 @@ def _ran_whole(worlds: Worlds, function: ast.AST) -> bool:
     return function in worlds.finished and worlds.taken.issuperset(worlds.skipped.get(function, ()))
 
 
-def _is_covered(worlds: Worlds, cls: Class) -> bool:
+def _is_covered(worlds: Worlds, cls: Value) -> bool:
     """Whether callers have run all that the class does with its inputs, so that it would show nothing new alone."""
     methods = {node.name: node for node in cls.node.body if type(node) is ast.FunctionDef}
     initialiser = methods.pop("__init__", None)

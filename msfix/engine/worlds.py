@@ -47,6 +47,7 @@ class Worlds:
         self.workspace = workspace
         self.detailed = detailed
         self.roots: dict[Seed, Root] = {}
+        self.on_module: Callable[[], object] = lambda: None  # for a progress bar
         self.failures: list[Failure] = []
         self.finished: set[Any] = set()
         self.skipped: dict[Any, set[Any]] = {}

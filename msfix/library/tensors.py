@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-from msfix.interpreter import containers
+from msfix.interpreter import attributes, containers
 from msfix.interpreter.calls import Call
 from msfix.interpreter.machine import Frame
 from msfix.interpreter.proofs import record_fault
@@ -249,6 +249,8 @@ def _set_data(call: Call) -> Value:
     reshapes = call.get(2, "slice_shape", False) is not False or getattr(call.node.func, "attr", "") == "assign_value"
     if type(x) is Tensor and reshapes and not (type(new) is Tensor and new.shape == x.shape):
         x.shape, x.tail = None, ()
+        if x.source is not None and x.source.node is None and x.source.callee is not None:
+            attributes.store_field(call.frame, x.source.callee, x.source.api, new)
     return x
 
 

@@ -129,7 +129,7 @@ def inherited(frame: Frame, instance: Instance, base: External, name: str) -> Va
         return Bound(external(f"layer.{'add_prim_attr' if name == 'add_prim_attr' else 'itself'}"), (instance,))
     if isinstance(instance.model, Layer):
         try:
-            return instance.model.attribute(name)
+            return _as_parameter(frame, instance, name, instance.model.attribute(name))
         except Undecided:
             pass
     if name.startswith("__") and name not in ("__setattr__", "__getattribute__"):
@@ -157,6 +157,14 @@ def inherited(frame: Frame, instance: Instance, base: External, name: str) -> Va
         given = [instance.made.argument(parameter).value for parameter in parameters]
         return construct(external(operator, True), Call(frame, None, given, {}, False))
     return Unknown() if isinstance(instance.model, Layer) else containers.part_of(instance)
+
+
+def _as_parameter(frame: Frame, layer: Instance, name: str, value: Value) -> Value:
+    """A parameter remembers its layer, since `set_data` can give it another shape."""
+    if type(value) is Tensor and value.source is None:
+        value.source = Event(name, frame, None, (), {})
+        value.source.callee = layer
+    return value
 
 
 def _is_defined_later(instance: Instance, name: str) -> bool:
