@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from msfix.engine.snippet import evaluate
 from msfix.library.operators import combine, gather, indexing, permute, repeat, reshape, split
 from msfix.library.versions import NEWEST, OLDEST, TARGET
 from msfix.shapes.dims import Unknown, mul, product, same, traced
@@ -181,9 +182,10 @@ def test_what_is_provable_is_kept(result, expected):
     assert repr(result()) == expected
 
 
-def test_a_tuple_of_numbers_may_have_been_a_list_of_rows():
-    assert repr(indexing.getitem(t(2, 3, 4, 5), (0, 1))) == "(..., 4, 5)"
-    assert repr(indexing.getitem(t(2, 3), (0, 1, 1))) == "(3, 3)"
+def test_a_list_of_rows_is_not_an_index_for_each_axis():
+    setup = "from mindspore import ops\nx = ops.ones((2, 3, 4, 5))\n"
+    assert repr(evaluate(setup + "x[0, 1]").value) == "(4, 5)"
+    assert repr(evaluate(setup + "x[[0, 1]]").value) == "(2, 3, 4, 5)"
 
 
 def test_reshape_cancels_unknown_factors():

@@ -9,7 +9,7 @@ from msfix.interpreter import attributes, containers
 from msfix.interpreter.calls import Call
 from msfix.interpreter.machine import Frame
 from msfix.interpreter.proofs import record_fault
-from msfix.interpreter.values import Bound
+from msfix.interpreter.values import Bound, ListValue
 from msfix.library import catalogue
 from msfix.library.externals import external, find_api
 from msfix.library.registry import DType, special
@@ -171,6 +171,8 @@ def operate(frame: Frame, node: Any, method: str, operands: tuple[Value, ...]) -
     first = operands[0]
     if method == "__getitem__" and type(first) is not Tensor:
         return _item_of_shape(first, operands[1]) if type(first) is ShapeOf else containers.part_of(*operands)
+    if method == "__getitem__" and type(operands[1]) is ListValue:
+        operands = (first, (operands[1],))  # one index of rows, which must not become one index for each axis
     tensors = [value for value in operands[: 1 if method == "__getitem__" else 2] if type(value) is Tensor]
     call = Call(frame, node, operands, {}, type(node) is ast.BinOp)
     if any(not x.numpy and not x.foreign for x in tensors):

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
 
 from msfix.library.registry import function, layer, stateless
-from msfix.shapes.axes import array, blurred, common, integers, position, replaced, unknowns
+from msfix.shapes.axes import array, blurred, integers, position, replaced, unknowns
 from msfix.shapes.dims import Dim, Unknown, Value, as_dim, is_int, sub
 from msfix.shapes.faults import Undecided
 from msfix.shapes.indexing import subscript
@@ -15,23 +14,12 @@ from msfix.shapes.tensor import Tensor, tensor
 
 @function("Tensor.__getitem__")
 def getitem(x: Value, index: Value) -> Tensor:
-    return _subscript(tensor(x), index, numpy=False)
+    return subscript(tensor(x), index, numpy=False)
 
 
 @function("ndarray.__getitem__")
 def getitem_numpy(x: Value, index: Value) -> Tensor:
-    return _subscript(tensor(x), index, numpy=True)
-
-
-def _subscript(x: Tensor, index: Value, numpy: bool) -> Tensor:
-    """Lists arrive as tuples, so `x[0, 1]` cannot be told from `x[[0, 1]]`, which picks two rows."""
-    if not isinstance(index, tuple) or not all(isinstance(item, int | tuple | Unknown) for item in index):
-        return subscript(x, index, numpy)
-    results = []
-    for reading in (index, (index,)):
-        with suppress(Undecided):
-            results.append(subscript(x, reading, numpy))
-    return common(results)
+    return subscript(tensor(x), index, numpy=True)
 
 
 @function("ops.slice")
