@@ -18,8 +18,10 @@ from msfix.shapes.tensor import Tensor, tensor
 _N = r"(-?[0-9]{1,18})"
 _SHAPE = r"[\[(]([0-9, ]{1,200})[\])]"
 _MESSAGES = {
-    "product": rf"'x1_col': {_N} and 'x2_row': {_N}(?:\. And 'x' shape.{{1,200}}?'y' shape \[{_N}, [0-9]+\]\(transpose_b=True)?",
+    "product": rf"'x1_col': {_N} and 'x2_row': {_N}"
+    rf"(?:\. And 'x' shape.{{1,200}}?'y' shape \[{_N}, [0-9]+\]\(transpose_b=True)?",
     "extended": rf"shape1\[-1\] must be equal to shape2\[-2\], but got {_N} and {_N}",
+    "linear": rf"Dense shape error, got x_col: {_N}, w_row: {_N}",
     "logits": rf"SoftmaxCrossEntropyWithLogits\W+the dimension of logits must be equal to 2, but got {_N}",
     "bce": rf"BinaryCrossEntropy\W+the \w+[ _]shape: {_SHAPE} must be equal to {_SHAPE}",
     "window": rf"Conv2D output_shape shape element \[([23])\] must be positive integer or SHP_ANY, but got {_N}",
@@ -62,7 +64,8 @@ def _site(event: Event) -> Event:
 
 
 def matches(clue: Clue, roots: Sequence[Root]) -> list[Match]:
-    history, found = History(), {}
+    history = History()
+    found: dict[Place, Match] = {}
     for event, _, _ in _fitting(clue, roots):
         site = _site(event).site
         place = history.place(site)
@@ -98,11 +101,12 @@ def _fitting(clue: Clue, roots: Sequence[Root]) -> Iterator[tuple[Event, list[An
 
 
 def _with_logged_sizes(clue: Clue, event: Event) -> list[Any] | None:
-    if not event.args:
+    # A size below 1 is a dynamic or empty axis, which no layer should be given.
+    if not event.args or (clue.kind not in ("bce", "window") and min(clue.sizes) < 1):
         return None
     x, *rest = event.args
     x = tensor(x)
-    if clue.kind in ("product", "extended") and event.role == "dense":
+    if clue.kind in ("product", "extended", "linear") and event.role == "dense":
         arrived, declared, *produced = clue.sizes
         outputs, inputs = event.forward.weight_shape
         if inputs != declared or any(differ(outputs, size) for size in produced):
