@@ -9,34 +9,49 @@ from typing import Any
 from bowler import BowlerTool, Query
 
 from msfix.engine.rules import Diagnostic, Proposal, Rule
+from msfix.errors import MsfixError
 from msfix.interpreter.events import Site
 from msfix.rewrite.edits import Span, edits_between
 from msfix.source.file import SourceFile
 
 
 def rules_from_queries(members: Sequence[tuple[str, object]]) -> list[Rule]:
-    return [_rule(name.replace("_", "-").lower(), value) for name, value in members if isinstance(value, Query)]
+    public = ((name, value) for name, value in members if isinstance(value, Query) and not name.startswith("_"))
+    return [_rule(name.replace("_", "-").lower(), query) for name, query in public]
 
 
 def _rule(name: str, query: Any) -> Rule:
+    if query.processors:
+        raise MsfixError(f"the Bowler query `{name}` uses process(), which msfix does not run; use filter() instead")
     tool = BowlerTool(query.compile(), in_process=True, options={"print_function": True})
     tool.logger = logging.Logger("silent")
     tool.logger.disabled = True
     tool.log_error = lambda *_args, **_kwargs: None
 
+    def applied(text: str, path: str) -> str | None:
+        ending = "" if text.endswith("\n") else "\n"
+        tree = tool.refactor_string(text + ending, path)
+        return None if tree is None else str(tree).removesuffix(ending)
+
     def rewrite(source: SourceFile) -> Iterator[Diagnostic]:
-        ending = "" if source.text.endswith("\n") else "\n"
-        tree = tool.refactor_string(source.text + ending, str(source.path))
-        if tree is None:
+        path = str(source.path)
+        if query.filename_matcher is not None and not query.filename_matcher(path):
+            return
+        text = applied(source.text, path)
+        if text is None:
             message = "Bowler cannot parse this file, whose syntax is newer than its grammar; it was left alone"
             yield Diagnostic(Site(source, Span.of(source, 0, 0)), message, "warning")
-            return
-        edits = edits_between(source, str(tree).removesuffix(ending))
-        if edits:
-            proposal = Proposal(f"apply the query `{name}`", edits)
-            site = Site(source, Span.of(source, edits[0].start, edits[0].end))
-            yield Diagnostic(
-                site, f"the Bowler query `{name}` matches", "warning", lambda: [proposal], holds_for_any_input=True
-            )
+        elif edits := edits_between(source, text):
+            # The re-check covers the code around the finding, so scattered changes are a finding of the whole file.
+            start, end = edits[0].start, edits[-1].end
+            first, last = source.line_number(start), source.line_number(end)
+            site = Site(source, Span.of(source, start, end) if first == last else Span.of(source, 0, 0))
+            message = f"the Bowler query `{name}` matches" + f" from line {first} to {last}" * (first < last)
+            if applied(text, path) in (text, None):
+                proposal = Proposal(f"apply the query `{name}`", edits)
+                yield Diagnostic(site, message, "warning", lambda: [proposal], holds_for_any_input=True)
+            else:
+                note = "not applied, since it would change its own output again: filter out the code that is done"
+                yield Diagnostic(site, message, "warning", notes=(note,))
 
     return Rule(name, "A Bowler query from a plugin.", rewrite=rewrite)

@@ -29,15 +29,17 @@ def parse_hint(spec: str, files: Sequence[Path]) -> Hint:
         raise MsfixError(f"invalid --input {spec!r}: {_EXAMPLE}")
     call = match["call"] if match["call"].endswith(")") else match["call"] + "()"
     try:
-        ast.parse(call, mode="eval")
-    except (SyntaxError, ValueError, RecursionError):
-        raise MsfixError(f"invalid --input {spec!r}: {call} is not a Python call") from None
+        is_call = isinstance(ast.parse(call, mode="eval").body, ast.Call)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        is_call = False
+    if not is_call:
+        raise MsfixError(f"invalid --input {spec!r}: {call} is not a Python call")
     shapes = tuple(_shape(text, spec) for text in match["shapes"].split(";"))
     return Hint(spec, _module_path(match["module"], spec, files), call, shapes)
 
 
 def _shape(text: str, spec: str) -> tuple[int | None, ...]:
-    sizes = [size.strip() for size in text.strip().strip("()").rstrip(",").split(",")]
+    sizes = [size.strip() for size in text.replace("，", ",").strip().strip("()[]").rstrip(",").split(",")]
     if not all(size == "?" or (re.fullmatch("[0-9]{1,12}", size) and int(size)) for size in sizes):
         raise MsfixError(f"invalid --input {spec!r}: {text.strip()!r} is not a list of positive sizes; {_EXAMPLE}")
     return tuple(None if size == "?" else int(size) for size in sizes)

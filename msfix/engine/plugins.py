@@ -10,18 +10,23 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
+from typing import get_args
 
 from msfix.engine.rules import INVALID_FILE, Rule
 from msfix.errors import MsfixError
+from msfix.library.registry import Role
 
 GROUP = "msfix.codemods"
 _BUILT_IN = "msfix_codemods"
+_ROLES = {*get_args(Role), "cell"}
 
 
 @cache
 def load_rules(plugins: tuple[Path, ...]) -> tuple[Rule, ...]:
     found = {INVALID_FILE.name: INVALID_FILE}
-    for origin in (*dict.fromkeys((_BUILT_IN, *_entry_points())), *plugins):
+    files = {path.resolve(): path for path in plugins}.values()
+    origins: list[str | Path] = [*dict.fromkeys((_BUILT_IN, *_entry_points())), *files]
+    for origin in origins:
         for each in _rules_of(origin):
             if found.setdefault(each.name, each) is not each:
                 raise MsfixError(f"plugin {origin} defines the rule `{each.name}`, which already exists")
@@ -37,6 +42,9 @@ def _rules_of(origin: str | Path) -> list[Rule]:
         advice = " (install msfix[bowler])" if getattr(error, "name", None) == "bowler" else ""
         raise MsfixError(f"the plugin {origin} failed to load: {type(error).__name__}: {error}{advice}") from None
     rules = [value for _, value in members if isinstance(value, Rule)]
+    for each in rules:
+        if unknown := each.roles - _ROLES:
+            raise MsfixError(f"plugin {origin}: the rule `{each.name}` asks for the unknown role `{min(unknown)}`")
     if "bowler" in sys.modules:
         from msfix.engine.bowler_queries import rules_from_queries
 
