@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 from msfix.source.workspace import Workspace, read_bytes
@@ -30,23 +31,46 @@ def _parse(raw: bytes, language: str) -> list[Any] | None:
         documents = [json.loads(text)] if language == "json" else _yaml_documents(text)
     except (ValueError, RecursionError, OverflowError):
         return None
-    return documents if documents is not None and _is_small(documents) else None
+    return documents if documents is not None and (language != "json" or _is_small(documents)) else None
 
 
 def _yaml_documents(text: str) -> list[Any] | None:
     import yaml
 
-    # The C parser recurses without a limit, and merge keys multiply while they load.
-    if text.count("[") + text.count("{") + text.count("- ") > 5000 or text.count("<<") > 12:
-        return None
+    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     try:
-        return list(yaml.load_all(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
-    except yaml.YAMLError:
+        return list(yaml.load_all(text, loader)) if _is_small_yaml(yaml.parse(text, loader)) else None
+    except (yaml.YAMLError, LookupError, AttributeError):  # PyYAML raises the last two for a value unlike its tag
         return None
+
+
+def _is_small_yaml(events: Iterable[Any]) -> bool:
+    """Counted as if every alias were written out, and before loading, which recurses in C and multiplies merges."""
+    import yaml
+
+    sizes: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    seen = 0
+    for event in events:
+        if isinstance(event, yaml.AliasEvent):
+            seen += sizes.get(event.anchor, MAX_VALUES + 1)  # one that is still open is a cycle
+        elif isinstance(event, yaml.ScalarEvent):
+            # A number in base 60, such as 1:30:00, takes quadratic time to load.
+            sizes[event.anchor] = 1 + event.value.count(":") ** 2 // 1000
+            seen += sizes[event.anchor]
+        elif isinstance(event, yaml.CollectionStartEvent):
+            sizes.pop(event.anchor, None)
+            opened.append((event.anchor, seen))
+            seen += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = seen - before
+        if seen > MAX_VALUES or len(opened) > MAX_NESTING:
+            return False
+    return True
 
 
 def _is_small(documents: list[Any]) -> bool:
-    """Counted as if every alias were written out."""
     level, seen = documents, 0
     for _ in range(MAX_NESTING):
         containers = [
