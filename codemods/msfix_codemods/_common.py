@@ -48,7 +48,7 @@ def constructor_site(event: Event, parameter: str) -> Site:
 
 
 def is_feature_map(x: Tensor) -> bool:
-    shaper = producer(x, KEEPS_LAYOUT) if x.shape is None or len(x.shape) > 2 else None
+    shaper = producer(x, (*KEEPS_LAYOUT, "reduce", "other")) if x.shape is None or len(x.shape) > 2 else None
     if shaper is not None and shaper.role == "concat":
         return any(map(is_feature_map, shaper.inputs[::-1][:4]))
     return shaper is not None and shaper.role in ("conv", "pool")

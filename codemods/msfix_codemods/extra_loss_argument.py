@@ -86,7 +86,7 @@ def _fixes(event: Event, trace: Trace, keys: list[int | str]) -> Iterator[Propos
     values = [peer.argument(key).value for peer in peers for key in keys if key not in _REMOVED_OPTIONS]
     if all(value is None for value in values):
         yield Proposal(description, edits)
-    elif all(value is None or isinstance(value, _PLAIN_DATA) for value in values):
+    elif all(value is None or isinstance(value, _PLAIN_DATA) or getattr(value, "is_count", False) for value in values):
         yield Proposal(description, edits, unsafe=True)
     elif (
         len(keys) == 1 and event.made is not None and _belongs_in_constructor(event.made, keys[0], arguments[0], trace)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msfix.engine.diagnosis import Found, diagnose
 from msfix.engine.history import History
@@ -12,7 +13,7 @@ from msfix.engine.logs import Clue, apply_clues
 from msfix.engine.projects import Project
 from msfix.engine.rules import Rule
 from msfix.engine.suppression import is_silenced
-from msfix.engine.survey import survey, survey_neighbours
+from msfix.engine.survey import survey, survey_for_fix
 from msfix.engine.trace import Trace
 from msfix.engine.worlds import Seed, Worlds, definitions, described
 from msfix.interpreter.events import Root
@@ -42,6 +43,7 @@ class Analyser:
         self.workspace = project.workspace()
         self.failures: list[Failure] = []
         self.worlds = Worlds(project, self.workspace)
+        self._latest: tuple[object, Worlds] = None, self.worlds  # kept, so that roots can be added to an analysis
         self._by_text: dict[tuple[str, SourceFile], list[Found]] = {}
 
     def survey(self) -> Analysis:
@@ -51,21 +53,22 @@ class Analyser:
 
     def analyse(self, seeds: Iterable[Seed], history: History | None = None, *, detailed: bool = False) -> Analysis:
         history = history or History()
-        workspace = self.workspace.with_sources(history.sources)
-        is_surveyed = not detailed and not history.versions
-        worlds = self.worlds if is_surveyed else Worlds(self.project, workspace, detailed=detailed)
+        key = (tuple(history.versions.values()), detailed)
+        if key != self._latest[0] and key != ((), False):
+            self._latest = key, Worlds(self.project, self.workspace.with_sources(history.sources), detailed=detailed)
+        is_surveyed = key == ((), False)
+        worlds = self.worlds if is_surveyed else self._latest[1]
         roots = [worlds.run(seed) for seed in seeds]
         return self._conclude(worlds, roots if is_surveyed else list(worlds.roots.values()), history)
 
     def seeds_for(self, suspects: Mapping[Key, Found], *, wide: bool) -> list[Seed]:
         """The roots that run the code around the suspects. `wide` adds the ones that only a fix must respect."""
-        if any(found.diagnostic.fixes for found in suspects.values()):
-            survey_neighbours(self.worlds)
+        survey_for_fix(self.worlds, {path for (_, path, _), found in suspects.items() if found.diagnostic.fixes})
         code: set[object] = set()
         own_roots = set()
         classes = []
         for (_, path, offset), found in suspects.items():
-            code |= self._code_around(path, offset)
+            code |= self._code_around(path, offset, code)
             classes += [Seed("class", path, name) for name in self._cells_at(path, offset)]
             own_roots.add(found.event and found.event.root.key)
         roots = self.worlds.roots
@@ -87,19 +90,17 @@ class Analyser:
         module = self.worlds.module(path)
         if module is not None:
             source, defined = module.frame.source, module.frame.machine.defined
-            line = source.line_number(offset)
-            for name, node in definitions(source).items():
-                if node.lineno <= line <= (node.end_lineno or 0) and is_cell(defined.get(node)):
-                    yield name
+            outer = _statement_at(source, offset)
+            if is_cell(defined.get(outer)) and definitions(source).get(outer.name) is outer:
+                yield outer.name
 
-    def _code_around(self, path: str, offset: int) -> set[object]:
+    def _code_around(self, path: str, offset: int, known: set[object]) -> set[object]:
         """The functions of the class or function at that offset. For other code, the file and all its functions."""
         source = self.workspace.source(path)
         assert source is not None
-        line, named = source.line_number(offset), definitions(source)
-        outer = next((node for node in source.tree.body if node.lineno <= line <= (node.end_lineno or 0)), None)
+        outer = _statement_at(source, offset)
         if not hasattr(outer, "decorator_list"):
-            return {path, *named.values()}
+            return {path} if path in known else {path, *definitions(source).values()}
         return {outer, *getattr(outer, "body", ())}
 
     def _conclude(self, worlds: Worlds, roots: list[Root], history: History) -> Analysis:
@@ -136,3 +137,10 @@ class Analyser:
             except Exception as error:
                 self.failures.append(Failure(Path(source.path), f"rule {rule.name}: {described(error)}"))
         return self._by_text[key]
+
+
+def _statement_at(source: SourceFile, offset: int) -> Any:
+    """The top-level one."""
+    body = source.tree.body
+    index = bisect_right(body, source.line_number(offset), key=lambda node: node.lineno)
+    return body[index - 1] if index else None

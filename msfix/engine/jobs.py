@@ -86,7 +86,7 @@ def check_project(
         summary = Summary(len(project.named))
         try:
             first = _with_deep_stack(analyser.survey)
-            spent = sum(root.spent for root in first.trace.roots)
+            spent = sum(root.spent for root in first.trace.roots) + len(analyser.worlds.postponed)
             summary = Summary(len(project.named), *count_sites(first.trace, analyser.named), spent)
             _with_deep_stack(lambda: repair.run(first))
         except MsfixError:

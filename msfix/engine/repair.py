@@ -45,22 +45,24 @@ class Repair:
             else:
                 self.findings[key] = self._finding(found)
                 self._settled.add(key)
-        after = None
         for _ in range(MAX_PASSES):
             if not suspects:
                 return
-            known = len(self._seeds)
-            wide = any(map(_depends_on_sizes, suspects.values()))
-            self._seeds = list(dict.fromkeys([*self._seeds, *self.analyser.seeds_for(suspects, wide=wide)]))
-            detailed = any(map(_needs_origins, suspects.values()))
-            if after is None or detailed or len(self._seeds) > known:
-                after = self.analyser.analyse(self._seeds, self.history, detailed=detailed)
-            before, after = after, self._pass(after)
+            before = self._analyse(suspects, wide=False)
+            # Other configs can only veto a fix, so they are run only once there is one.
+            sized = {key: found for key, found in before.reported.items() if _depends_on_sizes(found)}
+            if any(key not in self._settled and self._proposals(found, before.trace) for key, found in sized.items()):
+                before = self._analyse(suspects | sized, wide=True)
+            after = self._pass(before)
             if after is None:
                 return
             for key in (before.reported.keys() & self.findings.keys()) - after.found.keys():
                 self.findings[key] = replace(self.findings[key], fixed=True)  # perhaps by another finding's fix
             suspects = {key: found for key, found in after.reported.items() if key not in self._settled}
+
+    def _analyse(self, suspects: dict[Key, Found], *, wide: bool) -> Analysis:
+        self._seeds = list(dict.fromkeys([*self._seeds, *self.analyser.seeds_for(suspects, wide=wide)]))
+        return self.analyser.analyse(self._seeds, self.history, detailed=any(map(_needs_origins, suspects.values())))
 
     def _pass(self, analysis: Analysis) -> Analysis | None:
         """Returns the analysis of the edited files, or None if nothing was edited."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from msfix.engine.worlds import Seed, Worlds, definitions
 from msfix.interpreter.values import Class, External, Module
@@ -12,6 +12,8 @@ from msfix.library.framework.cells import is_cell
 from msfix.shapes.dims import Value
 from msfix.source.file import InvalidFile
 
+SIBLING_STEPS = 40_000
+"""With half a step for each line: what a project may spend on factories before it leaves out a file's later ones."""
 _WORD = re.compile(r"[^\W\d]\w*")
 
 
@@ -27,8 +29,18 @@ def survey(worlds: Worlds) -> None:
         _uncovered(worlds, module)
 
 
-def survey_neighbours(worlds: Worlds) -> None:
-    _networks(worlds, _modules(worlds, worlds.project.neighbours))
+def survey_for_fix(worlds: Worlds, paths: Collection[str]) -> None:
+    """The roots that only a fix in these files must respect: their users outside the named paths, and their siblings."""
+    if paths and not worlds.has_met_neighbours:
+        worlds.has_met_neighbours = True
+        _networks(worlds, _modules(worlds, worlds.project.neighbours))
+    code = {
+        node for path in paths if (source := worlds.workspace.source(path)) for node in definitions(source).values()
+    }
+    users = {root.path for root in worlds.roots.values() if not code.isdisjoint(root.entered)}
+    for seed in worlds.postponed:
+        if seed.path in users or seed.path in paths:
+            worlds.run(seed)
 
 
 def _modules(worlds: Worlds, paths: Iterable[str]) -> list[Module]:
@@ -44,11 +56,19 @@ def _modules(worlds: Worlds, paths: Iterable[str]) -> list[Module]:
 
 
 def _networks(worlds: Worlds, modules: Sequence[Module]) -> None:
-    for module in modules:
-        worlds.on_module()
-        for name, factory in _factories(module):
-            if factory not in worlds.finished:
-                worlds.run(Seed("factory", module.path, name))
+    """Each file's first factory always runs. The others take turns while the allowance lasts."""
+    allowance = SIBLING_STEPS + sum(module.frame.source.text.count("\n") for module in modules) // 2
+    queues = [(module.path, _factories(module)) for module in modules]
+    for turn in range(max((len(factories) for _, factories in queues), default=0)):
+        for path, factories in queues:
+            if not turn:
+                worlds.on_module()
+            if turn < len(factories) and factories[turn][1] not in worlds.finished:
+                seed = Seed("factory", path, factories[turn][0])
+                if turn and allowance <= 0:
+                    worlds.postponed.append(seed)
+                else:
+                    allowance -= worlds.run(seed).steps
     for module in modules:
         defined = module.frame.machine.defined
         for name, node in definitions(module.frame.source).items():

@@ -48,6 +48,8 @@ class Worlds:
         self.detailed = detailed
         self.roots: dict[Seed, Root] = {}
         self.on_module: Callable[[], object] = lambda: None  # for a progress bar
+        self.postponed: list[Seed] = []  # factories that the allowance did not reach
+        self.has_met_neighbours = False
         self.failures: list[Failure] = []
         self.finished: set[Any] = set()
         self.skipped: dict[Any, set[Any]] = {}
@@ -92,7 +94,7 @@ class Worlds:
     def _begin(self, machine: Machine, root: Root, summarise: bool, action: Callable[[], object]) -> None:
         machine.root, machine.summarise, machine.steps = root, summarise, STEPS[root.kind]
         machine.entered, machine.active, machine.modes = root.entered, {}, {}
-        machine.mode, machine.mode_time = None if root.alone else False, 0
+        machine.mode, machine.mode_time = None if root.kind in ("class", "function") else False, 0
         machine.depth = machine.cell_depth = machine.guessing = 0
         machine.shallow, machine.dead = root.kind == "function", False
         machine.undo_before = machine.tick() if root.alone else 0
@@ -104,6 +106,7 @@ class Worlds:
         except (BudgetSpent, RecursionError):
             root.spent = root.kind != "function"
         finally:
+            root.steps = STEPS[root.kind] - machine.steps
             machine.roll_back()
 
     def _run_script(self, seed: Seed, root: Root, summarise: bool) -> None:

@@ -29,6 +29,8 @@ from msfix.shapes.dims import Unknown, Value, unknown
 from msfix.shapes.faults import Fault
 
 MAX_RECURSION = 24
+MAX_GUESSES = 2
+"""Calls of one of several callees, inside one another. Each multiplies the work."""
 _NO_KEYWORDS: dict[str, Value] = {}
 
 
@@ -192,6 +194,8 @@ def _call_choice(callee: Choice, call: Call) -> Value:
 
     machine = call.machine
     options = [option for option in callee.options if option is not None and option is not MISSING]
+    if machine.guessing >= MAX_GUESSES:
+        return call_unknown(callee, call) if any(type(option) is not Instance for option in options) else call.opaque()
     # Whatever picked the callee may have picked the arguments to suit it, so no fault here is a proof.
     machine.guessing += 1
     try:
@@ -214,8 +218,7 @@ def call_unknown(callee: Value, call: Call) -> Unknown:
 def _is_generator(function: Function) -> bool:
     spec = signature(function.node)
     if spec.generator is None:
-        source = function.frame.source
-        spec.generator = "yield" in source.text and "yield" in source.segment(function.node) and _yields(function.node)
+        spec.generator = "yield" in function.frame.source.segment(function.node) and _yields(function.node)
     return spec.generator
 
 

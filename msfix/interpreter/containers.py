@@ -106,7 +106,11 @@ def fresh(value: Value) -> Value:
         result = Tensor(None if value.shape is None else dims, value.dtype, dims, value.numpy)
         result.source, result.foreign = value.source, value.foreign
         return result
-    return value.derive() if kind is Unknown else value
+    if kind is not Unknown:
+        return value
+    another = value.derive()
+    another.is_count = value.is_count
+    return another
 
 
 def list_of(frame: Frame, element: Value) -> ListValue:

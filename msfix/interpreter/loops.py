@@ -63,7 +63,7 @@ class _Run:
 
     def worth_unrolling(self, counts_steps: bool, left: int = 0) -> bool:
         machine = self.frame.machine
-        if counts_steps and self.count >= 2 and machine.cell_calls > self.calls and not self._is_in_cell():
+        if counts_steps and machine.cell_calls > self.calls and not self._is_in_cell():
             return False  # a training loop
         if len(self.loop.breaks) > 8 or (counts_steps and left > LONG_LOOP and machine.layers_made == self.layers):
             return False
@@ -109,8 +109,8 @@ class _Run:
             frame.vars = after = join_variables(frame, paths)
             tensors = (name for name, old in before.items() if type(old) is Tensor and after[name] is not old)
             changed = [name for name in tensors if outline(before[name]) != outline(after[name])]
-            # The enclosing loop's second pass covers what a nested one wrote to objects.
-            if not changed and (number or is_nested or writes == machine.weak_writes):
+            # What a pass wrote to objects is now joined with what was there. Only sizes are worth another look.
+            if not changed and (number or is_nested or writes == machine.weak_writes or not self._is_in_cell()):
                 return
         after.update({name: Unknown() for name in changed})
 
@@ -135,7 +135,7 @@ class _Run:
 def _assigned(loop: Any) -> frozenset[str]:
     """The variables that a loop's body binds. Kept on the node."""
     if not hasattr(loop, "assigned"):
-        names, pending = set(), [*getattr(loop, "body", ()), getattr(loop, "test", loop)]
+        names, pending = set(), [*getattr(loop, "body", ()), getattr(loop, "test", None) or loop.target]
         while pending:
             node = pending.pop()
             kind = type(node)
@@ -149,6 +149,12 @@ def _assigned(loop: Any) -> frozenset[str]:
     return loop.assigned  # type: ignore[no-any-return]
 
 
+def _counter() -> Unknown:
+    value = Unknown()
+    value.is_count = True
+    return value
+
+
 def _loop_over(frame: Frame, node: ast.For | ast.comprehension, body: Callable[[], bool], orelse: list[Any]) -> bool:
     target, iterable = node.target, evaluate(frame, node.iter)
     run = _Run(frame, node, body)
@@ -157,7 +163,7 @@ def _loop_over(frame: Frame, node: ast.For | ast.comprehension, body: Callable[[
     for index, item in enumerate(items or ()):
         assert items is not None
         if index and not run.worth_unrolling(counts_steps, len(items) - index):
-            rest = Unknown() if counts_steps else join_all(frame, items[index:])
+            rest = _counter() if counts_steps else join_all(frame, items[index:])
             run.settle(lambda rest=rest: assign(frame, target, rest))  # type: ignore[misc]
             break
         assign(frame, target, item)
@@ -166,7 +172,22 @@ def _loop_over(frame: Frame, node: ast.For | ast.comprehension, body: Callable[[
     if items is None:
         if isinstance(iterable, Unknown) and iterable.probe:
             raise_doubt(frame, iterable)
+        machine = frame.machine
+        # Every network runs its class's weight initialisation, which shows nothing new the second time.
+        is_walk = type(iterable) is Unknown and bool(iterable.reach) and machine.summarise
+        if is_walk and node in machine.inert_loops:
+            frame.vars.update({name: part_of(iterable) for name in _assigned(node)})
+            return run.finish(True, orelse)
+        before = machine.weak_writes, machine.forgotten, machine.faults, machine.cell_calls, frame.exits()
         run.settle(lambda: assign(frame, target, any_element(frame, iterable)))
+        if is_walk and before == (
+            machine.weak_writes,
+            machine.forgotten,
+            machine.faults,
+            machine.cell_calls,
+            frame.exits(),
+        ):
+            machine.inert_loops.add(node)
     return run.finish(True, orelse)
 
 

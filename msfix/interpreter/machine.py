@@ -149,12 +149,14 @@ class Machine:
 
         self.faults = 0
         self.weak_writes = 0
+        self.forgotten = 0
         self.layers_made = 0
         self.cell_calls = 0
         self.cell_depth = 0
 
         self.summaries: dict[Any, Any] = {}
-        self._suspended: list[tuple[Any, Any]] = []  # summaries that hold again once this root is rolled back
+        self._suspended: dict[Any, Any] | None = None  # summaries that hold again once this root is rolled back
+        self.inert_loops: set[Any] = set()  # loops over the layers of a network that changed nothing
         self.oldest_write = 0
         self.undo_before = 0  # objects born before this are restored when the root ends
         self.undo: dict[Obj, dict[str, Any]] = {}
@@ -220,6 +222,7 @@ class Machine:
         """An unknown function was given these values."""
         for obj in reachable(values):
             self.steps -= 1
+            self.forgotten += 1
             self._changing(obj)
             obj.forget()
 
@@ -228,10 +231,10 @@ class Machine:
         if self.shallow:
             return  # it uses none, and is rolled back
         summaries = self.summaries
-        while summaries and summaries[next(reversed(summaries))].time >= since:
-            key, summary = summaries.popitem()
-            if summary.time < self.undo_before:
-                self._suspended.append((key, summary))
+        while summaries and summaries[next(reversed(summaries))].time >= max(since, self.undo_before):
+            summaries.popitem()
+        if since < self.undo_before and self._suspended is None:
+            self._suspended, self.summaries = summaries, {}
 
     def roll_back(self) -> None:
         for obj, state in self.undo.items():
@@ -239,11 +242,8 @@ class Machine:
                 self.drop_summaries(obj.watched)
             obj.__dict__ = {**state, "watched": obj.watched}
         self.undo = {}
-        if self._suspended:
-            # All that those depend on is as it was, and the order of the summaries is that of their times.
-            self.drop_summaries(self.undo_before)
-            self.summaries.update(sorted(self._suspended, key=lambda item: item[1].time))
-            self._suspended = []
+        if self._suspended is not None:
+            self.summaries, self._suspended = self._suspended, None  # all that they depend on is as it was
 
     def remember(self, owner: Obj, name: str, value: Value, frame: Frame, expression: Any = None) -> None:
         if owner.history is None:

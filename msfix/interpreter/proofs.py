@@ -24,6 +24,8 @@ def _is_proof(event: Event, fault: Fault) -> bool:
         return False
     if fault.kind == "arity" and machine.root.alone and isinstance(event.node, ast.Call) and _has_stars(event.node):
         return False  # real callers fill `*args` and `**kwargs`
+    if fault.kind not in SHAPELESS and any(0 in x.tail for x in event.inputs):
+        return False  # whatever made an empty tensor has most likely raised already
     if not machine.conditional:
         return True
     # The condition may be what rules these values out, so the fault must not depend on them.

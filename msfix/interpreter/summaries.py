@@ -160,7 +160,9 @@ def summarised(callee: Value, call: Call, run: Callable[[Any, Call], Value]) -> 
         return run(callee, call)
     maker = _Key(callee, type(callee) is not Instance)
     try:
-        args, kwargs = _without_rates(callee, call) if maker.builds else (call.args, call.kwargs)
+        args, kwargs = (
+            _without_rates(callee, call) if maker.builds and (call.args or call.kwargs) else (call.args, call.kwargs)
+        )
         keywords = (tuple(kwargs), maker.of_all(kwargs.values())) if kwargs else None
         # A layer of MindSpore's own is known by the call that made it.
         context = call.node if type(callee) is External else machine.mode

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+from collections.abc import Iterator
 from typing import Any
 
 from msfix.interpreter import containers
@@ -127,10 +128,11 @@ class Outside:
         return cells.is_cell(instance) or (type(instance.cls) is External and catalogue.is_primitive(instance.cls.name))
 
 
-def _top(module: Frame) -> list[ast.AST]:
+def _top(module: Frame) -> Iterator[ast.AST]:
     """The module's statements, and those directly inside them."""
-    body = module.source.tree.body
-    return [*body, *(inner for node in body for inner in getattr(node, "body", ()))]
+    for node in module.source.tree.body:
+        yield node
+        yield from getattr(node, "body", ())
 
 
 def _opaque(callee: Value, call: Call) -> Unknown:

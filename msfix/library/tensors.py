@@ -15,7 +15,7 @@ from msfix.library.externals import external, find_api
 from msfix.library.registry import DType, special
 from msfix.library.shape_calls import new_event, run_shape_function, signature_fault, tensors_in
 from msfix.shapes.axes import element_count
-from msfix.shapes.dims import Unknown, Value, is_int
+from msfix.shapes.dims import Unknown, Value, is_int, unknown
 from msfix.shapes.faults import Fault, Undecided
 from msfix.shapes.tensor import Tensor, tensor
 
@@ -113,6 +113,8 @@ def call_function(api: str, call: Call) -> Value:
     event = new_event(api, model.role, call)
     result = run_shape_function(event, model.handler, call, on_mindspore=not is_numpy)
     if is_numpy:
+        if type(result) is Tensor and result.shape is None and not result.tail and not result._axes:
+            return unknown((call.frame.source, call.node))  # which spares following it through data processing
         for x in tensors_in(result):
             x.numpy = True
     return result
@@ -173,6 +175,8 @@ def operate(frame: Frame, node: Any, method: str, operands: tuple[Value, ...]) -
         return _item_of_shape(first, operands[1]) if type(first) is ShapeOf else containers.part_of(*operands)
     if method == "__getitem__" and type(operands[1]) is ListValue:
         operands = (first, (operands[1],))  # one index of rows, which must not become one index for each axis
+    elif method == "__getitem__" and getattr(operands[1], "is_count", False):
+        operands = (first, 0)  # any row has the shape of the first
     tensors = [value for value in operands[: 1 if method == "__getitem__" else 2] if type(value) is Tensor]
     call = Call(frame, node, operands, {}, type(node) is ast.BinOp)
     if any(not x.numpy and not x.foreign for x in tensors):

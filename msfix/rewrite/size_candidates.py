@@ -80,7 +80,9 @@ class Candidates:
         self.target, self.width = target, width
         self.scope = target.scope()
         self.around = around = scope_of(target.site)
-        self.text = around.source.text if isinstance(around.node, ast.Module) else around.text
+        start = around.source.start(target.site.node)
+        is_module = isinstance(around.node, ast.Module)
+        self.text = around.source.text[max(start - 4000, 0) : start + 1000] if is_module else around.text
         every = dict(itertools.islice(self._atoms(), MAX_ATOMS * 8))
         # Reaching into a child's fields or a nested list reads worse than a number, so it is a last resort.
         self.remote = {
@@ -120,15 +122,14 @@ class Candidates:
     def _atoms(self) -> Iterator[tuple[str, int]]:
         """Integers in scope. Parameters come first, then locals, attributes, items and globals."""
         site, scope = self.target.site, self.scope
-        names = {name: value for name, value in scope.vars.items() if name != "_" and is_bound_before(site, name)}
+        # A global that the function does not read may be defined later, or by a script only.
+        words = dict.fromkeys(re.findall(r"[^\W\d]\w*", self.text))
+        local = list(scope.vars)[-MAX_ATOMS:]
+        names = {name: scope.vars[name] for name in local if name != "_" and is_bound_before(site, name)}
         outer = scope.parent
         while outer is not None:
-            # A global that the function does not read may be defined later, or by a script only.
-            names = names | {
-                n: v
-                for n, v in outer.vars.items()
-                if n not in scope.vars and n not in names and reads(scope_of(site), n)
-            }
+            unseen = (name for name in words if name in outer.vars and name not in scope.vars and name not in names)
+            names |= {name: outer.vars[name] for name in unseen if reads(self.around, name)}
             outer = outer.parent
         level = names
         for _ in range(3):

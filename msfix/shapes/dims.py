@@ -22,6 +22,7 @@ class Unknown:
     reach: tuple[Any, ...] = ()  # known mutable objects that it may be, or be a part of
     probe: bool = False  # it depends on the installed MindSpore
     ambient: bool = False  # it tells whether a file exists, which rules no shape in or out
+    is_count: bool = False  # it is an element of a range
     used_as_tensor: bool = False  # MindSpore was handed it, or what one of its methods gave
     as_tensor: Any = None  # what has been learned of its shape, if it is a tensor
 

@@ -49,7 +49,9 @@ def _len(call: Call) -> Value:
 def _range(call: Call) -> Value:
     if 0 < len(call.args) <= 3 and all(map(is_int, call.args)) and call.get(2) != 0:
         return range(*call.args)
-    return vague(call)
+    count = vague(call)
+    count.is_count = True
+    return count if count.probe else containers.list_of(call.frame, count)
 
 
 @special("builtins.slice")
