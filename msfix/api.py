@@ -122,17 +122,23 @@ def _settle_clues(
     clues = logs.read_clues(log)
     if not clues:
         return (), ("the log holds no MindSpore error message with sizes that msfix can use",)
+    named: set[str] = set()
     matches: dict[logs.Clue, list[logs.Match]] = {clue: [] for clue in clues}
     for project in projects:
         with analysing(project, settings) as analyser:
             roots = analyser.survey().trace.roots
             for clue in clues:
-                matches[clue] += [match for match in logs.matches(clue, roots) if match.place[0] in analyser.named]
+                matches[clue] += logs.matches(clue, roots)
+            named |= analyser.named
     settled, notices = [], []
     for clue, found in matches.items():
         if any(match.is_proven for match in found):
             continue
-        if len(found) == 1:
+        if len(found) == 1 and found[0].place[0] not in named:
+            notices.append(
+                f'the log\'s "{clue.text}" fits {_shown(found[0].location)}, which is outside the named paths'
+            )
+        elif len(found) == 1:
             settled.append(clue._replace(place=found[0].place))
         elif found:
             places = ", ".join(_shown(match.location) for match in found)

@@ -98,7 +98,7 @@ class _Builder:
         self.size = text
 
     def residual(self):
-        self.add(f"Residual({self.size})")
+        self.add(f"Residual(<<{self.size}>>)")
 
     def concat(self):
         count, text = self.new_size()

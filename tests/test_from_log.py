@@ -202,3 +202,10 @@ def test_a_log_that_does_not_help_gets_a_clear_answer(tmp_path, log, answer):
 def test_a_missing_log(tmp_path):
     done = run(write_files(tmp_path, PROJECT), "--from-log", "absent.log")
     assert done.returncode == 2 and b"cannot read the log absent.log" in done.stderr
+
+
+def test_a_layer_outside_the_named_paths_counts_as_a_rival(tmp_path):
+    main = PROJECT["main.py"].replace("print('epoch 1')", "nn.Dense(36, 2)(load('y.txt'))")
+    write_files(tmp_path, {**PROJECT, "main.py": main})
+    run(tmp_path, "--from-log", "-", "src", stdin=WIDTH.format(100, 36).encode())
+    assert (tmp_path / "src/net.py").read_text() == NET

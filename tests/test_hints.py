@@ -137,3 +137,10 @@ def test_shapes_says_why_one_is_unknown_and_what_to_do(tmp_path):
 def test_shapes_with_no_network(tmp_path):
     done = run(write_files(tmp_path, {"a.py": "x = 1\n"}), "--shapes")
     assert (done.returncode, done.stdout) == (0, b"") and b"no network was found" in done.stderr
+
+
+@pytest.mark.parametrize("body", ["return 3", "raise NotImplementedError"])
+def test_a_call_that_makes_no_network_is_refused(tmp_path, body):
+    write_files(tmp_path, {"net.py": f"import mindspore\ndef make():\n    {body}\n"})
+    done = run(tmp_path, "--input", "net:make=2,16")
+    assert done.returncode == 2 and b"invalid --input" in done.stderr

@@ -17,7 +17,14 @@ USE = "\nnn.Dense(4, 2)(Tensor(np.ones((2, 4), np.float32)))\n"
 USE += "nn.Dense(4, 2)(x)\nnp.ones(x)\nprint(x == x, str(x), f'{x}')\n"
 CELL = "class Net(nn.Cell):\n    def __init__(self):\n        super().__init__()\n        {}\n"
 CELL += "    def construct(self, x):\n        {}\n"
+DOUBLED = "x = (1, 2)\ny = (1, 2)\nfor _ in range(60):\n    x = (x, x)\n    y = (y, y)\n"
 HOSTILE = {
+    "huge-nested-list": "x = np.array([[[[0] * 4] * 10000] * 10000] * 10000)",
+    "doubled-tuple": DOUBLED,
+    "doubled-tuples-compared": DOUBLED + "z = x == y, x < y, x in [y], [x].index(y)",
+    "doubled-tuple-as-key": DOUBLED + "z = {x: 1}[y], {x, y}",
+    "doubled-tuple-as-argument": DOUBLED + "def f(a):\n    return a\nf(x), f(y), Tensor(x), ops.concat(x)",
+    "doubled-tuples-joined": DOUBLED + "if os.path.exists('a'):\n    x = y",
     "endless-loop": "x = 0\nwhile True:\n    x += 1",
     "endless-growth": "x = [1]\nwhile True:\n    x = x + x",
     "loop-over-a-growing-list": "x = [1]\nfor item in x:\n    x.append(item)",

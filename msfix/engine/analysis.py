@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -99,6 +100,8 @@ class Analyser:
         source = self.workspace.source(path)
         assert source is not None
         outer = _statement_at(source, offset)
+        if isinstance(outer, ast.Import | ast.ImportFrom):
+            return set()
         if not hasattr(outer, "decorator_list"):
             return {path} if path in known else {path, *definitions(source).values()}
         return {outer, *getattr(outer, "body", ())}

@@ -75,6 +75,9 @@ class History:
             offset, version = version.widened(offset, to_end=to_end)[0], version.previous
         return offset
 
+    def offset(self, edit: Edit) -> int:
+        return self._first_offset(str(edit.source.path), edit.start)
+
     def place(self, site: Site) -> Place:
         path = str(site.source.path)
         return path, self._first_offset(path, site.source.start(site.node))

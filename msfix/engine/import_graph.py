@@ -13,6 +13,9 @@ from msfix.source.workspace import Workspace, read_bytes
 _NAMES = r"(\([^)]*\)|(?:[^\r\n#;\\]|\\\r?\n)*)"
 _IMPORT = re.compile(rf"import\b[ \t]*{_NAMES}")
 _FROM = re.compile(r"(?:^|[\s;:\ufeff])from[ \t]*([.\w]+)[ \t]*(?:\\\r?\n[ \t]*)?$")
+_TENSOR_MODULES = re.compile(
+    r"nn\b|ops\b|mint\b|Tensor\b|tensor\(|mindspore(?:\.numpy| import (?:\*|.*numpy))|ms\.numpy"
+)
 _DOTTED = re.compile(r"[\w.]+")
 _QUOTED = re.compile(r"""["']\.?([A-Za-z_][\w.]*)["']""")
 
@@ -24,6 +27,7 @@ class ImportGraph:
         self.workspace = workspace
         self.imports: dict[str, set[str]] = {}
         self.uses_mindspore: set[str] = set()
+        self.uses_tensors: set[str] = set()
         self.has_main: set[str] = set()
         self._by_name: dict[str, list[str]] = {}
         self._resolved: dict[tuple[str, str], list[str]] = {}
@@ -66,6 +70,8 @@ class ImportGraph:
         text = self._text(path)
         if "mindspore" in text or "nn.Cell" in text:
             self.uses_mindspore.add(path)
+            if _TENSOR_MODULES.search(text):
+                self.uses_tensors.add(path)
         if "__main__" in text:
             self.has_main.add(path)
         loosely = "sys.path" in text

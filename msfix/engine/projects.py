@@ -24,6 +24,8 @@ class Project(NamedTuple):
     """The named files that reach MindSpore through their imports."""
     scripts: tuple[str, ...]
     """Named or not."""
+    data_scripts: tuple[str, ...]
+    """Those of the scripts that reach no tensor or layer, so that only their calls' signatures need checking."""
     neighbours: tuple[str, ...]
     """Modules that are not named but use named ones. A fix must not break them."""
     files: tuple[str, ...]
@@ -76,6 +78,7 @@ def _split(
     graph = ImportGraph(workspace, named + nearby)
     graph.add([*named, *nearby, *(hint.path for hint in hints)])
     relevant = graph.importers(graph.uses_mindspore)
+    computing = graph.importers(graph.uses_tensors)
     evidence = graph.importers(named).intersection(nearby) & relevant
     imported = {path for found in graph.imports.values() for path in found}
 
@@ -95,6 +98,7 @@ def _split(
                     own,
                     tuple(path for path in users if path in is_named),
                     scripts,
+                    tuple(path for path in scripts if path not in computing),
                     tuple(path for path in users if path in evidence and not is_script(path)),
                     tuple(members),
                     tuple(hint for hint in hints if hint.path in members),

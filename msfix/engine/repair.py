@@ -11,7 +11,7 @@ from msfix.engine.analysis import Analyser, Analysis, Key
 from msfix.engine.diagnosis import Found
 from msfix.engine.history import History
 from msfix.engine.recheck import Baseline
-from msfix.engine.rules import Proposal
+from msfix.engine.rules import Diagnostic, Proposal
 from msfix.engine.steps import assumed_options, trace_of
 from msfix.engine.trace import Trace
 from msfix.engine.worlds import Seed, described
@@ -35,6 +35,7 @@ class Repair:
         self.history = History()
         self.findings: dict[Key, Finding] = {}
         self._settled: set[Key] = set()  # fixed, or declined in review
+        self._proposed: dict[Diagnostic, list[Proposal]] = {}
         self._seeds: list[Seed] = []
 
     def run(self, first: Analysis) -> None:
@@ -48,11 +49,16 @@ class Repair:
         for _ in range(MAX_PASSES):
             if not suspects:
                 return
-            before = self._analyse(suspects, wide=False)
-            # Other configs can only veto a fix, so they are run only once there is one.
-            sized = {key: found for key, found in before.reported.items() if _depends_on_sizes(found)}
-            if any(key not in self._settled and self._proposals(found, before.trace) for key, found in sized.items()):
-                before = self._analyse(suspects | sized, wide=True)
+            before = self._analyse(suspects)
+            # What only vets a fix is run once there is one: other configs, and the users of code that it edits.
+            pending = {key: found for key, found in before.reported.items() if key not in self._settled}
+            edited = {
+                (key[0], str(edit.source.path), self.history.offset(edit)): found
+                for key, found in pending.items()
+                for proposal in self._proposals(found, before.trace)
+                for edit in proposal.edits
+            }
+            before = self._analyse(suspects | edited, any(map(_depends_on_sizes, edited.values())), before)
             after = self._pass(before)
             if after is None:
                 return
@@ -60,9 +66,12 @@ class Repair:
                 self.findings[key] = replace(self.findings[key], fixed=True)  # perhaps by another finding's fix
             suspects = {key: found for key, found in after.reported.items() if key not in self._settled}
 
-    def _analyse(self, suspects: dict[Key, Found], *, wide: bool) -> Analysis:
-        self._seeds = list(dict.fromkeys([*self._seeds, *self.analyser.seeds_for(suspects, wide=wide)]))
-        return self.analyser.analyse(self._seeds, self.history, detailed=any(map(_needs_origins, suspects.values())))
+    def _analyse(self, suspects: dict[Key, Found], wide: bool = False, latest: Analysis | None = None) -> Analysis:
+        seeds = list(dict.fromkeys([*self._seeds, *self.analyser.seeds_for(suspects, wide=wide)]))
+        if latest is not None and seeds == self._seeds:
+            return latest
+        self._seeds = seeds
+        return self.analyser.analyse(seeds, self.history, detailed=any(map(_needs_origins, suspects.values())))
 
     def _pass(self, analysis: Analysis) -> Analysis | None:
         """Returns the analysis of the edited files, or None if nothing was edited."""
@@ -127,6 +136,11 @@ class Repair:
         return failed or keys[-1:], None
 
     def _proposals(self, found: Found, trace: Trace) -> list[Proposal]:
+        if found.diagnostic not in self._proposed:
+            self._proposed[found.diagnostic] = self._propose(found, trace)
+        return self._proposed[found.diagnostic]
+
+    def _propose(self, found: Found, trace: Trace) -> list[Proposal]:
         proposals: list[Proposal] = []
         if found.event and found.event.node is found.diagnostic.site.node and trace.has_other_callee(found.event):
             return proposals

@@ -28,7 +28,7 @@ class Proposal:
     """Two proposals that claim one thing, such as a new name, are made in different passes."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Diagnostic:
     site: Site
     message: str

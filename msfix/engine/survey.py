@@ -30,7 +30,7 @@ def survey(worlds: Worlds) -> None:
 
 
 def survey_for_fix(worlds: Worlds, paths: Collection[str]) -> None:
-    """The roots that only a fix in these files must respect: their users outside the named paths, and their siblings."""
+    """The roots that only a fix in these files must respect: users outside the named paths, and siblings."""
     if paths and not worlds.has_met_neighbours:
         worlds.has_met_neighbours = True
         _networks(worlds, _modules(worlds, worlds.project.neighbours))

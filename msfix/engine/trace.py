@@ -9,7 +9,9 @@ from typing import Any
 
 from msfix.engine.projects import Project
 from msfix.interpreter.events import Event, Root
+from msfix.interpreter.machine import Frame
 from msfix.interpreter.values import Function, Instance
+from msfix.shapes.tensor import Tensor
 from msfix.source.file import InvalidFile, SourceFile
 from msfix.source.workspace import Workspace
 
@@ -48,6 +50,33 @@ class Trace:
     def calls_of(self, made: Event) -> list[Event]:
         """Every call of any layer that this constructor call, in the source, made."""
         return self._by_constructor.get(made.node, [])
+
+    def refusing(self, x: Tensor) -> list[Event]:
+        """The events that fault on this very tensor."""
+        return self._by_refused.get(x, [])
+
+    @cached_property
+    def _by_refused(self) -> dict[Tensor, list[Event]]:
+        found: dict[Tensor, list[Event]] = {}
+        for event in self.events:
+            for x in event.inputs if event.fault is not None else ():
+                found.setdefault(x, []).append(event)
+        return found
+
+    def layers_made_in(self, frame: Frame) -> list[Event]:
+        """The constructions in one call of a function, and in all that it calls."""
+        return self._by_maker.get(frame, [])
+
+    @cached_property
+    def _by_maker(self) -> dict[Frame, list[Event]]:
+        found: dict[Frame, list[Event]] = {}
+        for event in self.events:
+            frame = event.frame if event.constructs else None
+            while frame is not None:
+                found.setdefault(frame, []).append(event)
+                is_comprehension = frame.parent is not None and frame.call is frame.parent.call
+                frame = frame.parent if is_comprehension else frame.call.frame if frame.call else None
+        return found
 
     def cell_calls(self, name: str) -> list[Event]:
         """Every call of an instance of the project's Cell class of that name."""

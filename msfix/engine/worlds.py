@@ -18,7 +18,17 @@ from msfix.interpreter.events import Event, Root
 from msfix.interpreter.imports import load_module, new_module, run_module
 from msfix.interpreter.machine import BudgetSpent, Frame, Machine, Raised, SharedWrite, evaluate
 from msfix.interpreter.signatures import parameter
-from msfix.interpreter.values import ANY_KEYWORD, SPREAD, Class, Function, Instance, Module
+from msfix.interpreter.values import (
+    ANY_KEYWORD,
+    CONSTANTS,
+    SPREAD,
+    Class,
+    DictValue,
+    Function,
+    Instance,
+    ListValue,
+    Module,
+)
 from msfix.library.framework.cells import is_cell
 from msfix.library.outside import Outside
 from msfix.library.tensors import settle_size_calls
@@ -28,7 +38,9 @@ from msfix.shapes.tensor import Tensor
 from msfix.source.file import SourceFile
 from msfix.source.workspace import Workspace
 
-STEPS = {"script": 400_000, "variant": 400_000, "hint": 400_000, "factory": 150_000, "class": 30_000, "function": 4_000}
+STEPS = {"script": 60_000, "variant": 60_000, "hint": 60_000, "factory": 40_000, "class": 15_000, "function": 4_000}
+DETAILED_FACTOR = 8
+"""A detailed run reuses no summaries, so it needs more steps to get as far."""
 
 
 class Seed(NamedTuple):
@@ -91,12 +103,18 @@ class Worlds:
         )
         return machine
 
+    def _budget(self, root: Root) -> int:
+        return STEPS[root.kind] * (DETAILED_FACTOR if self.detailed else 1)
+
     def _begin(self, machine: Machine, root: Root, summarise: bool, action: Callable[[], object]) -> None:
-        machine.root, machine.summarise, machine.steps = root, summarise, STEPS[root.kind]
+        machine.root, machine.summarise, machine.steps = root, summarise, self._budget(root)
         machine.entered, machine.active, machine.modes = root.entered, {}, {}
         machine.mode, machine.mode_time = None if root.kind in ("class", "function") else False, 0
         machine.depth = machine.cell_depth = machine.guessing = 0
-        machine.shallow, machine.dead = root.kind == "function", False
+        machine.shallow, machine.dead = (
+            root.kind == "function" or (root.kind == "script" and root.path in self.project.data_scripts),
+            False,
+        )
         machine.undo_before = machine.tick() if root.alone else 0
         machine.restore((0, False, False))
         try:
@@ -106,7 +124,7 @@ class Worlds:
         except (BudgetSpent, RecursionError):
             root.spent = root.kind != "function"
         finally:
-            root.steps = STEPS[root.kind] - machine.steps
+            root.steps = self._budget(root) - machine.steps
             machine.roll_back()
 
     def _run_script(self, seed: Seed, root: Root, summarise: bool) -> None:
@@ -202,7 +220,12 @@ def _feed_hint(module: Module, hint: Hint) -> None:
     if name not in module.frame.vars:
         raise MsfixError(f"invalid --input {hint.spec!r}: {os.path.basename(hint.path)} does not define {name}")
     is_instance = hint.call == f"{name}()" and type(module.frame.vars[name]) is Instance
-    network = module.frame.vars[name] if is_instance else evaluate(frame, node)
+    try:
+        network = module.frame.vars[name] if is_instance else evaluate(frame, node)
+    except Raised:
+        raise MsfixError(f"invalid --input {hint.spec!r}: {hint.call} raises an exception") from None
+    if type(network) in (*CONSTANTS, tuple, ListValue, DictValue):
+        raise MsfixError(f"invalid --input {hint.spec!r}: {hint.call} does not give a network")
     refusal = next((event.fault for event in frame.machine.root.events if event.node is node and event.fault), None)
     inputs = []
     for shape in hint.shapes:

@@ -29,6 +29,8 @@ from msfix.shapes.dims import Unknown, Value, unknown
 from msfix.shapes.faults import Fault
 
 MAX_RECURSION = 24
+MAX_RECURSIONS = 10_000
+"""Calls of a function that is already running, in one root."""
 MAX_GUESSES = 2
 """Calls of one of several callees, inside one another. Each multiplies the work."""
 _NO_KEYWORDS: dict[str, Value] = {}
@@ -241,10 +243,14 @@ def call_function(function: Function, call: Call) -> Value:
     if function.name == "size":
         machine.record(call.event(function.name))  # so that this call is not rewritten for a tensor's sake
     active = machine.active.get(node, 0)
-    too_deep = machine.depth >= MAX_DEPTH or active >= (2 if machine.conditional else MAX_RECURSION)
+    machine.root.recursions += bool(active)
+    is_spent = (
+        machine.depth >= MAX_DEPTH or active >= MAX_RECURSION or (active and machine.root.recursions > MAX_RECURSIONS)
+    )
+    too_deep = is_spent or (machine.conditional and active >= 2)
     # The shallow pass enters only functions without arguments: version checks look like that.
     if too_deep or (machine.shallow and machine.depth and (call.args or call.kwargs or machine.depth > 2)):
-        machine.root.spent = machine.root.spent or machine.depth >= MAX_DEPTH or active >= MAX_RECURSION
+        machine.root.spent = machine.root.spent or bool(is_spent)
         return call_unknown(None, call)
     frame = Frame(machine, function.frame.source, function.frame, names)
     frame.function, frame.call = function, call

@@ -20,6 +20,7 @@ from msfix.interpreter.values import (
     ListValue,
     Obj,
     is_constant,
+    is_too_large,
     objects_in,
 )
 from msfix.shapes.dims import Unknown, Value, is_int
@@ -111,6 +112,15 @@ def fresh(value: Value) -> Value:
     another = value.derive()
     another.is_count = value.is_count
     return another
+
+
+def tuple_of(frame: Frame, items: Sequence[Value]) -> Value:
+    result = tuple(items)
+    if tuple in map(type, result) and is_too_large(result):
+        frame.machine.spend(MAX_ITEMS // 16)
+        frame.machine.forget(list({id(item): item for item in result}.values()))
+        return Unknown()
+    return result
 
 
 def list_of(frame: Frame, element: Value) -> ListValue:

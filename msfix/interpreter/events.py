@@ -42,6 +42,7 @@ class Root:
     subject: Value = None  # the instance that a class or function root examines
     spent = False
     steps = 0
+    recursions = 0
 
     def __init__(self, kind: str, path: str, name: str) -> None:
         self.kind = kind

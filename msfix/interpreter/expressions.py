@@ -91,8 +91,8 @@ def _tuple(frame: Frame, node: ast.Tuple) -> Value:
     for item in node.elts:
         if type(item) is ast.Starred:
             spread = _list(frame, node)
-            return containers.part_of(spread) if spread.items is None else tuple(spread.items)
-    return tuple([EXPRESSIONS[type(item)](frame, item) for item in node.elts])
+            return containers.part_of(spread) if spread.items is None else containers.tuple_of(frame, spread.items)
+    return containers.tuple_of(frame, [EXPRESSIONS[type(item)](frame, item) for item in node.elts])
 
 
 @EXPRESSIONS.on(ast.Dict)

@@ -203,7 +203,13 @@ def _sequence_arithmetic(frame: Frame, symbol: str, a: Value, b: Value) -> Value
         result = left * max(b, 0) if max(len(left), 1) * b <= MAX_ITEMS else None
     if result is not None:
         machine.spend(len(result) // 64)
-        return machine.new_list(result) if kind is ListValue else result
+        return (
+            machine.new_list(result)
+            if kind is ListValue
+            else containers.tuple_of(frame, result)
+            if kind is tuple
+            else result
+        )
     if kind is ListValue and (type(b) is ListValue or symbol == "*"):
         lists = [item for item in (a, b) if type(item) is ListValue and item.items != []]
         return containers.list_of(frame, join_all(frame, [containers.any_element(frame, item) for item in lists]))

@@ -220,6 +220,16 @@ def is_constant(value: Value) -> bool:
     return kind in CONSTANTS or (kind is tuple and all(map(is_constant, value)))
 
 
+def is_too_large(value: tuple[Value, ...]) -> bool:
+    """Nesting one tuple in another twice doubles what any walk of it costs."""
+    pending, left = [value], MAX_ITEMS
+    while pending and left >= 0:
+        items = pending.pop()
+        left -= len(items) + 4
+        pending += [item for item in items if type(item) is tuple]
+    return bool(pending) or left < -4
+
+
 def objects_in(value: Value) -> list[Obj]:
     """The mutable objects that a value holds directly."""
     if isinstance(value, Obj):

@@ -10,7 +10,7 @@ from msfix.interpreter import containers
 from msfix.interpreter.calls import Call
 from msfix.interpreter.events import Event
 from msfix.interpreter.proofs import record_fault
-from msfix.interpreter.values import ANY_KEYWORD, CONSTANTS, SPREAD, Choice, ListValue
+from msfix.interpreter.values import ANY_KEYWORD, CONSTANTS, MAX_ITEMS, SPREAD, Choice, ListValue
 from msfix.library.registry import Parameters
 from msfix.library.versions import TARGET
 from msfix.shapes.dims import Unknown, Value
@@ -34,20 +34,22 @@ def parameters_of(handler: Any) -> Parameters:
     return found
 
 
-def plain(value: Value, depth: int = 0) -> Value:
+def plain(value: Value) -> Value:
     """The value as shape functions see it: lists are tuples."""
     kind = type(value)
-    if kind is ListValue:
-        if value.items is None or depth > 8:
-            return Unknown()
-        return tuple([plain(item, depth + 1) for item in value.items])
-    if kind is tuple and depth <= 8:
-        for item in value:
-            if type(item) is ListValue or type(item) is tuple:
-                return tuple([plain(item, depth + 1) for item in value])
-    elif kind is Choice:
-        return value.derive()
-    return value
+    if kind is ListValue or (kind is tuple and not _PLAIN.issuperset(map(type, value))):
+        return _nested(value, 0, [5 * MAX_ITEMS])
+    return value.derive() if kind is Choice else value
+
+
+def _nested(value: Value, depth: int, allowance: list[int]) -> Value:
+    if type(value) is not ListValue and type(value) is not tuple:
+        return plain(value)
+    items = value if type(value) is tuple else value.items
+    allowance[0] -= len(items or ())
+    if items is None or depth > 8 or allowance[0] < 0:
+        return Unknown()
+    return tuple([item if type(item) in _PLAIN else _nested(item, depth + 1, allowance) for item in items])
 
 
 def new_event(api: str, role: str, call: Call) -> Event:

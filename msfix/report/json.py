@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 
 from msfix.report.outcome import Outcome, relative
 from msfix.results import Finding, Fix, Location
@@ -19,11 +20,11 @@ def render(outcome: Outcome) -> str:
                 "errors": sum(finding.severity == "error" for finding in report.findings),
                 "warnings": sum(finding.severity == "warning" for finding in report.findings),
                 "fixed": sum(finding.fixed for finding in report.findings),
-                "changed_files": [relative(change.path) for change in report.changes],
+                "changed_files": [_path(change.path) for change in report.changes],
                 "written": outcome.written,
             },
             "notices": report.notices,
-            "failures": [{"path": relative(path), "message": message} for path, message in report.failures],
+            "failures": [{"path": _path(path), "message": message} for path, message in report.failures],
         }
     )
 
@@ -55,4 +56,9 @@ def _fix(fix: Fix) -> dict[str, object]:
 
 
 def _location(location: Location) -> dict[str, object]:
-    return {**location._asdict(), "path": relative(location.path)}
+    return {**location._asdict(), "path": _path(location.path)}
+
+
+def _path(path: os.PathLike[str]) -> str:
+    """Under an ASCII locale, a UTF-8 name arrives as escapes, which JSON must not hold."""
+    return os.fsencode(relative(path)).decode(errors="surrogateescape")

@@ -13,7 +13,7 @@ from msfix.interpreter.events import Event, Root, Site
 from msfix.interpreter.machine import BudgetSpent, Frame, Raised, SharedWrite, evaluate
 from msfix.interpreter.values import Binding, Instance, Obj
 from msfix.rewrite.syntax import dotted, enclosing, reads, scope_of, writes
-from msfix.shapes.dims import Unknown, Value
+from msfix.shapes.dims import Traced, Unknown, Value
 from msfix.source.file import SourceFile
 
 if TYPE_CHECKING:
@@ -95,7 +95,7 @@ def _supplier(target: Target, made: Event, trace: Trace) -> Target | None:
     scope = Site(owner.source, owner.function.node if owner.function else owner.source.tree)
     if len(writes(scope, name)) != (not binding.parameter):
         return None
-    if len(reads(scope, name)) != 1 and not (binding.parameter and _makes_one_layer(owner, made, name)):
+    if len(reads(scope, name)) != 1 and not (binding.parameter and _is_input_size(owner, binding.value, made, trace)):
         return None
     if binding.parameter:
         return _argument(owner, name)
@@ -105,13 +105,27 @@ def _supplier(target: Target, made: Event, trace: Trace) -> Target | None:
     return Target(Site(owner.source, binding.expression), owner, binding.time - 1)
 
 
-def _makes_one_layer(frame: Frame, made: Event, name: str) -> bool:
-    """A helper that builds one layer may also use the size for that layer's initial weights."""
-    if frame.function is None or frame.function.owner is not None or made.frame is not frame:
-        return False
-    sizes = [*made.node.args, *(item.value for item in made.node.keywords if not (item.arg or "").endswith("_init"))]
-    layers = [event for event in made.root.events if event.frame is frame and event.constructs and event.role in _SIZED]
-    return len(layers) == 1 and sum(len(reads(Site(frame.source, node), name)) for node in sizes) == 1
+def _is_input_size(frame: Frame, value: Value, made: Event, trace: Trace) -> bool:
+    """Whether a parameter that is read several times stands for the width that arrives, so is wrong in every use.
+
+    It does if no other size comes from it, or if what else the block does with its input fails as well.
+    """
+    calls = [call for call in trace.calls_of(made) if call.made is made and call.fault is not None]
+    if any(fails_elsewhere_too(call, trace) for call in calls):
+        return True
+    layers = [event for event in trace.layers_made_in(frame) if event.role in _SIZED]
+    sizes = [size for layer in layers for size in (*layer.args, *layer.kwargs.values()) if _comes_from(size, value)]
+    return type(value) is Traced and len(sizes) == 1 and made in layers
+
+
+def _comes_from(size: Value, value: Value, depth: int = 0) -> bool:
+    parts = size if type(size) is tuple else size.origin[1:] if type(size) is Traced else ()
+    return size is value or (depth < 8 and any(_comes_from(part, value, depth + 1) for part in parts))
+
+
+def fails_elsewhere_too(call: Event, trace: Trace) -> bool:
+    """Whether the tensor that a layer refuses is also refused by a shortcut or another branch."""
+    return any(other is not call and other.node is not call.node for other in trace.refusing(call.inputs[0]))
 
 
 def _attribute_supplier(target: Target, name: str, trace: Trace) -> Target | None:

@@ -64,7 +64,7 @@ def resize(event: Event, trace: Trace, parameter: str, width: Width, index: int 
     wrong = [use for use in uses if use.is_wrong and is_int(use.needs)]
     for depth in reversed(range(max((len(use.targets) for use in wrong), default=0))):
         goals = {use.targets[min(depth, len(use.targets) - 1)].site.node: use for use in reversed(wrong)}
-        if any(_has_fixed_weights(use) and min(depth, len(use.targets) - 1) == 0 for use in wrong):
+        if any(min(depth, len(use.targets) - 1) == 0 and _needs_more_than_this_layer(use, trace) for use in wrong):
             continue
         choices = [_choose(node, use, uses) for node, use in goals.items()]
         if all(choices):
@@ -84,6 +84,12 @@ def _uses(made: Event, trace: Trace, site: Site, parameter: str, width: Width, i
             if call.made not in chains:
                 chains[call.made] = targets_of(call.made, site, trace)
             yield _Use(call, needs, has, chains[call.made])
+
+
+def _needs_more_than_this_layer(use: _Use, trace: Trace) -> bool:
+    is_blocks_size = isinstance(use.targets[0].site.node, ast.Name | ast.Attribute)
+    refusals = [other for other in trace.refusing(use.event.inputs[0]) if other.made is None]
+    return _has_fixed_weights(use) or (is_blocks_size and bool(refusals))
 
 
 def _has_fixed_weights(use: _Use) -> bool:

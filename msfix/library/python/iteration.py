@@ -72,7 +72,13 @@ def _list(call: Call) -> Value:
 def _tuple(call: Call) -> Value:
     value = call.get(0, default=())
     items = _items(call, value)
-    return tuple(items) if items is not None else value if type(value) is ShapeOf else call.opaque()
+    return (
+        containers.tuple_of(call.frame, items)
+        if items is not None
+        else value
+        if type(value) is ShapeOf
+        else call.opaque()
+    )
 
 
 @special("builtins.set builtins.frozenset")
