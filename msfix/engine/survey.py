@@ -48,7 +48,7 @@ def _modules(worlds: Worlds, paths: Iterable[str]) -> list[Module]:
     for path in paths:
         module = worlds.module(path)
         try:
-            if module is not None and definitions(module.frame.source):
+            if module is not None and module.frame.source.tree.body:
                 found.append(module)
         except InvalidFile:
             continue
@@ -101,6 +101,8 @@ def _builds_layers(value: object) -> bool:
 
 def _uncovered(worlds: Worlds, module: Module) -> None:
     """The shallow pass, for the checks that need no values."""
+    if not worlds.taken.issuperset(worlds.skipped.get(module.frame.source.tree, ())):
+        worlds.run(Seed("function", module.path))
     for name, node in definitions(module.frame.source).items():
         if type(node) is ast.FunctionDef and not _ran_whole(worlds, node):
             worlds.run(Seed("function", module.path, name))

@@ -167,6 +167,12 @@ class Worlds:
 
     def _run_alone(self, seed: Seed, root: Root, summarise: bool) -> None:
         module = self.module(seed.path)
+        if module is not None and not seed.name:
+            self._begin(module.frame.machine, root, summarise, lambda: _sweep_module(module))
+            return
+        outer = seed.name.rpartition(".")[0]
+        if module is not None and type(definitions(module.frame.source).get(outer)) is ast.FunctionDef:
+            self.run(Seed("function", seed.path, outer))  # which defines this one
         node = module and definitions(module.frame.source).get(seed.name)
         subject = module and module.frame.machine.defined.get(node)
         if module is not None and subject is not None:
@@ -200,6 +206,17 @@ class Worlds:
         if receiver and not signature(function.node).positional:
             return
         call_function(function, Call(frame, None, (*receiver, SPREAD), {ANY_KEYWORD: Unknown()}, False))
+
+
+def _sweep_module(module: Module) -> None:
+    """Top-level code again, for the branches that its options did not take."""
+    old = module.frame
+    machine, defined = old.machine, dict(old.machine.defined)
+    frame = Frame(machine, old.source, None, {name: old.vars.get(name) for name in ("__name__", "__file__")})
+    try:
+        run_module(Module(module.name, module.path, frame))
+    finally:
+        machine.defined = defined
 
 
 def _build_by_factory(frame: Frame, factory: Function) -> None:
@@ -255,8 +272,7 @@ def _collect(block: list[ast.stmt], prefix: str, found: dict[str, ast.FunctionDe
             name = prefix + node.name
             name = f"{name}#{len(found)}" if name in found else name
             found[name] = node
-            if isinstance(node, ast.ClassDef):
-                _collect(node.body, f"{name}.", found)
+            _collect(node.body, f"{name}.", found)
         elif isinstance(node, ast.If) and not node.orelse and isinstance(node.test, ast.Constant):
             _collect(node.body, prefix, found)  # an indented notebook cell
 

@@ -115,6 +115,8 @@ def _skip(frame: Frame, test: ast.expr, first: ast.AST, arm: Callable[[], Any]) 
     """Note an arm that is not taken. The shallow pass runs it for the checks that need no values."""
     machine = frame.machine
     if not machine.shallow:
+        if frame.function is None and _mentions(frame, test, _NOT_AN_OPTION):
+            return
         machine.skipped.setdefault(frame.function.node if frame.function else frame.source.tree, set()).add(first)
         return
     if first in machine.taken or _mentions(frame, test, _NOT_AN_OPTION):

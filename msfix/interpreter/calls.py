@@ -248,8 +248,9 @@ def call_function(function: Function, call: Call) -> Value:
         machine.depth >= MAX_DEPTH or active >= MAX_RECURSION or (active and machine.root.recursions > MAX_RECURSIONS)
     )
     too_deep = is_spent or (machine.conditional and active >= 2)
-    # The shallow pass enters only functions without arguments: version checks look like that.
-    if too_deep or (machine.shallow and machine.depth and (call.args or call.kwargs or machine.depth > 2)):
+    # The shallow pass enters only what looks like a version check, having no arguments, or what one guards.
+    is_opaque = (bool(call.args or call.kwargs) and not machine.shielded) or machine.depth > 2
+    if too_deep or (machine.shallow and machine.depth and is_opaque):
         machine.root.spent = machine.root.spent or bool(is_spent)
         return call_unknown(None, call)
     frame = Frame(machine, function.frame.source, function.frame, names)

@@ -110,6 +110,12 @@ def call_function(api: str, call: Call) -> Value:
     if model is None:
         return call.opaque()
     is_numpy = api.startswith(("np.", "ndarray."))
+    if (
+        api.startswith(("ops.", "mint."))
+        and model.role not in ("convert", "placeholder")
+        and not call.machine.conditional
+    ):
+        mark_as_tensor(call.args[0] if call.args else None)
     event = new_event(api, model.role, call)
     result = run_shape_function(event, model.handler, call, on_mindspore=not is_numpy)
     if is_numpy:

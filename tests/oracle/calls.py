@@ -32,7 +32,7 @@ def short(name):
 def data(name, shape, kind="f"):
     """An input of the sort that the API takes. `kind` is "f", "i" or "b"."""
     if is_numpy(name):
-        return f"np.ones({shape}, { {'f': 'float', 'i': 'int', 'b': 'bool'}[kind]})"
+        return f"np.ones({shape}, { {'f': 'float', 'i': 'int', 'b': 'bool'}[kind] })"
     return f"{kind}({', '.join(map(str, shape))})"
 
 

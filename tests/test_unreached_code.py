@@ -1,0 +1,117 @@
+"""The checks that need no shape, in code that no script runs."""
+
+from msfix.testing import run_rules
+
+
+def _found(text):
+    return [(finding.rule, finding.location.line) for finding in run_rules(text).findings]
+
+
+def test_a_top_level_branch_and_a_nested_function_are_checked():
+    text = """\
+import argparse
+from mindspore import nn
+p = argparse.ArgumentParser(); p.add_argument("--big", action="store_true"); a = p.parse_args()
+if a.big:
+    net = nn.Dense(in_features=3, out_features=4)
+else:
+    net = nn.Dense(3, 2)
+def outer():
+    def inner():
+        return nn.Conv2d(3, 4, 3, bias=False)
+    return inner
+"""
+    assert _found(text) == [("unknown-keyword", 5), ("unknown-keyword", 10)]
+
+
+def test_a_helper_that_only_a_version_check_reaches_draws_nothing():
+    text = """\
+import mindspore as ms
+from mindspore import nn, ops
+OLD = ms.__version__.startswith("1.")
+def old(x):
+    return ops.split(x, output_num=2)
+def pick(x):
+    if OLD:
+        return old(x)
+    return ops.split(x, 2)
+class N(nn.Cell):
+    def __init__(self):
+        super().__init__()
+        if OLD:
+            self.d = nn.Dropout(rate=1)
+"""
+    assert _found(text) == []
+
+
+def test_what_follows_a_version_checks_return_draws_nothing():
+    text = """\
+import mindspore as ms
+from mindspore import nn, ops
+from packaging import version
+def f(x):
+    if version.parse(ms.__version__) >= version.parse("2.0"):
+        return ops.split(x, 2)
+    return ops.split(x, output_num=2)
+"""
+    assert _found(text) == []
+
+
+def test_only_mindspores_tensors_have_no_size_method():
+    text = """\
+import torch, mindspore
+import torch.nn as tnn
+from mindspore import nn
+class T(tnn.Module):
+    def forward(self, x):
+        return self.fc(x.view(x.size(0), -1))
+def conv(w):
+    return mindspore.Tensor(w.view(w.size(0), -1).numpy())
+class M(nn.Cell):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Dense(10, 2)
+    def construct(self, x):
+        return self.fc(x.view(x.size(0), -1))
+"""
+    assert _found(text) == [("view-before-dense", 14), ("size-call", 14)]
+
+
+def test_an_operator_proves_that_its_operand_is_a_tensor():
+    text = """\
+from mindspore import nn, ops
+class M(nn.Cell):
+    def construct(self, x):
+        n = x.size(0)
+        return ops.relu(x) / n
+class K(nn.Cell):
+    def __init__(self, flag=False):
+        super().__init__()
+        self.flag = flag
+        self.c = nn.Conv2d(3, 3, 1)
+    def construct(self, x):
+        y = self.c(x)
+        if self.flag:
+            return y.size(1)
+        return y
+"""
+    assert _found(text) == [("size-call", 4), ("size-call", 14)]
+
+
+def test_a_pasted_snippet_gets_the_usual_names():
+    text = """\
+class Net(nn.Cell):
+    def __init__(self):
+        super(Net, self).__init__()
+        self.conv = nn.Conv2d(3, 64, kernel_size=3)
+        self.pool = nn.MaxPool2d(kernel_size=2)
+        self.fc = nn.Dense(64 * 54 * 54, 10)
+    def construct(self, x):
+        x = self.pool(self.conv(x))
+        x = x.view(x.shape[0], -1)
+        return self.fc(x)
+net = Net()
+x = Tensor(np.random.rand(2, 3, 224, 224), mindspore.float32)
+out = net(x)
+"""
+    assert "nn.Dense(64 * 223 * 223, 10)" in run_rules(text).source
