@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msfix.engine import logs
 from msfix.engine.hints import parse_hint
-from msfix.engine.jobs import analysing, check_project, selected_rules
+from msfix.engine.jobs import analysing, check_project, collecting_between_projects, selected_rules
 from msfix.engine.plugins import load_rules
 from msfix.engine.projects import Project, find_projects
 from msfix.engine.rules import Rule
@@ -22,6 +22,7 @@ _DEFAULTS = Settings()
 _FILES_WORTH_WORKERS = 24
 
 
+@collecting_between_projects()
 def check(
     paths: Sequence[str | os.PathLike[str]],
     settings: Settings = _DEFAULTS,
@@ -69,6 +70,7 @@ def rules(settings: Settings = _DEFAULTS) -> list[Rule]:
     return list(load_rules(settings.plugins))
 
 
+@collecting_between_projects()
 def networks(paths: Sequence[str | os.PathLike[str]], settings: Settings = _DEFAULTS) -> list[Network]:
     """Each network's layers with their inferred shapes."""
     found: dict[tuple[object, ...], Network] = {}

@@ -115,3 +115,20 @@ x = Tensor(np.random.rand(2, 3, 224, 224), mindspore.float32)
 out = net(x)
 """
     assert "nn.Dense(64 * 223 * 223, 10)" in run_rules(text).source
+
+
+def test_an_unused_method_is_checked_with_its_layers_known():
+    text = """\
+from mindspore import nn
+def rows(layer):
+    return layer.weight.size(0)
+class Net(nn.Cell):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Dense(3, 4)
+    def construct(self, x):
+        return self.fc(x)
+    def describe(self):
+        return rows(self.fc)
+"""
+    assert _found(text) == [("size-call", 3)]

@@ -57,10 +57,8 @@ def analysing(project: Project, settings: Settings, clues: tuple[Clue, ...] = ()
     given = settings.mindspore_version
     folder = Path(os.path.commonpath([os.path.dirname(path) for path in project.analysed or project.named]))
     token = TARGET.set(parse_version(given) if given else required_version(folder, Path(project.top)))
-    limit, collects = sys.getrecursionlimit(), gc.isenabled()
+    limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
-    # Nearly everything lives until the project is done, so garbage is only looked for between projects.
-    gc.disable()
     if gc.get_count()[0] > COLLECT_AFTER:
         gc.collect(0)
     try:
@@ -68,6 +66,16 @@ def analysing(project: Project, settings: Settings, clues: tuple[Clue, ...] = ()
     finally:
         TARGET.reset(token)
         sys.setrecursionlimit(limit)
+
+
+@contextmanager
+def collecting_between_projects() -> Iterator[None]:
+    """Nearly everything lives until its project is done, so looking for garbage sooner only costs time."""
+    collects = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
         if collects:
             gc.enable()
 

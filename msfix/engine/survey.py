@@ -6,7 +6,7 @@ import ast
 import re
 from collections.abc import Collection, Iterable, Sequence
 
-from msfix.engine.worlds import Seed, Worlds, definitions
+from msfix.engine.worlds import Seed, Worlds, definitions, unused_methods
 from msfix.interpreter.values import Class, External, Module
 from msfix.library.framework.cells import is_cell
 from msfix.shapes.dims import Value
@@ -117,6 +117,8 @@ def _is_covered(worlds: Worlds, cls: Value) -> bool:
     methods = {node.name: node for node in cls.node.body if type(node) is ast.FunctionDef}
     initialiser = methods.pop("__init__", None)
     if not methods.keys() & {"construct", "__call__"} and initialiser is None:
+        return False
+    if unused_methods(cls, worlds.finished):
         return False
     used = [node for name, node in methods.items() if name == "construct" or node in worlds.finished]
     return (initialiser is None or initialiser in worlds.finished) and all(_ran_whole(worlds, node) for node in used)

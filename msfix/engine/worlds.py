@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -195,6 +196,12 @@ class Worlds:
         instance.open = cls.has_metaclass or not (initialiser is None or type(initialiser) is Function)
         call_value(attributes.special_method(frame, instance, "__init__"), call)
         call_value(instance, call)
+        machine.guard = machine.tick()  # they may be called in any order
+        for node in unused_methods(cls, self.finished):
+            with suppress(Raised):
+                call_value(
+                    attributes.load_attribute(frame, None, instance, node.name), Call(frame, None, (), {}, False)
+                )
 
     def _sweep(self, frame: Frame, function: Function) -> None:
         machine = frame.machine
@@ -206,6 +213,14 @@ class Worlds:
         if receiver and not signature(function.node).positional:
             return
         call_function(function, Call(frame, None, (*receiver, SPREAD), {ANY_KEYWORD: Unknown()}, False))
+
+
+def unused_methods(cls: Class, finished: set[Any]) -> list[ast.FunctionDef]:
+    """Methods that take nothing but `self` and have not run. With the instance's layers known, they show more."""
+    methods = (node for node in cls.node.body if type(node) is ast.FunctionDef and not node.decorator_list)
+    return [
+        node for node in methods if len(signature(node).names) == 1 and node not in finished and node.name[0] != "_"
+    ]
 
 
 def _sweep_module(module: Module) -> None:
