@@ -157,5 +157,7 @@ def rows(only: Collection[str] = ()) -> Iterator[str]:
             declared = _declared_counts(name)
             least, most = min(*counts, *declared, len(inputs)), max([len(inputs), *declared])
             words = [f"input{index + 1}" + "=" * (index >= least) for index in range(most)]
-            words += ["*args"] * (max(counts) > most)
+            # In PyNative mode 2.0 also joins bare tensors, which no variant of a tuple sample shows.
+            is_lenient = name == "Concat" and mindspore.__version__.startswith("2.0.")
+            words += ["*args"] * (max(counts) > most or is_lenient)
             yield f"inputs ops.{name}\t({' '.join(words)})"

@@ -92,8 +92,9 @@ class Analyser:
         if module is not None:
             source, defined = module.frame.source, module.frame.machine.defined
             outer = _statement_at(source, offset)
-            if is_cell(defined.get(outer)) and definitions(source).get(outer.name) is outer:
-                yield outer.name
+            name = getattr(outer, "name", "")
+            if is_cell(defined.get(outer)) and definitions(source).get(name) is outer:
+                yield name
 
     def _code_around(self, path: str, offset: int, known: set[object]) -> set[object]:
         """The functions of the class or function at that offset. For other code, the file and all its functions."""

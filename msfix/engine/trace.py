@@ -153,6 +153,8 @@ class Trace:
         peers = self._by_node[event.node]
         if any(peer.fault is not None and peer.shielded for peer in peers):
             return True
+        if type(event.callee) is Function and event.offset and self.count(rf"\.{event.callee.name}\s*=(?!=)"):
+            return True  # an instance attribute may hide the method
         if event.root.kind == "factory":
             return False
         if any(peer.fault is None and not peer.root.alone and not peer.conditional for peer in peers):

@@ -94,7 +94,7 @@ def import_chain(frame: Frame, dotted: str, level: int = 0) -> list[Value]:
         for name in rest:
             chain.append(attributes.load_attribute(frame, None, chain[-1], name))
         return chain
-    base = machine.workspace.import_base(dotted, importer, filter(machine.workspace.contains, search))
+    base = machine.workspace.import_base(dotted, importer, list(filter(machine.workspace.contains, search)))
     if base is None:
         return [unknown(f"`{dotted}` is neither in the project nor modelled")]
     return list(_load_chain(machine, base, dotted, ""))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from msfix.interpreter.events import Event
+from msfix.interpreter.events import Event, lineage
 from msfix.interpreter.machine import Frame
 from msfix.interpreter.values import Function
 from msfix.shapes.faults import SHAPELESS, Fault
@@ -24,7 +24,7 @@ def _is_proof(event: Event, fault: Fault) -> bool:
         return False
     if fault.kind == "arity" and machine.root.alone and isinstance(event.node, ast.Call) and _has_stars(event.node):
         return False  # real callers fill `*args` and `**kwargs`
-    if fault.kind not in SHAPELESS and any(0 in x.tail for x in event.inputs):
+    if fault.kind not in SHAPELESS and any(0 in x.tail for step in (event, *lineage(event)[:200]) for x in step.inputs):
         return False  # whatever made an empty tensor has most likely raised already
     if not machine.conditional:
         return True

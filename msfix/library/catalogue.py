@@ -116,7 +116,11 @@ def _check(api: str, signatures: tuple[Signature, ...], count: int, keywords: tu
         if unknown:
             accepted = tuple(dict.fromkeys(name for signature in signatures for name in signature.names))
             message = f"{api} has no parameter {_listed(unknown, 'or')}"
-            portable = tuple(name for name in accepted if all(name in signature.names for signature in signatures))
+            portable = tuple(
+                name
+                for name in accepted
+                if all(name in each.names[count:] or name in each.names[len(each.positional) :] for each in signatures)
+            )
             return Fault("keyword", message, keywords=unknown, accepted=accepted, portable=portable)
     problem = _surplus(api, signatures, count) or _repeated(api, signatures, count, keywords)
     missing = () if problem else _missing(signatures, count, keywords)

@@ -45,7 +45,7 @@ def plain(value: Value) -> Value:
 def _nested(value: Value, depth: int, allowance: list[int]) -> Value:
     if type(value) is not ListValue and type(value) is not tuple:
         return plain(value)
-    items = value if type(value) is tuple else value.items
+    items = value if isinstance(value, tuple) else value.items
     allowance[0] -= len(items or ())
     if items is None or depth > 8 or allowance[0] < 0:
         return Unknown()

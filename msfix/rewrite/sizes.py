@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from msfix.engine.rules import Proposal
-from msfix.interpreter.events import Event, Site
+from msfix.interpreter.events import Event, Site, lineage
 from msfix.rewrite.edits import replace
 from msfix.rewrite.leftovers import Leftovers
 from msfix.rewrite.size_candidates import Candidates, is_configured
@@ -58,7 +58,7 @@ def resize(event: Event, trace: Trace, parameter: str, width: Width, index: int 
     """Proposals that make the layer's `parameter` equal `width(call)` at every call seen, best first."""
     assert event.made is not None
     site = size_site(event.made, parameter, index)
-    if site is None:
+    if site is None or _follows_from_a_guess(event, width(event)):
         return
     uses = [use for use in _uses(event.made, trace, site, parameter, width, index) if use.counts]
     wrong = [use for use in uses if use.is_wrong and is_int(use.needs)]
@@ -69,6 +69,12 @@ def resize(event: Event, trace: Trace, parameter: str, width: Width, index: int 
         choices = [_choose(node, use, uses) for node, use in goals.items()]
         if all(choices):
             yield _proposal(trace, parameter, [choice for choice in choices if choice])
+
+
+def _follows_from_a_guess(event: Event, needed: Dim) -> bool:
+    """After a Dense that fails, only its declared output is trusted. Its other axes are what was wrong."""
+    results = (step.result for step in lineage(event) if step.failed == "dense-width" and type(step.result) is Tensor)
+    return any(size is needed for result in results for size in result.tail[:-1])
 
 
 def _uses(made: Event, trace: Trace, site: Site, parameter: str, width: Width, index: int | None) -> Iterator[_Use]:

@@ -102,6 +102,8 @@ class Window:
         dilation: Value = 1,
         ceil: Value = False,
     ) -> None:
+        if isinstance(kernel, tuple) and len(kernel) not in (1, count, count + 2):
+            raise Undecided
         self.kernel = per_axis(kernel, count)
         self.stride = per_axis(stride, count)
         self.dilation = per_axis(dilation, count)

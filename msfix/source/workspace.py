@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from msfix.source.file import SourceFile, open_source
@@ -80,7 +80,7 @@ class Workspace:
         return folders
 
     def import_base(
-        self, dotted: str, importer: str, search: Iterable[str] = (), importer_folder: str = ""
+        self, dotted: str, importer: str, search: Sequence[str] = (), importer_folder: str = ""
     ) -> str | None:
         """The folder from which an absolute import resolves.
 
@@ -89,14 +89,17 @@ class Workspace:
         folders = self.ancestors(importer or os.path.join(importer_folder, ""))
         if self.is_package(folders[0]):
             folders.append(folders.pop(0))
-        namespace = None
-        for folder in (*search, *folders):
-            found = self.find(folder, dotted)
-            if found is not None and found != importer:
-                if found.endswith(".py"):
-                    return folder
-                namespace = namespace or folder
-        return namespace
+        matches = {
+            folder: found
+            for folder in (*search, *folders)
+            if (found := self.find(folder, dotted)) not in (None, importer)
+        }
+        modules = [folder for folder, found in matches.items() if found and found.endswith(".py")]
+        if len(modules) > 1 and importer and modules[0] not in search:
+            # Which one is meant depends on where it is run from, unless the importer is part of that very package.
+            first = dotted.partition(".")[0]
+            return next((folder for folder in modules if importer.startswith(os.path.join(folder, first, ""))), None)
+        return next(iter(modules or matches), None)
 
 
 def read_bytes(path: str) -> bytes | None:

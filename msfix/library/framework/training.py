@@ -155,7 +155,7 @@ def _export(call: Call) -> None:
     if inputs and all(type(value) is not Instance for value in inputs):
         _run(call, network, inputs)
     elif call.args:
-        _run(call, network, datasets.row_of(call, call.get(1)) or (SPREAD,))
+        _run(call, network, (SPREAD,))  # of a dataset it takes only some columns
 
 
 @special("ms.jit ms.ms_function ms.constexpr ms.jit_class ms.ms_class ms.lazy_inline ms.no_inline")

@@ -16,6 +16,8 @@ def kind_of(dtype: Value, default: str | None = None) -> str | None:
     """The kind that a `dtype` argument asks for, or `default` if it asks for none."""
     if dtype is None:
         return default
+    if isinstance(dtype, str):
+        return next((kind for kind in _KINDS if dtype.removeprefix("u").startswith(kind)), None)
     return dtype.kind if isinstance(dtype, DType) else None
 
 

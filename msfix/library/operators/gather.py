@@ -155,6 +155,8 @@ def unique(x: Value) -> Tensor:
 
 @function("ops.one_hot")
 def one_hot(indices: Value, depth: Value, on_value: Value = 1, off_value: Value = 0, axis: Value = -1) -> Tensor:
+    if tensor(indices).dtype == "float":
+        raise Undecided
     # A depth of -1 asks for the largest index plus one.
     return inserted(tensor(indices).like(), axis, Unknown() if depth == -1 else as_dim(depth))
 

@@ -199,14 +199,14 @@ class LayerNorm(Stored):
         self.begin = begin_params_axis
 
     def __call__(self, x: Value) -> Tensor:
-        x = tensor(x)
+        source = tensor(x)
         if self.sizes is None or not is_int(self.begin):
-            return x.like()
+            return source.like()
         if self.begin < 0:
-            return _over_last(x, self.sizes, -self.begin) if self.begin >= -len(self.sizes) else x.like()
-        if x.shape is None or self.begin >= len(x.shape):
-            return x.like()
-        return _over_last(x, self.sizes, len(x.shape) - self.begin)
+            return _over_last(source, self.sizes, -self.begin) if self.begin >= -len(self.sizes) else source.like()
+        if source.shape is None or self.begin >= len(source.shape):
+            return source.like()
+        return _over_last(source, self.sizes, len(source.shape) - self.begin)
 
     def attributes(self) -> dict[str, Value]:
         return {name: Tensor(self.sizes, "float") for name in ("gamma", "beta")}
