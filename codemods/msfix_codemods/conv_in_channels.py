@@ -43,7 +43,7 @@ def conv_in_channels(event: Event, trace: Trace) -> Diagnostic:
     layers = [step for step in lineage(event) if step.role in ("conv", "dense", "embedding", "recurrent")]
 
     def recompute() -> Iterator[Proposal]:
-        if event.made is not None and event.made.argument("group").value == 1:
+        if event.made is not None and event.made.argument("group").value in (1, declared):
             is_sequence = layers[0].role != "conv" and is_channels_last
             doubt = "the last axis has the declared size, so a transpose may be what is missing" * is_sequence
             yield from resizing(resize(event, trace, "in_channels", _channels), doubt)

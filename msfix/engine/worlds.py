@@ -206,7 +206,7 @@ class Worlds:
     def _sweep(self, frame: Frame, function: Function) -> None:
         machine = frame.machine
         receiver: tuple[Value, ...] = ()
-        if function.owner is not None and function.binding in ("instance", "property"):
+        if function.owner is not None and function.binding in ("instance", "property", "cached"):
             instance = machine.new_instance(function.owner)
             instance.open = True
             machine.root.subject, receiver = instance, (instance,)

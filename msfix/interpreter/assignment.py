@@ -67,6 +67,8 @@ def _unpack(frame: Frame, targets: list[ast.expr], value: Value) -> list[Value]:
 def _assign(frame: Frame, node: ast.Assign) -> None:
     expression = node.value
     value = EXPRESSIONS[type(expression)](frame, expression)
+    if type(value) is ListValue and value.names and _is_stored_for_later(frame, node, value):
+        value.consumed = True  # by the time that it runs, its variables may hold something else
     first: Any = node.targets[0]
     if (
         type(first) is ast.Name
@@ -77,6 +79,15 @@ def _assign(frame: Frame, node: ast.Assign) -> None:
         return
     for target in node.targets:
         assign(frame, target, value, expression if len(node.targets) == 1 else None)
+
+
+def _is_stored_for_later(frame: Frame, node: ast.Assign, iterator: ListValue) -> bool:
+    """Whether an iterator is put in a variable, and a name that it reads is assigned further on."""
+    if type(node.targets[0]) in (ast.Tuple, ast.List):
+        return False
+    scope = frame.function.node if frame.function else frame.source.tree
+    names = (part for part in ast.walk(scope) if type(part) is ast.Name and type(part.ctx) is ast.Store)
+    return any(part.id in iterator.names and part.lineno > (node.end_lineno or 0) for part in names)
 
 
 @STATEMENTS.on(ast.AnnAssign)

@@ -43,6 +43,10 @@ def _bind(frame: Frame, node: Any, found: Value, receiver: Instance | Class) -> 
             return Bound(found, (cls,))
         if found.binding == "static" or cls is receiver:
             return found
+        if found.binding == "cached":
+            value = calls.invoke(frame, node, found, receiver)
+            store_field(frame, receiver, found.name, value)
+            return value
         return calls.invoke(frame, node, found, receiver) if found.binding == "property" else Bound(found, (receiver,))
     if type(found) is External and ".__" in found.name and type(receiver) is Instance:
         return Bound(found, (receiver,))  # `__getattr__ = dict.__getitem__`

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Sequence
 from typing import Any
 
-from msfix.interpreter import attributes, containers, proofs, summaries
+from msfix.interpreter import attributes, containers, generators, proofs, summaries
 from msfix.interpreter.events import Event
 from msfix.interpreter.joins import join_all, may_be_missing
 from msfix.interpreter.machine import EXPRESSIONS, MAX_DEPTH, Frame, Machine, evaluate, execute
@@ -217,21 +217,6 @@ def call_unknown(callee: Value, call: Call) -> Unknown:
     return result
 
 
-def _is_generator(function: Function) -> bool:
-    spec = signature(function.node)
-    if spec.generator is None:
-        spec.generator = "yield" in function.frame.source.segment(function.node) and _yields(function.node)
-    return spec.generator
-
-
-def _yields(node: ast.AST) -> bool:
-    return any(
-        isinstance(child, ast.Yield | ast.YieldFrom)
-        or (not isinstance(child, ast.FunctionDef | ast.Lambda | ast.ClassDef) and _yields(child))
-        for child in ast.iter_child_nodes(node)
-    )
-
-
 def call_function(function: Function, call: Call) -> Value:
     machine = call.frame.machine
     node = function.node
@@ -267,13 +252,11 @@ def call_function(function: Function, call: Call) -> Value:
         if isinstance(node, ast.Lambda):
             machine.spend(1)
             return evaluate(frame, node.body)
-        if _is_generator(function):
-            frame.yields = machine.new_list([])
+        if generators.is_generator(function):
+            return generators.run_generator(frame, node, (*call.args, *call.kwargs.values()))
         if not execute(frame, node.body):
             frame.returns.append(None)
         machine.finished.add(node)
-        if frame.yields is not None:
-            return frame.yields
         return frame.returns[0] if len(frame.returns) == 1 else join_all(frame, frame.returns)
     finally:
         machine.depth -= 1

@@ -7,6 +7,7 @@ from typing import Any
 
 from msfix.interpreter import attributes, calls
 from msfix.interpreter.joins import join, join_all, may_be_missing, present
+from msfix.interpreter.laziness import is_stale
 from msfix.interpreter.machine import Frame
 from msfix.interpreter.values import (
     MAX_ITEMS,
@@ -64,6 +65,10 @@ def items_of(frame: Frame, value: Value) -> Sequence[Value] | None:
     if kind is tuple or kind is str:
         return value  # type: ignore[no-any-return]
     if kind is ListValue:
+        if value.reads is not None:
+            if value.consumed or is_stale(value):
+                value.element, value.items = part_of(*value.children(), *value.reads), None
+            value.consumed = value.once
         return None if value.items is None else tuple(value.items)
     if kind is range:
         return None if value[MAX_ITEMS:] else value

@@ -8,8 +8,9 @@ from typing import Any
 
 from msfix.interpreter.assignment import assign, bind
 from msfix.interpreter.branches import raise_doubt
-from msfix.interpreter.containers import any_element, append, items_of, part_of, store_item
+from msfix.interpreter.containers import any_element, append, items_of, part_of, store_item, unwrapped
 from msfix.interpreter.joins import join_all, join_variables, outline
+from msfix.interpreter.laziness import is_stale, reading_code
 from msfix.interpreter.machine import EXPRESSIONS, STATEMENTS, Frame, Loop, Raised, evaluate, execute
 from msfix.interpreter.operators import truth
 from msfix.interpreter.values import Instance, ListValue
@@ -149,6 +150,15 @@ def _assigned(loop: Any) -> frozenset[str]:
     return loop.assigned  # type: ignore[no-any-return]
 
 
+def _is_outdated(source: ListValue, loop: Any) -> bool:
+    return source.reads is not None and (is_stale(source) or bool(source.names and source.names & _rebound(loop)))
+
+
+def _rebound(loop: Any) -> frozenset[str]:
+    """What the loop's body binds, apart from the loop's own variables."""
+    return _assigned(loop) - {node.id for node in ast.walk(loop.target) if type(node) is ast.Name}
+
+
 def _counter() -> Unknown:
     value = Unknown()
     value.is_count = True
@@ -160,8 +170,18 @@ def _loop_over(frame: Frame, node: ast.For | ast.comprehension, body: Callable[[
     run = _Run(frame, node, body)
     items = items_of(frame, iterable)
     counts_steps = type(iterable) is range
-    for index, item in enumerate(items or ()):
-        assert items is not None
+    source = unwrapped(iterable, "__iter__")
+    index = -1
+    while items is not None:
+        index += 1
+        if index and type(source) is ListValue:
+            if source.items is None or _is_outdated(source, node):
+                run.settle(lambda: assign(frame, target, part_of(source, *source.reads or ())))
+                break
+            items = source.items  # a loop sees what is done to its list
+        if index >= len(items):
+            break
+        item = items[index]
         if index and not run.worth_unrolling(counts_steps, len(items) - index):
             rest = _counter() if counts_steps else join_all(frame, items[index:])
             run.settle(lambda rest=rest: assign(frame, target, rest))  # type: ignore[misc]
@@ -264,6 +284,9 @@ def _list_comprehension(frame: Frame, node: ast.ListComp) -> ListValue:
     _comprehend(frame, node.generators, emit)
     if isinstance(node, ast.SetComp):
         result.forget()
+    elif isinstance(node, ast.GeneratorExp) and not frame.source.text[frame.source.start(node) - 1].isalnum():
+        # As the only argument of a call, as in `sum(...)`, it is used up at once.
+        reading_code(frame, result, node)
     return result
 
 

@@ -150,6 +150,7 @@ class Machine:
         self.faults = 0
         self.weak_writes = 0
         self.forgotten = 0
+        self.written: list[Obj] | None = None  # while a generator runs on after its first `yield`
         self.layers_made = 0
         self.cell_calls = 0
         self.cell_depth = 0
@@ -200,6 +201,9 @@ class Machine:
         """Call before any change to an object. Returns whether the change surely happens, so may replace."""
         if obj.shared:
             raise SharedWrite
+        obj.touched = self.clock + 1
+        if self.written is not None:
+            self.written.append(obj)
         if obj.watched or obj.born < self.oldest_write or obj.born < self.undo_before:
             self._changing(obj)
             if obj.watched and stored is not None:
@@ -223,6 +227,7 @@ class Machine:
         for obj in reachable(values):
             self.steps -= 1
             self.forgotten += 1
+            obj.touched = self.clock + 1
             self._changing(obj)
             obj.forget()
 

@@ -110,20 +110,30 @@ def _try_and_handle(frame: Frame, node: ast.Try) -> bool:
 
 @STATEMENTS.on(ast.With, ast.AsyncWith)
 def _with(frame: Frame, node: ast.With) -> bool:
-    machine = frame.machine
     swallows = False
+    managers = []
     for item in node.items:
         manager = value = evaluate(frame, item.context_expr)
         if type(manager) is Instance:
             enter = attributes.special_method(frame, manager, "__enter__")
             value = manager if enter is MISSING else calls.invoke(frame, item.context_expr, enter)
-            swallows = swallows or attributes.user_method(manager, "__exit__") is not None
+            if attributes.user_method(manager, "__exit__") is not None:
+                swallows = True
+                managers.append(manager)
         else:
             value = part_of(manager)
         named = item.context_expr.func if isinstance(item.context_expr, ast.Call) else item.context_expr
         swallows = swallows or bool(EXPECTS_FAILURE.search(frame.source.segment(named))) or _is_users_manager(manager)
         if item.optional_vars is not None:
             assign(frame, item.optional_vars, value)
+    left = _run_block(frame, node, swallows)
+    for manager in reversed(managers):
+        calls.invoke(frame, None, attributes.special_method(frame, manager, "__exit__"), None, None, None)
+    return left
+
+
+def _run_block(frame: Frame, node: ast.With, swallows: bool) -> bool:
+    machine = frame.machine
     if not swallows:
         return execute(frame, node.body)
     doubt, exits = machine.doubt(), frame.exits()

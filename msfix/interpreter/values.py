@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ast
 import copy
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msfix.shapes.dims import Traced, Unknown, Value
@@ -59,6 +60,7 @@ class Obj:
 
     born: int
     watched = 0
+    touched = 0  # when it last changed
     shared = False  # a summary handed it out more than once, so it stands for several objects
     history: dict[str, list[Binding]] | None = None
 
@@ -77,6 +79,13 @@ class ListValue(Obj):
 
     kind = "list"
     element: Value = MISSING
+    # When it stands for an iterator or a view:
+    reads: list[Obj] | None = None
+    names: frozenset[str] = frozenset()  # the variables that it reads when it is advanced
+    refresh: Callable[[], ListValue] | None = None  # computes it again from what it reads
+    computed_at = 0
+    once = False
+    consumed = False
 
     def __init__(self, born: int, items: list[Value] | None) -> None:
         self.born = born
@@ -169,7 +178,7 @@ class Instance(Obj):
 
 class Function(Obj):
     owner: Class | None = None
-    binding = "instance"  # or "static", "class", "property"
+    binding = "instance"  # or "static", "class", "property", "cached"
     setter: Function | None = None
 
     def __init__(self, born: int, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda, frame: Frame) -> None:

@@ -119,6 +119,15 @@ class Candidates:
         yield from self._combined({**self.atoms, **siblings, **self.remote})
         yield traced
 
+    def extensions(self) -> Iterator[str]:
+        """The author's name, with the term or factor that it lacks and that another name in scope holds."""
+        text, stop = self.target.site.text, list(self.atoms.values())
+        for symbol, parts in (("+", _terms(self.width, stop)), ("*", factors(self.width, stop))):
+            for own, other in itertools.permutations(parts) if len(parts) == 2 else ():
+                name = next((name for name, value in self.atoms.items() if value is other and name != text), None)
+                if name is not None and type(other) is Traced and self.atoms.get(text) == own:
+                    yield f"{text} {symbol} {name}"
+
     def _atoms(self) -> Iterator[tuple[str, int]]:
         """Integers in scope. Parameters come first, then locals, attributes, items and globals."""
         site, scope = self.target.site, self.scope

@@ -108,10 +108,11 @@ def _supplier(target: Target, made: Event, trace: Trace) -> Target | None:
 def _is_input_size(frame: Frame, value: Value, made: Event, trace: Trace) -> bool:
     """Whether a parameter that is read several times stands for the width that arrives, so is wrong in every use.
 
-    It does if no other size comes from it, or if what else the block does with its input fails as well.
+    It does if no other size comes from it, or if what else the block does with its input fails as well, or if it
+    makes a convolution depthwise.
     """
     calls = [call for call in trace.calls_of(made) if call.made is made and call.fault is not None]
-    if any(fails_elsewhere_too(call, trace) for call in calls):
+    if made.argument("group").value is value or any(fails_elsewhere_too(call, trace) for call in calls):
         return True
     layers = [event for event in trace.layers_made_in(frame) if event.role in _SIZED]
     sizes = [size for layer in layers for size in (*layer.args, *layer.kwargs.values()) if _comes_from(size, value)]

@@ -62,6 +62,10 @@ def resize(event: Event, trace: Trace, parameter: str, width: Width, index: int 
         return
     uses = [use for use in _uses(event.made, trace, site, parameter, width, index) if use.counts]
     wrong = [use for use in uses if use.is_wrong and is_int(use.needs)]
+    if wrong and len(wrong[0].targets) > 1:
+        extended = _choose(site.node, wrong[0], uses, only_extensions=True)
+        if extended is not None and not _needs_more_than_this_layer(wrong[0], trace):
+            yield _proposal(trace, parameter, [extended])
     for depth in reversed(range(max((len(use.targets) for use in wrong), default=0))):
         goals = {use.targets[min(depth, len(use.targets) - 1)].site.node: use for use in reversed(wrong)}
         if any(min(depth, len(use.targets) - 1) == 0 and _needs_more_than_this_layer(use, trace) for use in wrong):
@@ -95,7 +99,8 @@ def _uses(made: Event, trace: Trace, site: Site, parameter: str, width: Width, i
 def _needs_more_than_this_layer(use: _Use, trace: Trace) -> bool:
     is_blocks_size = isinstance(use.targets[0].site.node, ast.Name | ast.Attribute)
     refusals = [other for other in trace.refusing(use.event.inputs[0]) if other.made is None]
-    return _has_fixed_weights(use) or (is_blocks_size and bool(refusals))
+    is_grouped = use.event.made is not None and use.event.made.argument("group").value not in (None, 1)
+    return is_grouped or _has_fixed_weights(use) or (is_blocks_size and bool(refusals))
 
 
 def _has_fixed_weights(use: _Use) -> bool:
@@ -112,7 +117,7 @@ class _Choice(NamedTuple):
     has: Value
 
 
-def _choose(node: ast.AST, faulty: _Use, uses: list[_Use]) -> _Choice | None:
+def _choose(node: ast.AST, faulty: _Use, uses: list[_Use], *, only_extensions: bool = False) -> _Choice | None:
     if not can_be_dropped(next(t.site for t in faulty.targets if t.site.node is node)):
         return None
     through = [(use, target) for use in uses for target in use.targets if target.site.node is node]
@@ -121,7 +126,10 @@ def _choose(node: ast.AST, faulty: _Use, uses: list[_Use]) -> _Choice | None:
     symbolic = [use for use, _ in scopes if isinstance(use.needs, Unknown) and (use.needs.name or use.needs.factors)]
     assert is_int(faulty.needs)
     fallback = None
-    for text in itertools.islice(_distinct(iter(Candidates(target, faulty.needs))), MAX_CANDIDATES):
+    candidates = Candidates(target, faulty.needs)
+    for text in itertools.islice(
+        _distinct(candidates.extensions() if only_extensions else iter(candidates)), MAX_CANDIDATES
+    ):
         expression = parsed(text)
         values = []
         for use, scope in scopes:

@@ -8,7 +8,7 @@ import re
 from msfix.interpreter.events import Site
 from msfix.rewrite.edits import CannotEdit, Edit
 from msfix.rewrite.layout import indent_unit, indentation, line_end, quoted
-from msfix.rewrite.syntax import COMPREHENSIONS, ancestors, block_of, free_name, scope_of, statement_of
+from msfix.rewrite.syntax import COMPREHENSIONS, ancestors, block_of, enclosing, free_name, scope_of, statement_of
 from msfix.source.file import SourceFile
 
 
@@ -116,6 +116,15 @@ def insert_item_before(item: Site, text: str, name: str) -> list[Edit]:
     if isinstance(parent, ast.Tuple) and len(parent.elts) == 2 and isinstance(parent.elts[0], ast.Constant):
         item, parent = Site(source, parent), ancestors(item)[1]
         text = f"({quoted(source, free_name(source.segment(parent), name), parent)}, {text})"
+    statement = statement_of(item)
+    if (
+        isinstance(parent, ast.Call)
+        and getattr(parent.func, "attr", "") == "append"
+        and getattr(statement.node, "value", None) is parent
+    ):
+        if enclosing(item, ast.For, ast.While) is not None:
+            raise CannotEdit
+        return insert_before(statement, f"{source.segment(statement.node.value.func)}({text})")
     is_argument = (
         isinstance(parent, ast.Call) and item.node in parent.args and "Sequential" in source.segment(parent.func)
     )

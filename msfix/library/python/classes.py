@@ -29,7 +29,8 @@ def _method_kind(names: str, binding: str) -> None:
 
 _method_kind("builtins.staticmethod", "static")
 _method_kind("builtins.classmethod", "class")
-_method_kind("builtins.property functools.cached_property", "property")
+_method_kind("builtins.property", "property")
+_method_kind("functools.cached_property", "cached")
 
 
 @special("dataclasses.field")

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msfix.interpreter import attributes, containers, operators
 from msfix.interpreter.calls import Call
+from msfix.interpreter.laziness import is_stale, live, mapped
 from msfix.interpreter.values import MAX_ITEMS, MISSING, DictValue, Instance, ListValue, is_constant
 from msfix.library.python.numbers import vague
 from msfix.library.registry import special
@@ -59,7 +60,21 @@ def _slice(call: Call) -> Value:
     return slice(*call.args) if 0 < len(call.args) <= 3 and not call.loose else Unknown()
 
 
-@special("builtins.list builtins.iter collections.deque")
+def _iterator(name: str) -> Callable[[Callable[[Call], Value]], Callable[[Call], Value]]:
+    """Model a function that gives an iterator over its arguments."""
+
+    def register(compute: Callable[[Call], Value]) -> Callable[[Call], Value]:
+        @special(name)
+        def iterate(call: Call) -> Value:
+            return live(call.frame, lambda: compute(call), [containers.unwrapped(x, "__iter__") for x in call.args])
+
+        return compute
+
+    return register
+
+
+@_iterator("builtins.iter")
+@special("builtins.list collections.deque")
 def _list(call: Call) -> Value:
     if len(call.args) > 1 or call.kwargs:
         return call.opaque()
@@ -92,9 +107,14 @@ def _set(call: Call) -> Value:
 @special("builtins.next")
 def _next(call: Call) -> Value:
     source = call.get(0)
-    if type(source) is ListValue and source.items and call.machine.touch(source):
+    if (
+        type(source) is ListValue
+        and source.items
+        and not (source.consumed or is_stale(source))
+        and call.machine.touch(source)
+    ):
         return source.items.pop(0)
-    if len(call.args) > 1:
+    if len(call.args) > 1 or (type(source) is ListValue and (source.consumed or is_stale(source))):
         call.machine.forget([source] if type(source) is ListValue else [])
         return call.opaque()
     element = containers.any_element(call.frame, source)
@@ -103,7 +123,7 @@ def _next(call: Call) -> Value:
     return element
 
 
-@special("builtins.enumerate")
+@_iterator("builtins.enumerate")
 def _enumerate(call: Call) -> Value:
     source, start = call.get(0, "iterable"), call.get(1, "start", 0)
     items = _items(call, source)
@@ -112,7 +132,7 @@ def _enumerate(call: Call) -> Value:
     return call.machine.new_list(list(enumerate(items, start)))
 
 
-@special("builtins.zip")
+@_iterator("builtins.zip")
 def _zip(call: Call) -> Value:
     if call.loose:
         return call.opaque()
@@ -123,7 +143,7 @@ def _zip(call: Call) -> Value:
     return containers.list_of(call.frame, tuple(containers.any_element(call.frame, value) for value in call.args))
 
 
-@special("builtins.reversed")
+@_iterator("builtins.reversed")
 def _reversed(call: Call) -> Value:
     items = _items(call, call.get(0))
     return _like(call, call.get(0)) if items is None else call.machine.new_list(list(reversed(items)))
@@ -153,7 +173,8 @@ def _map(call: Call) -> Value:
     if rows.items is None:
         return containers.list_of(call.frame, call.invoke(call.get(0), *rows.element))
     call.machine.spend(len(rows.items))
-    return call.machine.new_list([call.invoke(call.get(0), *row) for row in rows.items])
+    results = call.machine.new_list([call.invoke(call.get(0), *row) for row in rows.items])
+    return mapped(call.frame, results, call.get(0), call.args[1:])
 
 
 def _quantifier(name: str, stops_at: bool) -> None:
@@ -188,7 +209,7 @@ def _repeat(call: Call) -> Value:
     return containers.list_of(call.frame, value)
 
 
-@special("itertools.chain")
+@_iterator("itertools.chain")
 def _chain(call: Call) -> Value:
     if call.loose:
         return call.opaque()

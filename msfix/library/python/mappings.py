@@ -6,6 +6,7 @@ from msfix.interpreter import attributes, containers
 from msfix.interpreter.calls import Call
 from msfix.interpreter.expressions import update_dict
 from msfix.interpreter.joins import join, may_be_missing, present
+from msfix.interpreter.laziness import live
 from msfix.interpreter.values import ANY_KEYWORD, MISSING, Bound, Class, DictValue, External, Instance, ListValue
 from msfix.library.externals import external
 from msfix.library.registry import APIS, special
@@ -119,10 +120,14 @@ def _view(name: str, part: slice | int) -> None:
     @special(f"builtins.dict.{name}")
     def view(call: Call) -> Value:
         mapping = _mapping(call)
-        if containers.is_exact(mapping):
-            call.machine.spend(len(mapping.items) // 16)
-            return call.machine.new_list([pair[part] for pair in mapping.items.items()])
-        return containers.list_of(call.frame, (Unknown(), containers.part_of(mapping))[part])
+
+        def entries() -> Value:
+            if containers.is_exact(mapping):
+                call.machine.spend(len(mapping.items) // 16)
+                return call.machine.new_list([pair[part] for pair in mapping.items.items()])
+            return containers.list_of(call.frame, (Unknown(), containers.part_of(mapping))[part])
+
+        return live(call.frame, entries, [mapping.owner or mapping], reusable=True)
 
 
 _view("items", slice(None))

@@ -3,10 +3,20 @@
 from __future__ import annotations
 
 from msfix.interpreter import containers
-from msfix.interpreter.calls import Call, call_unknown
+from msfix.interpreter.calls import Call, call_unknown, call_value, signature
 from msfix.interpreter.imports import import_chain
 from msfix.interpreter.machine import Raised
-from msfix.interpreter.values import Bound, DictValue, External, Function, Instance, ListValue, Obj
+from msfix.interpreter.values import (
+    Bound,
+    DictValue,
+    External,
+    Function,
+    Instance,
+    ListValue,
+    Obj,
+    is_constant,
+    objects_in,
+)
 from msfix.library.externals import external
 from msfix.library.python.sequences import string_method
 from msfix.library.registry import special
@@ -50,7 +60,7 @@ def _partial(call: Call) -> Value:
     )
 
 
-@special("abc.abstractmethod typing.final typing_extensions.override typing.no_type_check functools.cache")
+@special("abc.abstractmethod typing.final typing_extensions.override typing.no_type_check")
 @special("functools.update_wrapper")
 def _unchanged(call: Call) -> Value:
     return call.get(0)
@@ -75,16 +85,54 @@ def _wrapped(call: Call) -> Value:
     return wrapper
 
 
-@special("functools.lru_cache")
-def _lru_cache(call: Call) -> Value:
-    return call.get(0) if type(call.get(0)) is Function else external("functools.cache")
+@special("functools.lru_cache functools.cache")
+def _cache(call: Call) -> Value:
+    function = call.get(0)
+    if type(function) is not Function:
+        return external("functools.cache")
+    return _like_function(function, Bound(external("functools.cached"), (function, call.machine.new_dict({}))))
+
+
+@special("functools.cached")
+def _cached(call: Call) -> Value:
+    function, memo, *args = call.args
+    key = (*args, *call.kwargs.items())
+    if is_constant(key) and key in memo.items:
+        return containers.load_item(call.frame, None, memo, key)
+    result = call_value(function, call.without_receiver().without_receiver())
+    if not is_constant(key):
+        return containers.part_of(result) if objects_in(result) else result
+    if objects_in(result):
+        containers.store_key(call.frame, memo, key, result)
+    return result
 
 
 @special("contextlib.contextmanager")
 def _context_manager(call: Call) -> Value:
     function = call.get(0)
-    manager = Unknown()
-    manager.probe = type(function) is not Function or "except" in function.frame.source.segment(function.node)
+    return (
+        _like_function(function, Bound(external("contextlib.managed"), (function,)))
+        if type(function) is Function
+        else Unknown()
+    )
+
+
+def _like_function(function: Function, wrapper: Bound) -> Value:
+    """In a class body the wrapper would have to bind `self`, so there it is an unknown, which may change `self`."""
+    return containers.part_of(function) if signature(function.node).positional[:1] in (["self"], ["cls"]) else wrapper
+
+
+@special("contextlib.managed")
+def _managed(call: Call) -> Value:
+    """The block runs between the generator's set-up and clean-up, so both count as changes that may have happened."""
+    machine, function = call.machine, call.args[0]
+    doubt = machine.doubt()
+    machine.restore((machine.tick(), True, machine.shielded))
+    try:
+        manager = containers.part_of(call_value(function, call.without_receiver()))
+    finally:
+        machine.restore(doubt)
+    manager.probe = "except" in function.frame.source.segment(function.node)
     return manager
 
 

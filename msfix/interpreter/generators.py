@@ -1,0 +1,43 @@
+"""Generator functions."""
+
+from __future__ import annotations
+
+import ast
+
+from msfix.interpreter.laziness import reading_code
+from msfix.interpreter.machine import Frame, execute
+from msfix.interpreter.signatures import signature
+from msfix.interpreter.values import Function, Obj, reachable
+from msfix.shapes.dims import Value
+
+
+def is_generator(function: Function) -> bool:
+    spec = signature(function.node)
+    if spec.generator is None:
+        spec.generator = "yield" in function.frame.source.segment(function.node) and _yields(function.node)
+    return spec.generator
+
+
+def _yields(node: ast.AST) -> bool:
+    return any(
+        isinstance(child, ast.Yield | ast.YieldFrom)
+        or (not isinstance(child, ast.FunctionDef | ast.Lambda | ast.ClassDef) and _yields(child))
+        for child in ast.iter_child_nodes(node)
+    )
+
+
+def run_generator(frame: Frame, node: ast.FunctionDef | ast.AsyncFunctionDef, arguments: tuple[Value, ...]) -> Value:
+    """To its end at once. Its consumer would see each state in between, so what it changes after a `yield` is lost."""
+    machine = frame.machine
+    frame.yields = yields = machine.new_list([])
+    outer, machine.written = machine.written, None
+    try:
+        execute(frame, node.body)
+    finally:
+        written: set[Obj] = set(machine.written or ())
+        machine.written = outer
+    machine.finished.add(node)
+    handed = reachable(yields.children())
+    machine.forget([obj for obj in written if obj is not yields and (obj.born < frame.born or obj in handed)])
+    assert frame.parent is not None
+    return reading_code(frame.parent, yields, node, arguments)
