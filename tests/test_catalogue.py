@@ -217,7 +217,7 @@ def test_the_version_decides(code, version, expected):
 def test_details_of_the_faults():
     keyword = catalogue.check_call("nn.Dense", 2, ("bias",)).details
     assert keyword["keywords"] == ("bias",)
-    assert set(keyword["accepted"]) - set(keyword["portable"]) == {"dtype"}
+    assert set(keyword["accepted"]) - set(keyword["portable"]) == {"dtype", "in_channels", "out_channels"}
     assert catalogue.check_call("nn.Dense", 1, ()).details["missing"] == ("out_channels",)
     assert catalogue.check_invocation("nn.MSELoss", 3, ()).details == {"accepts": 2, "given": 3, "missing": ()}
     assert catalogue.removed("nn.Sequential").details == {"exists_in": (), "suggestion": "nn.SequentialCell"}

@@ -132,3 +132,26 @@ class Net(nn.Cell):
         return rows(self.fc)
 """
     assert _found(text) == [("size-call", 3)]
+
+
+def test_definitions_that_a_version_check_picks_among_draw_nothing():
+    text = """\
+import mindspore as ms
+from mindspore import nn, ops
+def get_norm():
+    def new(x):
+        return ops.norm(x, ord=2)
+    def old(x):
+        return ops.norm(x, 1, p=2, keep_dims=True)
+    if ms.__version__ >= "2":
+        return new
+    return old
+class Old(nn.Cell):
+    def construct(self, x):
+        return ops.split(x, output_num=2)
+class New(nn.Cell):
+    def construct(self, x):
+        return ops.split(x, 2)
+Split = New if ms.__version__ >= "2" else Old
+"""
+    assert _found(text) == []

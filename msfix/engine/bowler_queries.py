@@ -42,10 +42,8 @@ def _rule(name: str, query: Any) -> Rule:
             message = "Bowler cannot parse this file, whose syntax is newer than its grammar; it was left alone"
             yield Diagnostic(Site(source, Span.of(source, 0, 0)), message, "warning")
         elif edits := edits_between(source, text):
-            # The re-check covers the code around the finding, so scattered changes are a finding of the whole file.
-            start, end = edits[0].start, edits[-1].end
-            first, last = source.line_number(start), source.line_number(end)
-            site = Site(source, Span.of(source, start, end) if first == last else Span.of(source, 0, 0))
+            first, last = source.line_number(edits[0].start), source.line_number(edits[-1].end)
+            site = Site(source, Span.of(source, edits[0].start, edits[0].end))
             message = f"the Bowler query `{name}` matches" + f" from line {first} to {last}" * (first < last)
             if applied(text, path) in (text, None):
                 proposal = Proposal(f"apply the query `{name}`", edits)

@@ -75,8 +75,11 @@ class History:
             offset, version = version.widened(offset, to_end=to_end)[0], version.previous
         return offset
 
-    def offset(self, edit: Edit) -> int:
-        return self._first_offset(str(edit.source.path), edit.start)
+    def offsets(self, edit: Edit) -> list[int]:
+        """One in each line that the edit changes."""
+        source = edit.source
+        later = source.line_starts[source.line_number(edit.start) : source.line_number(max(edit.end - 1, edit.start))]
+        return [self._first_offset(str(source.path), offset) for offset in (edit.start, *later)]
 
     def place(self, site: Site) -> Place:
         path = str(site.source.path)

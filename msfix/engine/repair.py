@@ -53,10 +53,11 @@ class Repair:
             # What only vets a fix is run once there is one: other configs, and the users of code that it edits.
             pending = {key: found for key, found in before.reported.items() if key not in self._settled}
             edited = {
-                (key[0], str(edit.source.path), self.history.offset(edit)): found
+                (key[0], str(edit.source.path), offset): found
                 for key, found in pending.items()
                 for proposal in self._proposals(found, before.trace)
                 for edit in proposal.edits
+                for offset in self.history.offsets(edit)
             }
             before = self._analyse(suspects | edited, any(map(_depends_on_sizes, edited.values())), before)
             after = self._pass(before)

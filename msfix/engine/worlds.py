@@ -66,6 +66,7 @@ class Worlds:
         self.failures: list[Failure] = []
         self.finished: set[Any] = set()
         self.skipped: dict[Any, set[Any]] = {}
+        self.version_bound: set[Any] = set()
         self.taken: set[Any] = set()
         self._scripts: dict[str, Module] = {}
         self._shared: Machine | None = None
@@ -102,6 +103,7 @@ class Worlds:
             self.taken,
             folder,
         )
+        machine.version_bound = self.version_bound
         return machine
 
     def _budget(self, root: Root) -> int:
@@ -176,13 +178,17 @@ class Worlds:
             self.run(Seed("function", seed.path, outer))  # which defines this one
         node = module and definitions(module.frame.source).get(seed.name)
         subject = module and module.frame.machine.defined.get(node)
-        if module is not None and subject is not None:
+        if module is not None and subject is not None and not self._is_version_bound(module, seed.name):
             actions: dict[str, Callable[[Frame, Any], None]] = {
                 "factory": _build_by_factory,
                 "class": self._build_class,
                 "function": self._sweep,
             }
             self._begin(module.frame.machine, root, summarise, lambda: actions[seed.kind](module.frame, subject))
+
+    def _is_version_bound(self, module: Module, name: str) -> bool:
+        named = definitions(module.frame.source)
+        return any(named.get(each) in self.version_bound for each in (name, name.partition(".")[0]))
 
     _run_factory = _run_class = _run_function = _run_alone
 

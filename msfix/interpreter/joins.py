@@ -6,7 +6,17 @@ from collections.abc import Iterable
 
 from msfix.interpreter.events import Event, producer
 from msfix.interpreter.machine import Frame
-from msfix.interpreter.values import CONSTANTS, MISSING, Bound, Choice, DictValue, ListValue, objects_in
+from msfix.interpreter.values import (
+    CONSTANTS,
+    MISSING,
+    Bound,
+    Choice,
+    Class,
+    DictValue,
+    Function,
+    ListValue,
+    objects_in,
+)
 from msfix.shapes.dims import Unknown, Value, is_int, same
 from msfix.shapes.tensor import Tensor
 
@@ -81,6 +91,8 @@ def _one_of(frame: Frame, values: list[Value]) -> Unknown:
         result.reach = tuple(reach)
     if probe:
         result.probe = True
+        # A version check picks one of these, so none is run on its own.
+        frame.machine.version_bound.update(option.node for option in options if type(option) in (Class, Function))
     return result
 
 

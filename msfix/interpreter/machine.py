@@ -163,6 +163,7 @@ class Machine:
         self.undo: dict[Obj, dict[str, Any]] = {}
         self.defined: dict[Any, Any] = {}  # def or class node -> what it last made, before decorators
         self.finished: set[Any] = set()  # function nodes that ran to their end
+        self.version_bound: set[Any] = set()  # def and class nodes among which a version check picks
         self.taken: set[Any] = set()  # first nodes of the arms that ran
         self.skipped: dict[Any, set[Any]] = {}  # function node -> first nodes of the arms that did not
 

@@ -142,7 +142,7 @@ def resize(size: Value, interpolation: Value = None) -> Transform:
     def forward(value: Value) -> Tensor:
         # One number sets the shorter side. How the longer one is rounded differs between PIL and OpenCV.
         height, width = _sides(value)
-        if not (is_int(height) and is_int(width)):
+        if not (is_int(height) and is_int(width)) or min(height, width) < 1:
             return _resized(value, Unknown(), Unknown())
         short = min(height, width)
         sides = [
