@@ -5,6 +5,11 @@ import pytest
 from msfix.testing import run_rules
 
 SILENT = {
+    "one-hot-twice-raises-first": """\
+from mindspore import Tensor, nn, ops
+once = ops.OneHot()(Tensor([0, 1]), 3, Tensor(1.0), Tensor(0.0))
+nn.SoftmaxCrossEntropyWithLogits()(ops.ones((2, 3)), ops.OneHot()(once, 3, Tensor(1.0), Tensor(0.0)))
+""",
     "an-attribute-hides-a-method": """\
 from mindspore import nn
 class Base:

@@ -158,7 +158,8 @@ def one_hot(indices: Value, depth: Value, on_value: Value = 1, off_value: Value 
     if tensor(indices).dtype == "float":
         raise Undecided
     # A depth of -1 asks for the largest index plus one.
-    return inserted(tensor(indices).like(), axis, Unknown() if depth == -1 else as_dim(depth))
+    kind = on_value.dtype if type(on_value) is Tensor else None
+    return inserted(tensor(indices).like(kind), axis, Unknown() if depth == -1 else as_dim(depth))
 
 
 @function("mint.nn.functional.one_hot")
@@ -168,7 +169,7 @@ def one_hot_mint(x: Value, num_classes: Value = -1) -> Tensor:
 
 @layer("ops.OneHot")
 def one_hot_primitive(axis: Value = -1) -> Callable[..., Value]:
-    return lambda indices, depth, on_value, off_value: one_hot(indices, depth, axis=axis)
+    return lambda indices, depth, on_value, off_value: one_hot(indices, depth, on_value, axis=axis)
 
 
 @layer("nn.OneHot")
