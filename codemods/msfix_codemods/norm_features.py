@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from msfix.codemod import Diagnostic, Dim, Event, Proposal, Trace, Unknown, differ, producer, resize, rule
-from msfix_codemods._common import constructor_site, detail, message_of, resizing
+from msfix_codemods._common import constructor_site, detail, is_feature_map, message_of, resizing
 
 _SIZES = ("num_features", "num_channels", "normalized_shape")
 
@@ -63,5 +63,7 @@ def _fixes(event: Event, trace: Trace, parameter: str) -> Iterator[Proposal]:
 
 def _may_be_misplaced(event: Event, axis: int) -> bool:
     """Unless a layer has just put its own channels on the normalised axis."""
+    if axis > 0:
+        return not is_feature_map(event.inputs[0])
     shaper = producer(event.inputs[0])
-    return shaper is None or shaper.role not in (("conv", "pool") if axis > 0 else ("dense", "embedding", "recurrent"))
+    return shaper is None or shaper.role not in ("dense", "embedding", "recurrent")
