@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from msfix.codemod import Diagnostic, Event, Proposal, Trace, quoted, replace, rule, set_argument
+from msfix.codemod import Diagnostic, Event, Proposal, Site, Trace, dotted, quoted, replace, rule, set_argument
 from msfix_codemods._common import message_of
 
 
@@ -29,7 +29,9 @@ def conv_padding_mode(event: Event, trace: Trace) -> Diagnostic:
 
 def _fixes(event: Event, trace: Trace) -> Iterator[Proposal]:
     mode, text = event.argument("pad_mode"), quoted(event.site.source, "pad", event.node)
-    if not mode.given:
+    if not mode.given and (caller := _forwarding_caller(event)) is not None:
+        yield Proposal(f"add pad_mode={text}", set_argument(caller, "pad_mode", text, before="padding"))
+    elif not mode.given:
         unpadded = [other for other in trace.at(event) if other.argument("padding").value == 0]
         changes_others = any(other.argument("kernel_size").value not in (1, (1, 1)) for other in unpadded)
         yield Proposal(
@@ -37,3 +39,15 @@ def _fixes(event: Event, trace: Trace) -> Iterator[Proposal]:
         )
     elif mode.site is not None and mode.site.text.strip("'\"") == mode.value:
         yield Proposal(f"use pad_mode={text}", replace(mode.site, text), unsafe=True)
+
+
+def _forwarding_caller(event: Event) -> Site | None:
+    """The call that spells `padding=`, when that reaches the layer through a helper's own `**kwargs`."""
+    call, function = event.frame.call, event.frame.function
+    rest = function.node.args.kwarg if function else None
+    spreads = [dotted(item.value) for item in event.node.keywords if item.arg is None]
+    if call is None or not call.direct or rest is None or spreads != [rest.arg] or event.argument("padding").site:
+        return None
+    spelled = [item.arg for item in getattr(call.node, "keywords", ())]
+    is_only_use = Site(event.frame.source, function and function.node).text.count(rest.arg) == 2
+    return Site(call.frame.source, call.node) if "padding" in spelled and is_only_use else None
