@@ -52,6 +52,10 @@ def test_agrees_with_mindspore(family, api):
             compare(None, mistaken(snippet))
 
     run()
+    if not outcomes["shape"] and framework().version == NEWEST:
+        # Earlier invalid calls can leave the runtime refusing valid ones, so the verdict comes from a new process.
+        framework.cache_clear()
+        run()
     if framework().version == NEWEST:  # an older release lacks many of the APIs
         assert outcomes["shape"], f"no example gave a known shape: {dict(outcomes)}"
 
