@@ -51,10 +51,9 @@ class Repair:
                 return
             before = self._analyse(suspects)
             # What only vets a fix is run once there is one: other configs, and the users of code that it edits.
-            pending = {key: found for key, found in before.reported.items() if key not in self._settled}
             edited = {
                 (key[0], str(edit.source.path), offset): found
-                for key, found in pending.items()
+                for key, found in self._pending(before).items()
                 for proposal in self._proposals(found, before.trace)
                 for edit in proposal.edits
                 for offset in self.history.offsets(edit)
@@ -65,7 +64,10 @@ class Repair:
                 return
             for key in (before.reported.keys() & self.findings.keys()) - after.found.keys():
                 self.findings[key] = replace(self.findings[key], fixed=True)  # perhaps by another finding's fix
-            suspects = {key: found for key, found in after.reported.items() if key not in self._settled}
+            suspects = self._pending(after)
+
+    def _pending(self, analysis: Analysis) -> dict[Key, Found]:
+        return {key: found for key, found in analysis.reported.items() if key not in self._settled}
 
     def _analyse(self, suspects: dict[Key, Found], wide: bool = False, latest: Analysis | None = None) -> Analysis:
         seeds = list(dict.fromkeys([*self._seeds, *self.analyser.seeds_for(suspects, wide=wide)]))
@@ -76,7 +78,7 @@ class Repair:
 
     def _pass(self, analysis: Analysis) -> Analysis | None:
         """Returns the analysis of the edited files, or None if nothing was edited."""
-        pending = {key: found for key, found in analysis.reported.items() if key not in self._settled}
+        pending = self._pending(analysis)
         for key, found in pending.items():
             if key not in self.findings or not self.history.versions:
                 self.findings[key] = self._finding(found)

@@ -97,12 +97,8 @@ class Worlds:
 
     def _machine(self, root: Root, folder: str) -> Machine:
         machine = Machine(self.workspace, Outside(), root, detailed=self.detailed)
-        machine.finished, machine.skipped, machine.taken, machine.folder = (
-            self.finished,
-            self.skipped,
-            self.taken,
-            folder,
-        )
+        machine.folder = folder
+        machine.finished, machine.skipped, machine.taken = self.finished, self.skipped, self.taken
         machine.version_bound = self.version_bound
         return machine
 
@@ -114,10 +110,8 @@ class Worlds:
         machine.entered, machine.active, machine.modes = root.entered, {}, {}
         machine.mode, machine.mode_time = None if root.kind in ("class", "function") else False, 0
         machine.depth = machine.cell_depth = machine.guessing = 0
-        machine.shallow, machine.dead = (
-            root.kind == "function" or (root.kind == "script" and root.path in self.project.data_scripts),
-            False,
-        )
+        is_data_script = root.kind == "script" and root.path in self.project.data_scripts
+        machine.shallow, machine.dead = root.kind == "function" or is_data_script, False
         machine.undo_before = machine.tick() if root.alone else 0
         machine.restore((0, False, False))
         try:

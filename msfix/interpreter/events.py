@@ -76,8 +76,7 @@ class Event:
     made: Event | None = None
     constructs = False
     carrier: Event | None = None  # when the framework calls a loss: the call that was handed it
-    depth = 0  # of a call of the project's Cell: how many such calls are under way, itself included
-    end = 0  # and the number of the root's events when it returned
+    end = 0  # of a call of the project's Cell: the number of the root's events when it returned
     callee: Value = None  # the project's own function, or the instance that was called
     parameters: Any = None  # the `Parameters` of the shape function
     forward: Any = None  # the shape function itself

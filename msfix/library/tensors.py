@@ -260,7 +260,7 @@ def _set_data(call: Call) -> Value:
     x, new = call.get(0), call.get(1, "data")
     reshapes = call.get(2, "slice_shape", False) is not False or getattr(call.node.func, "attr", "") == "assign_value"
     if type(x) is Tensor and reshapes and not (type(new) is Tensor and new.shape == x.shape):
-        x.shape, x.tail = None, ()
+        forget_shape(x)
         if x.source is not None and x.source.node is None and x.source.callee is not None:
             attributes.store_field(call.frame, x.source.callee, x.source.api, new)
     return x

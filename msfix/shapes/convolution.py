@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from msfix.shapes.axes import unknowns
 from msfix.shapes.dims import Dim, Shape, Value, differ, show
 from msfix.shapes.faults import Fault
 from msfix.shapes.ranks import accept, with_trailing
 from msfix.shapes.tensor import Tensor
-from msfix.shapes.windows import Window, is_padded, unknown_sizes
+from msfix.shapes.windows import Window, is_padded
 
 
 def check_padding(pad_mode: Value, padding: Value) -> None:
@@ -27,7 +28,7 @@ def convolve(
     count = len(window.kernel)
     x = accept(x, (count + 1, count + 2) if mint else (count + 2,))
     if not isinstance(data_format, str):
-        return with_trailing(x, unknown_sizes(count + 1))
+        return with_trailing(x, unknowns(count + 1))
     channels_last = data_format == "NHWC"
     if channels_last:
         arrived, sizes = x.tail[-1], x.tail[-count - 1 : -1]
@@ -40,11 +41,11 @@ def convolve(
     if differ(arrived, declared):
         # The input may have its channels on another axis, which makes the other sizes doubtful too.
         message = f"the convolution takes {show(declared)} channels, but {show(arrived)} arrive in {x}"
-        raise Fault("conv-channels", message, output(unknown_sizes(count)), arrived=arrived, declared=declared)
+        raise Fault("conv-channels", message, output(unknowns(count)), arrived=arrived, declared=declared)
     lengths = window.slide(sizes) if output_padding is None else window.spread(sizes, output_padding)
     if lengths is not None:
         return output(lengths)
-    result = output(unknown_sizes(count))
+    result = output(unknowns(count))
     if count == 3 and window.mode == "pad":
         return result  # Conv3D does not check its window in this mode
     if (count == 3 or any(step != 1 for step in window.dilation)) and window.barely_overhangs(sizes):

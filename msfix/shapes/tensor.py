@@ -44,12 +44,6 @@ class Tensor:
         dims = (*self.tail[:-1], size)
         return Tensor(tail=dims) if self.shape is None else Tensor(dims)
 
-    def with_leading(self, *sizes: Dim) -> Tensor:
-        """A new array of unknown rank that starts with these sizes."""
-        result = Tensor(None, self.dtype, numpy=True)
-        result._axes = dict(enumerate(sizes))
-        return result
-
     def axis(self, index: int) -> Dim:
         """The size of one axis, the same object at every read even when the rank is unknown."""
         if self.shape is not None:

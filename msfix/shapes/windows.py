@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from msfix.shapes.axes import unknowns
 from msfix.shapes.dims import Dim, Shape, Unknown, Value, add, as_dim, exact_div, is_int, mul, show
 from msfix.shapes.faults import Fault, Undecided
 from msfix.shapes.ranks import either
@@ -9,10 +10,6 @@ from msfix.shapes.tensor import Tensor
 
 Margins = tuple[tuple[Dim, Dim], ...]
 """The padding before and after each axis."""
-
-
-def unknown_sizes(count: int) -> Shape:
-    return tuple(Unknown() for _ in range(count))
 
 
 def per_axis(value: Value, count: int) -> Shape:
@@ -123,7 +120,7 @@ class Window:
             return tuple(map(_same_length, sizes, self.stride))
         lengths = self._lengths(sizes, self.ceil is True)
         if any(isinstance(length, int) and length < 1 for length in lengths):
-            return None if self.mode is not None and self.ceil is False else unknown_sizes(len(sizes))
+            return None if self.mode is not None and self.ceil is False else unknowns(len(sizes))
         if self.ceil is None:
             lengths = tuple(map(either, lengths, self._lengths(sizes, True)))
         if self.mode is None:

@@ -12,12 +12,12 @@ from msfix.interpreter.events import Event
 from msfix.interpreter.machine import Frame, Machine
 from msfix.interpreter.proofs import record_fault
 from msfix.interpreter.summaries import summarised
-from msfix.interpreter.values import MISSING, Class, DictValue, External, Instance, ListValue, reachable
+from msfix.interpreter.values import MISSING, Class, DictValue, External, Instance, ListValue
 from msfix.library import catalogue
 from msfix.library.externals import external
 from msfix.library.framework import layers
 from msfix.library.registry import special
-from msfix.shapes.dims import Unknown, Value
+from msfix.shapes.dims import Unknown, Value, unknown
 from msfix.shapes.faults import Fault
 
 
@@ -72,7 +72,7 @@ def _in_mode(cell: Instance, machine: Machine, run: Callable[[], Value]) -> Valu
 
 def _run_construct(cell: Instance, call: Call) -> Value:
     event = call.frame.machine.record(call.event(cell.cls.name))
-    event.role, event.callee, event.depth = "cell", cell, call.frame.machine.cell_depth
+    event.role, event.callee = "cell", cell
     construct = cell.attrs.get("construct") or attributes.special_method(call.frame, cell, "construct")
     event.result = call_value(construct, call)
     event.end = len(event.root.events)
@@ -169,9 +169,7 @@ def _run_sequence(call: Call) -> Value:
         element = members.element if type(members) is ListValue else MISSING
         if element is not MISSING and type(element) is not Unknown:
             call.invoke(element, Unknown())
-        vague = Unknown()
-        vague.why = "the layers of a SequentialCell are not known"
-        return vague
+        return unknown("the layers of a SequentialCell are not known")
     call.machine.spend(len(members.items))
     for position, cell in enumerate(members.items):
         # The first layer gets the very argument that the call spells.
@@ -214,8 +212,3 @@ def _cell_dict(call: Call) -> None:
 def _same(call: Call) -> Value:
     value = call.get(0)
     return tuple(value.items) if type(value) is ListValue and value.items is not None else value
-
-
-def layers_of(value: Value) -> list[Instance]:
-    """The instances of MindSpore's layers inside a value."""
-    return [found for found in reachable([value]) if type(found) is Instance and found.made is not None]

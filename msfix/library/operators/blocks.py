@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from msfix.library.registry import function, layer, stateless
+from msfix.shapes.axes import unknowns
 from msfix.shapes.dims import Dim, Unknown, Value, add, as_dim, exact_div, mul, product, sub
 from msfix.shapes.faults import Undecided
 from msfix.shapes.ranks import accept, trailing, with_trailing
 from msfix.shapes.tensor import Tensor, tensor
-from msfix.shapes.windows import Window, per_axis, unknown_sizes
+from msfix.shapes.windows import Window, per_axis
 
 Forward = Callable[..., Tensor]
 
@@ -114,7 +115,7 @@ def patches_cell(ksizes: Value, strides: Value, rates: Value, padding: Value = "
 
     def forward(x: Value) -> Tensor:
         batch, channels, *sizes = accept(tensor(x), (4,)).tail
-        lengths = window.slide(tuple(sizes)) or unknown_sizes(2)
+        lengths = window.slide(tuple(sizes)) or unknowns(2)
         return Tensor((batch, product((channels, *kernel)), *lengths))
 
     return forward
@@ -124,7 +125,7 @@ def patches_cell(ksizes: Value, strides: Value, rates: Value, padding: Value = "
 def unfold(x: Value, kernel_size: Value, dilation: Value = 1, padding: Value = 0, stride: Value = 1) -> Tensor:
     x, window = tensor(x), Window(2, kernel_size, stride, "pad", padding, dilation)
     channels, *sizes = trailing(x, 3)
-    lengths = window.slide(tuple(sizes)) or unknown_sizes(2)
+    lengths = window.slide(tuple(sizes)) or unknowns(2)
     return with_trailing(x, (product((channels, *window.kernel)), product(lengths)), replaced=3)
 
 

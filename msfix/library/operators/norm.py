@@ -6,11 +6,11 @@ from collections.abc import Callable
 
 from msfix.library.operators.stored import Stored, declared_size, optional_parameter
 from msfix.library.registry import function, layer
+from msfix.shapes.axes import unknowns
 from msfix.shapes.dims import Dim, Shape, Unknown, Value, as_dim, differ, is_int, show, show_shape
 from msfix.shapes.faults import Fault, Undecided
 from msfix.shapes.ranks import accept, best_known, trailing, with_trailing
 from msfix.shapes.tensor import Tensor, tensor
-from msfix.shapes.windows import unknown_sizes
 
 
 def _per_channel(x: Tensor, declared: Dim, data_format: Value = "NCHW") -> Tensor:
@@ -31,9 +31,7 @@ def _over_last(x: Tensor, declared: Shape, count: int) -> Tensor:
     arrived = trailing(x, count)
     if len(declared) < count or any(map(differ, arrived, declared)):
         message = f"the layer normalises sizes {show_shape(declared)}, but {show_shape(arrived)} arrive in {x}"
-        raise Fault(
-            "norm-features", message, with_trailing(x, unknown_sizes(count)), arrived=arrived, declared=declared
-        )
+        raise Fault("norm-features", message, with_trailing(x, unknowns(count)), arrived=arrived, declared=declared)
     known = tuple(map(best_known, arrived, declared))
     return x.like() if known == x.tail[-count:] else with_trailing(x, known)
 

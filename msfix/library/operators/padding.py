@@ -6,11 +6,11 @@ from collections.abc import Callable
 
 from msfix.library.operators.stored import Stored
 from msfix.library.registry import function, layer, stateless
+from msfix.shapes.axes import unknowns
 from msfix.shapes.dims import Dim, Unknown, Value, add, as_dim, is_int
 from msfix.shapes.faults import Undecided
 from msfix.shapes.ranks import accept, trailing, with_trailing
 from msfix.shapes.tensor import Tensor, tensor
-from msfix.shapes.windows import unknown_sizes
 
 
 def _grown(size: Dim, sides: Value) -> Dim:
@@ -24,7 +24,7 @@ def _grown(size: Dim, sides: Value) -> Dim:
 
 
 def _of_same_rank(x: Tensor) -> Tensor:
-    return Tensor() if x.shape is None else Tensor(unknown_sizes(len(x.shape)))
+    return Tensor() if x.shape is None else Tensor(unknowns(len(x.shape)))
 
 
 @stateless("ops.MirrorPad")

@@ -6,11 +6,12 @@ from collections.abc import Callable
 
 from msfix.library.operators.stored import Stored
 from msfix.library.registry import function, layer
+from msfix.shapes.axes import unknowns
 from msfix.shapes.dims import Unknown, Value, is_int
 from msfix.shapes.faults import Fault, Undecided
 from msfix.shapes.ranks import accept, with_trailing
 from msfix.shapes.tensor import Tensor, tensor
-from msfix.shapes.windows import Window, unknown_sizes
+from msfix.shapes.windows import Window
 
 _MAX_POOL_OVERHANG = 2
 
@@ -34,12 +35,12 @@ def _pool(
     try:
         x = accept(tensor(x), (count + 2,) if needs_batch else (count + 1, count + 2))
         if not isinstance(data_format, str):
-            return with_indices(with_trailing(x, unknown_sizes(count + 1)), return_indices)
+            return with_indices(with_trailing(x, unknowns(count + 1)), return_indices)
         channels = x.tail[-1:] if data_format == "NHWC" else ()
         sizes = x.tail[-count - 1 : -1] if channels else x.tail[-count:]
         lengths = window.slide(sizes)
         if lengths is None:
-            lengths = unknown_sizes(count)
+            lengths = unknowns(count)
             if not (overhang and window.mode == "valid" and window.barely_overhangs(sizes, overhang)):
                 raise window.too_large(sizes, with_trailing(x, lengths + channels))
     except Fault as fault:

@@ -6,11 +6,12 @@ from collections.abc import Callable
 
 from msfix.library.registry import function, layer, stateless
 from msfix.library.versions import behaves_as_newest
+from msfix.shapes.axes import unknowns
 from msfix.shapes.dims import Dim, Shape, Unknown, Value, is_int, mul
 from msfix.shapes.faults import Undecided
 from msfix.shapes.ranks import accept
 from msfix.shapes.tensor import Tensor, tensor
-from msfix.shapes.windows import per_axis, unknown_sizes
+from msfix.shapes.windows import per_axis
 
 _RANK_OF_MODE = {"linear": 3, "bilinear": 4, "bicubic": 4, "trilinear": 5}
 _LARGEST_SCALED = 1 << 24  # single precision is exact below this
@@ -100,7 +101,7 @@ def resize_in_version_layout(x: Value, size: Value) -> Tensor:
     """Older versions put the channels last, or take the layout as an option."""
     if behaves_as_newest():
         return resize_image(x, size)
-    return Tensor(accept(tensor(x), (4,)).tail[:1] + unknown_sizes(3))
+    return Tensor(accept(tensor(x), (4,)).tail[:1] + unknowns(3))
 
 
 @function("ops.grid_sample mint.nn.functional.grid_sample")
