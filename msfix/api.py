@@ -9,7 +9,8 @@ from pathlib import Path
 
 from msfix.engine import logs
 from msfix.engine.hints import parse_hint
-from msfix.engine.jobs import analysing, check_project, collecting_between_projects, selected_rules
+from msfix.engine.jobs import analysing, check_project, selected_rules
+from msfix.engine.memory import collecting_between_projects
 from msfix.engine.plugins import load_rules
 from msfix.engine.projects import Project, find_projects
 from msfix.engine.rules import Rule

@@ -35,13 +35,20 @@ class Analysis(NamedTuple):
 
 
 class Analyser:
-    def __init__(self, project: Project, rules: Sequence[Rule], selected: Collection[str], clues: Sequence[Clue] = ()):
+    def __init__(
+        self,
+        project: Project,
+        workspace: Workspace,
+        rules: Sequence[Rule],
+        selected: Collection[str],
+        clues: Sequence[Clue],
+    ) -> None:
         self.project = project
         self.rules = rules
         self.selected = selected
         self.clues = clues
         self.named = frozenset(project.named)
-        self.workspace = project.workspace()
+        self.workspace = workspace
         self.failures: list[Failure] = []
         self.worlds = Worlds(project, self.workspace)
         self._latest: tuple[object, Worlds] = None, self.worlds  # kept, so that roots can be added to an analysis
@@ -56,7 +63,7 @@ class Analyser:
         history = history or History()
         key = (tuple(history.versions.values()), detailed)
         if key != self._latest[0] and key != ((), False):
-            self._latest = key, Worlds(self.project, self.workspace.with_sources(history.sources), detailed=detailed)
+            self._latest = key, self.worlds.after(self.workspace.with_sources(history.sources), detailed)
         is_surveyed = key == ((), False)
         worlds = self.worlds if is_surveyed else self._latest[1]
         roots = [worlds.run(seed) for seed in seeds]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -13,6 +12,7 @@ from typing import TypeVar
 from msfix.engine.analysis import Analyser
 from msfix.engine.coverage import count_sites
 from msfix.engine.logs import Clue
+from msfix.engine.memory import start_project
 from msfix.engine.plugins import load_rules
 from msfix.engine.projects import Project
 from msfix.engine.repair import Repair, Review
@@ -28,7 +28,6 @@ from msfix.source.requirements import parse_version, required_version
 from msfix.source.workspace import MAX_FILE_BYTES, Workspace
 
 RECURSION_LIMIT = 4000
-COLLECT_AFTER = 100_000
 Result = TypeVar("Result")
 
 
@@ -59,25 +58,13 @@ def analysing(project: Project, settings: Settings, clues: tuple[Clue, ...] = ()
     token = TARGET.set(parse_version(given) if given else required_version(folder, Path(project.top)))
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
-    if gc.get_count()[0] > COLLECT_AFTER:
-        gc.collect(0)
     try:
-        yield Analyser(project, load_rules(settings.plugins), selected_rules(settings), clues)
+        workspace = project.workspace()
+        start_project(workspace, project.named)
+        yield Analyser(project, workspace, load_rules(settings.plugins), selected_rules(settings), clues)
     finally:
         TARGET.reset(token)
         sys.setrecursionlimit(limit)
-
-
-@contextmanager
-def collecting_between_projects() -> Iterator[None]:
-    """Nearly everything lives until its project is done, so looking for garbage sooner only costs time."""
-    collects = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if collects:
-            gc.enable()
 
 
 def check_project(

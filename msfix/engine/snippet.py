@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msfix.interpreter.language  # noqa: F401
-from msfix.interpreter import machine as interpreter
+from msfix.interpreter import dispatch
 from msfix.interpreter.events import Root
 from msfix.interpreter.imports import new_module
+from msfix.interpreter.machine import Machine
 from msfix.library.outside import Outside
 from msfix.library.shape_calls import plain
 from msfix.library.versions import TARGET, Version
@@ -30,15 +31,15 @@ class Outcome(NamedTuple):
 def evaluate(text: str, version: Version | None = None) -> Outcome:
     path = os.path.abspath("snippet.py")
     source, root = SourceFile(Path(path), text.encode()), Root("script", path, "")
-    machine = interpreter.Machine(Workspace(os.path.dirname(path)), Outside(), root, detailed=True)
+    machine = Machine(Workspace(os.path.dirname(path)), Outside(), root, detailed=True)
     machine.steps = 100_000
     frame = new_module(machine, path, "__main__", source).frame
     *statements, last = source.tree.body
     assert isinstance(last, ast.Expr)
     token = TARGET.set(version)
     try:
-        interpreter.execute(frame, statements)
-        value = plain(interpreter.evaluate(frame, last.value))
+        dispatch.execute(frame, statements)
+        value = plain(dispatch.evaluate(frame, last.value))
     finally:
         TARGET.reset(token)
     return Outcome(value, {event.api for event in root.events}, [e.fault for e in root.events if e.fault and e.proven])

@@ -63,7 +63,7 @@ def _networks(worlds: Worlds, modules: Sequence[Module]) -> None:
         for path, factories in queues:
             if not turn:
                 worlds.on_module()
-            if turn < len(factories) and factories[turn][1] not in worlds.finished:
+            if turn < len(factories) and factories[turn][1] not in worlds.reached.finished:
                 seed = Seed("factory", path, factories[turn][0])
                 if turn and allowance <= 0:
                     worlds.postponed.append(seed)
@@ -101,15 +101,11 @@ def _builds_layers(value: object) -> bool:
 
 def _uncovered(worlds: Worlds, module: Module) -> None:
     """The shallow pass, for the checks that need no values."""
-    if not worlds.taken.issuperset(worlds.skipped.get(module.frame.source.tree, ())):
+    if not worlds.reached.took_every_arm(module.frame.source.tree):
         worlds.run(Seed("function", module.path))
     for name, node in definitions(module.frame.source).items():
-        if type(node) is ast.FunctionDef and not _ran_whole(worlds, node):
+        if type(node) is ast.FunctionDef and not worlds.reached.ran_whole(node):
             worlds.run(Seed("function", module.path, name))
-
-
-def _ran_whole(worlds: Worlds, function: ast.AST) -> bool:
-    return function in worlds.finished and worlds.taken.issuperset(worlds.skipped.get(function, ()))
 
 
 def _is_covered(worlds: Worlds, cls: Value) -> bool:
@@ -118,7 +114,9 @@ def _is_covered(worlds: Worlds, cls: Value) -> bool:
     initialiser = methods.pop("__init__", None)
     if not methods.keys() & {"construct", "__call__"} and initialiser is None:
         return False
-    if unused_methods(cls, worlds.finished):
+    if unused_methods(cls, worlds.reached.finished):
         return False
-    used = [node for name, node in methods.items() if name == "construct" or node in worlds.finished]
-    return (initialiser is None or initialiser in worlds.finished) and all(_ran_whole(worlds, node) for node in used)
+    used = [node for name, node in methods.items() if name == "construct" or node in worlds.reached.finished]
+    return (initialiser is None or initialiser in worlds.reached.finished) and all(
+        worlds.reached.ran_whole(node) for node in used
+    )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from msfix.engine.projects import Project
 from msfix.interpreter.events import Event, Root
@@ -15,12 +15,22 @@ from msfix.shapes.tensor import Tensor
 from msfix.source.file import InvalidFile, SourceFile
 from msfix.source.workspace import Workspace
 
+Key = TypeVar("Key")
+
+
+def _grouped(pairs: Iterable[tuple[Key, Event]]) -> dict[Key, list[Event]]:
+    groups: dict[Key, list[Event]] = {}
+    for key, event in pairs:
+        groups.setdefault(key, []).append(event)
+    return groups
+
 
 class Trace:
     def __init__(self, project: Project, workspace: Workspace, roots: Iterable[Root]) -> None:
         self._project = project
         self._workspace = workspace
         self._searches: dict[str, int] = {}
+        self._apis: dict[Any, dict[str, list[Event]]] = {}
         self.roots = sorted(roots, key=lambda root: root.alone)
         self.events = [event for root in self.roots for event in root.events if event.node is not None]
         for event in self.events:
@@ -29,7 +39,12 @@ class Trace:
 
     def at(self, event: Event) -> list[Event]:
         """Every event of the same call in the source and of the same kind, in every root."""
-        return [other for other in self._by_node.get(event.node, ()) if other.api == event.api]
+        return list(self._by_api(event.node).get(event.api, ()))
+
+    def _by_api(self, node: Any) -> dict[str, list[Event]]:
+        if node not in self._apis:
+            self._apis[node] = _grouped((event.api, event) for event in self._by_node.get(node, ()))
+        return self._apis[node]
 
     def has_other_callee(self, event: Event) -> bool:
         """Whether the same call in the source also calls something else, which an edit for this callee may break."""
@@ -38,8 +53,8 @@ class Trace:
             if type(event.callee) is Function and event.offset and type(event.args[0]) is Instance
             else ""
         )
-        others = self._by_node.get(event.node, ()) if event.direct else ()
-        return any(other.direct and other.api not in (event.api, own) for other in others)
+        groups = self._by_api(event.node).items() if event.direct else ()
+        return any(other.direct for api, others in groups if api not in (event.api, own) for other in others)
 
     def is_inspected(self, name: str) -> bool:
         """Whether code lists or indexes the children of instances of that class, so that a new child would show."""
@@ -57,11 +72,7 @@ class Trace:
 
     @cached_property
     def _by_refused(self) -> dict[Tensor, list[Event]]:
-        found: dict[Tensor, list[Event]] = {}
-        for event in self.events:
-            for x in event.inputs if event.fault is not None else ():
-                found.setdefault(x, []).append(event)
-        return found
+        return _grouped((x, event) for event in self.events if event.fault is not None for x in event.inputs)
 
     def layers_made_in(self, frame: Frame) -> list[Event]:
         """The constructions in one call of a function, and in all that it calls."""
@@ -84,11 +95,7 @@ class Trace:
 
     @cached_property
     def _by_cell(self) -> dict[str, list[Event]]:
-        found: dict[str, list[Event]] = {}
-        for event in self.events:
-            if event.role == "cell":
-                found.setdefault(event.api, []).append(event)
-        return found
+        return _grouped((event.api, event) for event in self.events if event.role == "cell")
 
     def count(self, pattern: str) -> int:
         """How often a regular expression matches in the project's Python files."""
@@ -121,27 +128,20 @@ class Trace:
     def is_set_from_outside(self, attribute: str) -> bool:
         """Whether any code stores that attribute other than through `self`, or may."""
         name = re.escape(attribute)
-        return (
-            self.count(
-                rf"""\.{name}(?<!\bself\.{name})\s*=(?!=)|(?:setattr|_to_cell|register_\w+)\([^)]*["']{name}["']|add_flags\w*\([^)]*\b{name}\s*="""
-            )
-            > 0
+        ways = (  # apart, since a pattern that starts with plain text is searched much faster
+            rf"\.{name}(?<!\bself\.{name})\s*=(?!=)",
+            *(rf"""{setter}\([^)]*["']{name}["']""" for setter in ("setattr", "_to_cell", r"register_\w+")),
+            rf"add_flags\w*\([^)]*\b{name}\s*=",
         )
+        return any(map(self.count, ways))
 
     @cached_property
     def _by_node(self) -> dict[Any, list[Event]]:
-        found: dict[Any, list[Event]] = {}
-        for event in self.events:
-            found.setdefault(event.node, []).append(event)
-        return found
+        return _grouped((event.node, event) for event in self.events)
 
     @cached_property
     def _by_constructor(self) -> dict[Any, list[Event]]:
-        found: dict[Any, list[Event]] = {}
-        for event in self.events:
-            if event.made is not None:
-                found.setdefault(event.made.node, []).append(event)
-        return found
+        return _grouped((event.made.node, event) for event in self.events if event.made is not None)
 
     def _is_excused(self, event: Event) -> bool:
         """Whether code outside the root that met this fault may keep it from ever happening."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -19,6 +20,7 @@ BATCH_FILES = 40
 
 
 def _start() -> None:
+    gc.disable()  # `start_project` collects
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent reports it
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

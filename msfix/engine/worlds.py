@@ -15,9 +15,11 @@ from msfix.engine.projects import Project
 from msfix.errors import MsfixError
 from msfix.interpreter import attributes
 from msfix.interpreter.calls import Call, call_function, call_value, signature
+from msfix.interpreter.dispatch import Code, evaluate
 from msfix.interpreter.events import Event, Root
 from msfix.interpreter.imports import load_module, new_module, run_module
-from msfix.interpreter.machine import BudgetSpent, Frame, Machine, Raised, SharedWrite, evaluate
+from msfix.interpreter.machine import BudgetSpent, Frame, Machine, Raised, SharedWrite
+from msfix.interpreter.reached import Reached
 from msfix.interpreter.signatures import parameter
 from msfix.interpreter.values import (
     ANY_KEYWORD,
@@ -64,12 +66,17 @@ class Worlds:
         self.postponed: list[Seed] = []  # factories that the allowance did not reach
         self.has_met_neighbours = False
         self.failures: list[Failure] = []
-        self.finished: set[Any] = set()
-        self.skipped: dict[Any, set[Any]] = {}
-        self.version_bound: set[Any] = set()
-        self.taken: set[Any] = set()
+        self.reached = Reached()
         self._scripts: dict[str, Module] = {}
         self._shared: Machine | None = None
+        self._program: dict[Any, Code] = {}
+        self._loaded: dict[Any, Any] = {}
+
+    def after(self, workspace: Workspace, detailed: bool) -> Worlds:
+        """Empty worlds for another version of the files."""
+        other = Worlds(self.project, workspace, detailed=detailed)
+        other._program, other._loaded = self._program, self._loaded
+        return other
 
     def run(self, seed: Seed) -> Root:
         if seed in self.roots:
@@ -97,9 +104,8 @@ class Worlds:
 
     def _machine(self, root: Root, folder: str) -> Machine:
         machine = Machine(self.workspace, Outside(), root, detailed=self.detailed)
-        machine.folder = folder
-        machine.finished, machine.skipped, machine.taken = self.finished, self.skipped, self.taken
-        machine.version_bound = self.version_bound
+        machine.folder, machine.program = folder, self._program
+        machine.reached, machine.loaded = self.reached, self._loaded
         return machine
 
     def _budget(self, root: Root) -> int:
@@ -182,7 +188,7 @@ class Worlds:
 
     def _is_version_bound(self, module: Module, name: str) -> bool:
         named = definitions(module.frame.source)
-        return any(named.get(each) in self.version_bound for each in (name, name.partition(".")[0]))
+        return any(named.get(each) in self.reached.version_bound for each in (name, name.partition(".")[0]))
 
     _run_factory = _run_class = _run_function = _run_alone
 
@@ -197,7 +203,7 @@ class Worlds:
         call_value(attributes.special_method(frame, instance, "__init__"), call)
         call_value(instance, call)
         machine.guard = machine.tick()  # they may be called in any order
-        for node in unused_methods(cls, self.finished):
+        for node in unused_methods(cls, self.reached.finished):
             with suppress(Raised):
                 call_value(
                     attributes.load_attribute(frame, None, instance, node.name), Call(frame, None, (), {}, False)

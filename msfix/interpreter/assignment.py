@@ -6,9 +6,10 @@ import ast
 from typing import Any
 
 from msfix.interpreter import attributes, containers, operators
+from msfix.interpreter.dispatch import Code, compiled, compiles, evaluate, runs
 from msfix.interpreter.joins import join_all
-from msfix.interpreter.machine import EXPRESSIONS, STATEMENTS, Frame, evaluate, watch
-from msfix.interpreter.values import MISSING, Choice, ListValue
+from msfix.interpreter.machine import Frame, watch
+from msfix.interpreter.values import INERT, MISSING, Choice, ListValue
 from msfix.shapes.dims import Unknown, Value
 
 
@@ -20,7 +21,8 @@ def bind(frame: Frame, name: str, value: Value, expression: Any = None) -> None:
     if frame.watched:
         if name in frame.vars:
             machine.drop_summaries(frame.watched)
-        watch(value, machine.clock)
+        if type(value) not in INERT:
+            watch(value, machine.clock)
     frame.vars[name] = value
     if machine.detailed:
         machine.remember(frame, name, value, frame, expression)
@@ -47,7 +49,8 @@ def assign(frame: Frame, target: Any, value: Value, expression: Any = None) -> N
 
 def _unpack(frame: Frame, targets: list[ast.expr], value: Value) -> list[Value]:
     count = len(targets)
-    star = next((index for index, target in enumerate(targets) if type(target) is ast.Starred), None)
+    kinds = list(map(type, targets))
+    star = kinds.index(ast.Starred) if ast.Starred in kinds else None
     if type(value) is Choice:
         rows = [_unpack(frame, targets, option) for option in value.options if option is not None]
         return [join_all(frame, column) for column in zip(*rows, strict=True)]
@@ -63,22 +66,26 @@ def _unpack(frame: Frame, targets: list[ast.expr], value: Value) -> list[Value]:
     return [*items[:star], frame.machine.new_list(list(items[star:end])), *items[end:]]
 
 
-@STATEMENTS.on(ast.Assign)
-def _assign(frame: Frame, node: ast.Assign) -> None:
-    expression = node.value
-    value = EXPRESSIONS[type(expression)](frame, expression)
-    if type(value) is ListValue and value.names and _is_stored_for_later(frame, node, value):
-        value.consumed = True  # by the time that it runs, its variables may hold something else
-    first: Any = node.targets[0]
-    if (
-        type(first) is ast.Name
-        and len(node.targets) == 1
-        and not (frame.outer or frame.watched or frame.machine.detailed)
-    ):
-        frame.vars[first.id] = value
-        return
-    for target in node.targets:
-        assign(frame, target, value, expression if len(node.targets) == 1 else None)
+@compiles(ast.Assign)
+def _assign(node: ast.Assign) -> Code:
+    first, *others = node.targets
+    source, expression = compiled(node.value), None if others else node.value
+    name = first.id if type(first) is ast.Name and not others else None
+    field = (compiled(first.value), first.attr) if type(first) is ast.Attribute and not others else None
+
+    def run(frame: Frame) -> None:
+        value = source(frame)
+        if type(value) is ListValue and value.names and _is_stored_for_later(frame, node, value):
+            value.consumed = True  # by the time that it runs, its variables may hold something else
+        if name is not None and not (frame.outer or frame.watched or frame.machine.detailed):
+            frame.vars[name] = value
+        elif field is not None:
+            attributes.store_attribute(frame, field[0](frame), field[1], value, expression)
+        else:
+            for target in node.targets:
+                assign(frame, target, value, expression)
+
+    return run
 
 
 def _is_stored_for_later(frame: Frame, node: ast.Assign, iterator: ListValue) -> bool:
@@ -90,7 +97,7 @@ def _is_stored_for_later(frame: Frame, node: ast.Assign, iterator: ListValue) ->
     return any(part.id in iterator.names and part.lineno > (node.end_lineno or 0) for part in names)
 
 
-@STATEMENTS.on(ast.AnnAssign)
+@runs(ast.AnnAssign)
 def _annotated(frame: Frame, node: ast.AnnAssign) -> None:
     if (
         frame.is_class_body
@@ -102,7 +109,7 @@ def _annotated(frame: Frame, node: ast.AnnAssign) -> None:
         assign(frame, node.target, evaluate(frame, node.value), node.value)
 
 
-@STATEMENTS.on(ast.AugAssign)
+@runs(ast.AugAssign)
 def _augmented(frame: Frame, node: ast.AugAssign) -> None:
     target = node.target
     owner = index = None
@@ -130,14 +137,14 @@ def _augmented(frame: Frame, node: ast.AugAssign) -> None:
         containers.store_item(frame, owner, index, new)
 
 
-@EXPRESSIONS.on(ast.NamedExpr)
+@runs(ast.NamedExpr)
 def _walrus(frame: Frame, node: ast.NamedExpr) -> Value:
     value = evaluate(frame, node.value)
     bind(frame, node.target.id, value, node.value)
     return value
 
 
-@STATEMENTS.on(ast.Delete)
+@runs(ast.Delete)
 def _delete(frame: Frame, node: ast.Delete) -> None:
     for target in node.targets:
         if isinstance(target, ast.Name):
@@ -146,7 +153,7 @@ def _delete(frame: Frame, node: ast.Delete) -> None:
             assign(frame, target, MISSING)
 
 
-@STATEMENTS.on(ast.Global, ast.Nonlocal)
+@runs(ast.Global, ast.Nonlocal)
 def _declare(frame: Frame, node: ast.Global | ast.Nonlocal) -> None:
     for name in node.names:
         owner = frame.parent

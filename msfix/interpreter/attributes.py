@@ -62,7 +62,10 @@ def from_classes(frame: Frame, node: Any, receiver: Instance | Class, mro: tuple
         kind = type(base)
         if kind is Class:
             if name in base.attrs:
-                return _bind(frame, node, present(frame, base.attrs[name]), receiver)
+                found = base.attrs[name]
+                if type(found) is Function and found.binding == "instance" and type(receiver) is Instance:
+                    return Bound(found, (receiver,))
+                return _bind(frame, node, present(frame, found), receiver)
         elif kind is External and type(receiver) is Instance:
             found = frame.machine.library.inherited(frame, receiver, base, name)
             if found is not MISSING:
@@ -137,11 +140,7 @@ def _of_function(owner: Function, name: str) -> Value:
 
 
 def load_attribute(frame: Frame, node: Any, owner: Value, name: str) -> Value:
-    if type(owner) is Instance:
-        found = owner.attrs.get(name, MISSING)
-        if found is not MISSING and type(found) is not Choice:
-            return found
-    found = find_attribute(frame, node, owner, name)
+    found = (_of_instance if type(owner) is Instance else find_attribute)(frame, node, owner, name)
     if found is MISSING:
         if type(owner) is Instance and node is not None:
             frame.machine.library.absent(frame, node, owner, name)
@@ -155,7 +154,7 @@ def store_attribute(frame: Frame, owner: Value, name: str, value: Value, express
     kind = type(owner)
     if kind is Instance:
         if type(owner.cls) is Class and value is not MISSING:
-            hook, descriptor = user_method(owner, "__setattr__"), user_method(owner, name)
+            hook, descriptor = _set_by(owner.cls, name)
             if hook is not None:
                 calls.invoke(frame, None, _bind(frame, None, hook, owner), name, value)
                 return
@@ -173,6 +172,19 @@ def store_attribute(frame: Frame, owner: Value, name: str, value: Value, express
         _store_somewhere(frame, owner, name, value)
     else:
         machine.library.assigned(frame, owner, name, value)
+
+
+def _set_by(cls: Class, name: str) -> tuple[Value, Value]:
+    """The `user_method`s `__setattr__` and `name`, in one pass."""
+    descriptor = None
+    for base in cls.mro:
+        if type(base) is not Class:
+            break
+        if "__setattr__" in base.attrs:
+            return base.attrs["__setattr__"], None
+        if descriptor is None and name in base.attrs:
+            descriptor = base.attrs[name]
+    return None, descriptor
 
 
 def store_field(frame: Frame, owner: Instance | Class | Function, name: str, value: Value, node: Any = None) -> None:

@@ -7,8 +7,9 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from msfix.interpreter.dispatch import Code, compiled, compiles, evaluate, execute, runs
 from msfix.interpreter.joins import join_all, join_variables
-from msfix.interpreter.machine import EXPRESSIONS, STATEMENTS, Frame, Loop, Raised, evaluate, execute
+from msfix.interpreter.machine import Frame, Loop, Raised
 from msfix.interpreter.operators import equal, truth
 from msfix.shapes.dims import Unknown, Value
 
@@ -28,7 +29,10 @@ def raise_doubt(frame: Frame, condition: Value, test: Any = None) -> None:
 
 
 def _mentions(frame: Frame, node: Any, pattern: re.Pattern[str]) -> bool:
-    return bool(pattern.search(frame.source.segment(node)))
+    known: dict[str, bool] = vars(node)  # kept on the node
+    if pattern.pattern not in known:
+        known[pattern.pattern] = bool(pattern.search(frame.source.segment(node)))
+    return known[pattern.pattern]
 
 
 def alternatives(frame: Frame, condition: Value, arms: Sequence[Callable[[], Value]], test: Any = None) -> Value:
@@ -83,49 +87,66 @@ def _refuses(block: list[ast.stmt]) -> bool:
     return bool(block) and type(block[-1]) is ast.Raise and all(type(item) in (ast.Raise, ast.Expr) for item in block)
 
 
-@STATEMENTS.on(ast.If)
-def _if(frame: Frame, node: ast.If) -> bool:
-    machine = frame.machine
-    condition = evaluate(frame, node.test)
-    holds = truth(frame, condition)
-    if holds is None:
-        if _refuses(node.body):
-            return execute(frame, node.orelse)
-        if _refuses(node.orelse) and not (isinstance(condition, Unknown) and condition.probe):
-            return execute(frame, node.body)
-        machine.taken.update(node.body[:1] + node.orelse[:1])
-        arms = (lambda: execute(frame, node.body), lambda: execute(frame, node.orelse))
-        return fork(frame, condition, arms, node.test)
-    block, other = (node.body, node.orelse) if holds else (node.orelse, node.body)
-    if other and not _refuses(other):
-        _skip(frame, node.test, other[0], lambda: execute(frame, other))
-    if not block:
-        return False
-    machine.taken.add(block[0])
-    try:
-        return execute(frame, block)
-    except Raised as refusal:
-        # A script that refuses its default options is run with others, so what follows is still evidence.
-        if refusal.frame is frame and frame.receiver is None and not machine.root.alone and not machine.shielded:
+@compiles(ast.If)
+def _if(node: ast.If) -> Code:
+    test, body, orelse = compiled(node.test), node.body, node.orelse
+    # A block that only raises is not worth coming back to.
+    can_skip_body, can_skip_else = not _refuses(body), bool(orelse) and not _refuses(orelse)
+
+    def run(frame: Frame) -> bool:
+        condition = test(frame)
+        holds = condition if type(condition) is bool else truth(frame, condition)
+        if holds is None:
+            return _both_arms(frame, node, condition)
+        block, other = (body, orelse) if holds else (orelse, body)
+        if can_skip_else if holds else can_skip_body:
+            _skip(frame, node.test, other[0], other)
+        if not block:
             return False
-        raise
+        machine = frame.machine
+        machine.reached.taken.add(block[0])
+        try:
+            return execute(frame, block)
+        except Raised as refusal:
+            # A script that refuses its default options is run with others, so what follows is still evidence.
+            if refusal.frame is frame and frame.receiver is None and not machine.root.alone and not machine.shielded:
+                return False
+            raise
+
+    return run
 
 
-def _skip(frame: Frame, test: ast.expr, first: ast.AST, arm: Callable[[], Any]) -> None:
-    """Note an arm that is not taken. The shallow pass runs it for the checks that need no values."""
+def _both_arms(frame: Frame, node: ast.If, condition: Value) -> bool:
+    if _refuses(node.body):
+        return execute(frame, node.orelse)
+    if _refuses(node.orelse) and not (isinstance(condition, Unknown) and condition.probe):
+        return execute(frame, node.body)
+    frame.machine.reached.taken.update(node.body[:1] + node.orelse[:1])
+    arms = (lambda: execute(frame, node.body), lambda: execute(frame, node.orelse))
+    return fork(frame, condition, arms, node.test)
+
+
+def _skip(frame: Frame, test: ast.expr, first: ast.AST, block: list[ast.stmt] | None = None) -> None:
+    """Note an arm that is not taken: a block, or the expression `first`.
+
+    The shallow pass runs it for the checks that need no values.
+    """
     machine = frame.machine
-    if not machine.shallow:
-        if frame.function is None and _mentions(frame, test, _NOT_AN_OPTION):
-            return
-        machine.skipped.setdefault(frame.function.node if frame.function else frame.source.tree, set()).add(first)
+    if first in machine.reached.taken:
         return
-    if first in machine.taken or _mentions(frame, test, _NOT_AN_OPTION):
+    if not machine.shallow:
+        if frame.function is not None or not _mentions(frame, test, _NOT_AN_OPTION):
+            machine.reached.skipped.setdefault(frame.function.node if frame.function else frame.source.tree, set()).add(
+                first
+            )
+        return
+    if _mentions(frame, test, _NOT_AN_OPTION):
         return
     saved = machine.doubt(), machine.dead, frame.vars, frame.returns, frame.loop
     raise_doubt(frame, None, test)
     machine.dead, frame.vars, frame.returns, frame.loop = True, dict(frame.vars), [], Loop()
     try:
-        arm()
+        _ = execute(frame, block) if block else evaluate(frame, first)
     except Raised:
         pass
     finally:
@@ -133,22 +154,22 @@ def _skip(frame: Frame, test: ast.expr, first: ast.AST, arm: Callable[[], Any]) 
         machine.restore(doubt)
 
 
-@EXPRESSIONS.on(ast.IfExp)
+@runs(ast.IfExp)
 def _if_expression(frame: Frame, node: ast.IfExp) -> Value:
     condition = evaluate(frame, node.test)
     holds = truth(frame, condition)
     if holds is None:
-        frame.machine.taken.update((node.body, node.orelse))
+        frame.machine.reached.taken.update((node.body, node.orelse))
         arms = (lambda: evaluate(frame, node.body), lambda: evaluate(frame, node.orelse))
         return alternatives(frame, condition, arms, node.test)
     chosen, other = (node.body, node.orelse) if holds else (node.orelse, node.body)
-    frame.machine.taken.add(chosen)
+    frame.machine.reached.taken.add(chosen)
     if type(other) is ast.Call:
-        _skip(frame, node.test, other, lambda: evaluate(frame, other))
+        _skip(frame, node.test, other)
     return evaluate(frame, chosen)
 
 
-@EXPRESSIONS.on(ast.BoolOp)
+@runs(ast.BoolOp)
 def _boolean(frame: Frame, node: ast.BoolOp) -> Value:
     machine = frame.machine
     stops_at = type(node.op) is ast.Or
@@ -176,7 +197,7 @@ def _boolean(frame: Frame, node: ast.BoolOp) -> Value:
         machine.restore(doubt)
 
 
-@STATEMENTS.on(ast.Match)
+@runs(ast.Match)
 def _match(frame: Frame, node: ast.Match) -> bool:
     subject = evaluate(frame, node.subject)
 

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from msfix.interpreter import attributes, containers, generators, proofs, summaries
+from msfix.interpreter.dispatch import Code, compiled, compiles, evaluate, execute
 from msfix.interpreter.events import Event
 from msfix.interpreter.joins import join_all, may_be_missing
-from msfix.interpreter.machine import EXPRESSIONS, MAX_DEPTH, Frame, Machine, evaluate, execute
+from msfix.interpreter.machine import MAX_DEPTH, Frame, Machine
 from msfix.interpreter.signatures import bind_arguments
 from msfix.interpreter.signatures import signature as signature
 from msfix.interpreter.values import (
@@ -100,26 +101,31 @@ def invoke(frame: Frame, node: Any, callee: Value, *args: Value) -> Value:
     return call_value(callee, Call(frame, node, args, _NO_KEYWORDS, False))
 
 
-@EXPRESSIONS.on(ast.Call)
-def _call(frame: Frame, node: ast.Call) -> Value:
-    callee = EXPRESSIONS[type(node.func)](frame, node.func)
-    args: list[Value] = []
-    for item in node.args:
-        kind = type(item)
-        if kind is ast.Name and item.id in frame.vars:  # type: ignore[attr-defined]
-            args.append(frame.vars[item.id])  # type: ignore[attr-defined]
-            continue
-        if kind is ast.Starred:
-            args = _spread_arguments(frame, node.args[len(args) :], args)
-            break
-        args.append(EXPRESSIONS[kind](frame, item))
-    if not node.keywords:
-        return call_value(callee, Call(frame, node, args, _NO_KEYWORDS, True))
-    kwargs = _keywords(frame, node.keywords)
-    spread = kwargs.get(ANY_KEYWORD)
-    if type(spread) is Choice and type(callee) is External:
-        return _call_with_either(callee, Call(frame, node, args, kwargs, True), spread)
-    return call_value(callee, Call(frame, node, args, kwargs, True))
+@compiles(ast.Call)
+def _call(node: ast.Call) -> Code:
+    function = compiled(node.func)
+    keywords = [(keyword.arg, compiled(keyword.value)) for keyword in node.keywords]
+    is_spread = ast.Starred in map(type, node.args)
+    parts = [] if is_spread else list(map(compiled, node.args))
+
+    def run(frame: Frame) -> Value:
+        callee = function(frame)
+        args = _spread_arguments(frame, node.args) if is_spread else []
+        for part in parts:
+            args.append(part(frame))
+        kwargs = _keywords(frame, keywords) if keywords else _NO_KEYWORDS
+        kind = type(callee)
+        if kind is Bound and callee.kwargs is None:
+            given = callee.args
+            return call_value(callee.callee, Call(frame, node, (*given, *args), kwargs, True, len(given)))
+        call = Call(frame, node, args, kwargs, True)
+        if kind is not External:
+            return call_value(callee, call)
+        if call.loose and type(spread := kwargs.get(ANY_KEYWORD)) is Choice:
+            return _call_with_either(callee, call, spread)
+        return callee.run(call)
+
+    return run
 
 
 def _call_with_either(callee: External, call: Call, spread: Choice) -> Value:
@@ -137,7 +143,8 @@ def _call_with_either(callee: External, call: Call, spread: Choice) -> Value:
     return join_all(call.frame, results)
 
 
-def _spread_arguments(frame: Frame, nodes: list[ast.expr], args: list[Value]) -> list[Value]:
+def _spread_arguments(frame: Frame, nodes: list[ast.expr]) -> list[Value]:
+    args: list[Value] = []
     known = None
     for item in nodes:
         value = evaluate(frame, item.value if isinstance(item, ast.Starred) else item)
@@ -148,12 +155,12 @@ def _spread_arguments(frame: Frame, nodes: list[ast.expr], args: list[Value]) ->
     return args if known is None else [*args[:known], SPREAD]
 
 
-def _keywords(frame: Frame, keywords: list[ast.keyword]) -> dict[str, Value]:
+def _keywords(frame: Frame, keywords: list[tuple[str | None, Code]]) -> dict[str, Value]:
     kwargs = {}
-    for keyword in keywords:
-        value = EXPRESSIONS[type(keyword.value)](frame, keyword.value)
-        if keyword.arg is not None:
-            kwargs[keyword.arg] = value
+    for name, code in keywords:
+        value = code(frame)
+        if name is not None:
+            kwargs[name] = value
             continue
         mapping = containers.unwrapped(value, "keys")
         if type(value) is Choice and ANY_KEYWORD not in kwargs and all(map(_is_keywords, value.options)):
@@ -171,8 +178,12 @@ def _is_keywords(value: Value) -> bool:
 
 def call_value(callee: Value, call: Call) -> Value:
     kind = type(callee)
-    if kind is External or (kind is Instance and type(callee.cls) is External):
-        return call.frame.machine.library.call(callee, call)
+    if kind is External:
+        return callee.run(call)
+    if kind is Instance:
+        if type(callee.cls) is Class and attributes.user_method(callee, "__call__") is not None:
+            return call_value(attributes.special_method(call.frame, callee, "__call__"), call)
+        return call.frame.machine.library.call_instance(callee, call)
     if kind is Bound:
         kwargs = call.kwargs if callee.kwargs is None else {**callee.kwargs, **call.kwargs}
         args = (*callee.args, *call.args)
@@ -184,11 +195,9 @@ def call_value(callee: Value, call: Call) -> Value:
         return call_function(callee, call)
     if kind is Class:
         return summaries.summarised(callee, call, instantiate)
-    if kind is Instance and type(callee.cls) is Class and attributes.user_method(callee, "__call__") is not None:
-        return call_value(attributes.special_method(call.frame, callee, "__call__"), call)
     if kind is Choice:
         return _call_choice(callee, call)
-    return call.frame.machine.library.call(callee, call)
+    return call.frame.machine.library.call_other(callee, call)
 
 
 def _call_choice(callee: Choice, call: Call) -> Value:
@@ -228,15 +237,7 @@ def call_function(function: Function, call: Call) -> Value:
     if function.name == "size":
         machine.record(call.event(function.name))  # so that this call is not rewritten for a tensor's sake
     active = machine.active.get(node, 0)
-    machine.root.recursions += bool(active)
-    is_spent = (
-        machine.depth >= MAX_DEPTH or active >= MAX_RECURSION or (active and machine.root.recursions > MAX_RECURSIONS)
-    )
-    too_deep = is_spent or (machine.conditional and active >= 2)
-    # The shallow pass enters only what looks like a version check, having no arguments, or what one guards.
-    is_opaque = (bool(call.args or call.kwargs) and not machine.shielded) or machine.depth > 2
-    if too_deep or (machine.shallow and machine.depth and is_opaque):
-        machine.root.spent = machine.root.spent or bool(is_spent)
+    if (active or machine.shallow or machine.depth >= MAX_DEPTH) and not _may_enter(machine, call, active):
         return call_unknown(None, call)
     frame = Frame(machine, function.frame.source, function.frame, names)
     frame.function, frame.call = function, call
@@ -256,7 +257,7 @@ def call_function(function: Function, call: Call) -> Value:
             return generators.run_generator(frame, node, (*call.args, *call.kwargs.values()))
         if not execute(frame, node.body):
             frame.returns.append(None)
-        machine.finished.add(node)
+        machine.reached.finished.add(node)
         return frame.returns[0] if len(frame.returns) == 1 else join_all(frame, frame.returns)
     finally:
         machine.depth -= 1
@@ -264,10 +265,25 @@ def call_function(function: Function, call: Call) -> Value:
         machine.guard, machine.conditional, machine.shielded = doubt
 
 
+def _may_enter(machine: Machine, call: Call, active: int) -> bool:
+    """`active` counts the calls of the same function that are under way."""
+    root = machine.root
+    root.recursions += bool(active)
+    if machine.depth >= MAX_DEPTH or active >= MAX_RECURSION or (active and root.recursions > MAX_RECURSIONS):
+        root.spent = True
+        return False
+    if machine.conditional and active >= 2:
+        return False
+    # The shallow pass enters only what looks like a version check, having no arguments, or what one guards.
+    is_opaque = (bool(call.args or call.kwargs) and not machine.shielded) or machine.depth > 2
+    return not (machine.shallow and machine.depth and is_opaque)
+
+
 def instantiate(cls: Class, call: Call) -> Value:
     machine = call.frame.machine
-    if cls.has_metaclass or any(type(base) is Class and "__new__" in base.attrs for base in cls.mro):
-        return call_unknown(None, call)
+    for base in cls.mro:
+        if type(base) is Class and (base.has_metaclass or "__new__" in base.attrs):
+            return call_unknown(None, call)
     instance = machine.new_instance(cls)
     instance.creator = call
     initialiser = attributes.special_method(call.frame, instance, "__init__")

@@ -10,6 +10,8 @@ from msfix.interpreter.joins import join, join_all, may_be_missing, present
 from msfix.interpreter.laziness import is_stale
 from msfix.interpreter.machine import Frame
 from msfix.interpreter.values import (
+    CONSTANTS,
+    INERT,
     MAX_ITEMS,
     MISSING,
     Choice,
@@ -27,19 +29,26 @@ from msfix.interpreter.values import (
 from msfix.shapes.dims import Unknown, Value, is_int
 from msfix.shapes.tensor import Tensor
 
+_KEYS = CONSTANTS | {Class, External, Function}
+
 
 def part_of(*values: Value) -> Unknown:
     """An unknown that may be, or be inside, any of the values."""
     result = Unknown()
     reach: list[Obj] = []
     for value in values:
-        reach += objects_in(value)
-        for item in value if type(value) is tuple else (value.children() if type(value) is ListValue else (value,)):
-            if isinstance(item, Unknown):
-                result.why = result.why or item.why
-                result.probe = result.probe or item.probe
+        kind = type(value)
+        if kind in INERT:
+            continue
+        reach += value.reach if kind is Unknown else objects_in(value)
+        for item in value if kind is tuple else value.children() if kind is ListValue else (value,):
+            if type(item) not in INERT and isinstance(item, Unknown):
+                if result.why is None:
+                    result.why = item.why
+                if item.probe:
+                    result.probe = True
     if reach:
-        result.reach = tuple(dict.fromkeys(reach))
+        result.reach = tuple(dict.fromkeys(reach) if len(reach) > 1 else reach)
     return result
 
 
@@ -51,11 +60,12 @@ def unwrapped(value: Value, method: str) -> Value:
 
 
 def is_key(value: Value) -> bool:
-    return is_constant(value) or type(value) in (Class, External, Function)
+    return type(value) in _KEYS or is_constant(value)
 
 
 def is_exact(mapping: DictValue) -> bool:
-    return not mapping.open and not any(map(may_be_missing, mapping.items.values()))
+    values = mapping.items.values()
+    return not mapping.open and not (Choice in map(type, values) and any(map(may_be_missing, values)))
 
 
 def items_of(frame: Frame, value: Value) -> Sequence[Value] | None:
@@ -168,10 +178,13 @@ def _is_plain_slice(index: Value) -> bool:
 
 
 def load_item(frame: Frame, node: Any, owner: Value, index: Value) -> Value:
-    if type(owner) is Instance:
-        frame.machine.root.inspected.add(owner.cls)
-    owner = unwrapped(owner, "__getitem__") if type(index) is not slice else owner
     kind = type(owner)
+    if kind is Tensor or kind is Unknown:
+        return frame.machine.library.operate(frame, node, "__getitem__", (owner, index))
+    if kind is Instance:
+        frame.machine.root.inspected.add(owner.cls)
+        owner = unwrapped(owner, "__getitem__") if type(index) is not slice else owner
+        kind = type(owner)
     if kind is DictValue:
         found = owner.items.get(index, MISSING) if is_key(index) else MISSING
         if found is not MISSING:

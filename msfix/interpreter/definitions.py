@@ -6,7 +6,8 @@ import ast
 
 from msfix.interpreter import calls
 from msfix.interpreter.assignment import bind
-from msfix.interpreter.machine import EXPRESSIONS, STATEMENTS, Frame, evaluate, execute
+from msfix.interpreter.dispatch import evaluate, execute, runs
+from msfix.interpreter.machine import Frame
 from msfix.interpreter.values import Class, External, Function
 from msfix.shapes.dims import Unknown, Value
 
@@ -20,7 +21,7 @@ def _scope(frame: Frame) -> Frame:
     return frame
 
 
-@EXPRESSIONS.on(ast.Lambda)
+@runs(ast.Lambda)
 def _function(frame: Frame, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> Function:
     function = Function(frame.machine.tick(), node, _scope(frame))
     for name, expression in calls.signature(node).defaults.items():
@@ -39,14 +40,14 @@ def _decorated(frame: Frame, node: ast.FunctionDef | ast.ClassDef, value: Value)
     return value
 
 
-@STATEMENTS.on(ast.FunctionDef, ast.AsyncFunctionDef)
+@runs(ast.FunctionDef, ast.AsyncFunctionDef)
 def _def(frame: Frame, node: ast.FunctionDef) -> None:
     function = _function(frame, node)
     frame.machine.defined[node] = function
     bind(frame, node.name, _decorated(frame, node, function) if node.decorator_list else function)
 
 
-@STATEMENTS.on(ast.ClassDef)
+@runs(ast.ClassDef)
 def _class(frame: Frame, node: ast.ClassDef) -> None:
     machine = frame.machine
     bases = [evaluate(frame, base) for base in node.bases]

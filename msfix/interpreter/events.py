@@ -72,7 +72,6 @@ class Event:
     constructing it are separate events with the same `api`: the first has the second as `made`.
     """
 
-    role = "other"
     made: Event | None = None
     constructs = False
     carrier: Event | None = None  # when the framework calls a loss: the call that was handed it
@@ -82,8 +81,6 @@ class Event:
     forward: Any = None  # the shape function itself
     offset = 0  # leading arguments that are not between the brackets, such as a method's tensor
     result: Value = None
-    fault: Fault | None = None
-    proven = False  # the fault is a proof, not one that a condition or a handler may excuse
     conditional = False
     shielded = False
 
@@ -99,6 +96,9 @@ class Event:
         self.direct = direct  # False when the framework makes the call on behalf of `node`
         self.root = machine.root
         self.time = machine.clock
+        self.role = "other"
+        self.fault: Fault | None = None
+        self.proven = False  # the fault is a proof, not one that a condition or a handler may excuse
         if machine.conditional:
             self.conditional = True
         if machine.shielded:

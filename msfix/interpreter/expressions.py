@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import ast
+from functools import lru_cache
 from typing import Any
 
 from msfix.interpreter import containers
 from msfix.interpreter.attributes import load_attribute
+from msfix.interpreter.dispatch import Code, compiled, compiles, evaluate, runs
 from msfix.interpreter.joins import join, may_be_missing, present
-from msfix.interpreter.machine import EXPRESSIONS, Frame, evaluate
+from msfix.interpreter.machine import Frame
 from msfix.interpreter.operators import has_huge_width
 from msfix.interpreter.values import (
     CONSTANTS,
@@ -25,77 +27,100 @@ from msfix.shapes.dims import Unknown, Value, traced
 from msfix.shapes.tensor import Tensor
 
 
-@EXPRESSIONS.on(ast.Constant)
-def _constant(frame: Frame, node: ast.Constant) -> Value:
+@compiles(ast.Constant)
+def _constant(node: ast.Constant) -> Code:
     value = node.value
-    if frame.machine.detailed and type(value) is int:
-        return traced(value, "literal", node)
-    return value if type(value) in CONSTANTS else Unknown()
+    if type(value) is int:
+        return lambda frame: traced(value, "literal", node) if frame.machine.detailed else value
+    return (lambda _frame: value) if type(value) in CONSTANTS else lambda _frame: Unknown()
 
 
-@EXPRESSIONS.on(ast.Name)
-def _name(frame: Frame, node: ast.Name) -> Value:
-    name = node.id
-    scope: Frame | None = frame
-    while scope is not None:
-        if name in scope.vars:
-            return scope.vars[name]
-        scope = scope.parent
-    return frame.machine.library.builtin(name)
+@compiles(ast.Name)
+def _name(node: ast.Name) -> Code:
+    return variable(node.id)
 
 
-@EXPRESSIONS.on(ast.Attribute)
-def _attribute(frame: Frame, node: ast.Attribute) -> Value:
-    inner: Any = node.value
-    kind = type(inner)
-    owner = frame.vars[inner.id] if kind is ast.Name and inner.id in frame.vars else EXPRESSIONS[kind](frame, inner)
-    kind = type(owner)
-    if kind is Instance:
-        found = owner.attrs.get(node.attr, MISSING)
-        if found is not MISSING and type(found) is not Choice:
-            return found
-    elif kind is External or kind is Tensor:
-        return frame.machine.library.member(frame, node, owner, node.attr)
-    return load_attribute(frame, node, owner, node.attr)
+@lru_cache(maxsize=1 << 14)
+def variable(name: str) -> Code:
+    def run(frame: Frame) -> Value:
+        scope = frame
+        while name not in scope.vars:
+            if scope.parent is None:
+                return frame.machine.library.builtin(name)
+            scope = scope.parent
+        return scope.vars[name]
+
+    return run
 
 
-@EXPRESSIONS.on(ast.Subscript)
-def _subscript(frame: Frame, node: ast.Subscript) -> Value:
-    return containers.load_item(frame, node, evaluate(frame, node.value), evaluate(frame, node.slice))
+@compiles(ast.Attribute)
+def _attribute(node: ast.Attribute) -> Code:
+    inner, name = compiled(node.value), node.attr
+
+    def run(frame: Frame) -> Value:
+        owner = inner(frame)
+        kind = type(owner)
+        if kind is Instance:
+            found = owner.attrs.get(name, MISSING)
+            if found is not MISSING and type(found) is not Choice:
+                return found
+        elif kind is External or kind is Tensor or kind is Unknown:
+            return frame.machine.library.member(frame, node, owner, name)
+        return load_attribute(frame, node, owner, name)
+
+    return run
 
 
-@EXPRESSIONS.on(ast.Slice)
-def _slice(frame: Frame, node: ast.Slice) -> Value:
-    return slice(*[part and evaluate(frame, part) for part in (node.lower, node.upper, node.step)])
+@compiles(ast.Subscript)
+def _subscript(node: ast.Subscript) -> Code:
+    owner, index = compiled(node.value), compiled(node.slice)
+    return lambda frame: containers.load_item(frame, node, owner(frame), index(frame))
 
 
-@EXPRESSIONS.on(ast.List, ast.Set)
+@compiles(ast.Slice)
+def _slice(node: ast.Slice) -> Code:
+    start, stop, step = (part and compiled(part) for part in (node.lower, node.upper, node.step))
+    return lambda frame: slice(start and start(frame), stop and stop(frame), step and step(frame))
+
+
+@runs(ast.List, ast.Set)
 def _list(frame: Frame, node: Any) -> ListValue:
     result = frame.machine.new_list([])
-    if any(type(item) is ast.Starred for item in node.elts):
+    if ast.Starred in map(type, node.elts):
         for item in node.elts:
             if type(item) is ast.Starred:
                 containers.extend(frame, result, evaluate(frame, item.value))
             else:
                 containers.append(frame, result, evaluate(frame, item))
     else:
-        result.items = [EXPRESSIONS[type(item)](frame, item) for item in node.elts]
+        result.items = [evaluate(frame, item) for item in node.elts]
     if type(node) is ast.Set:
         result.kind = "set"
         result.items = list(dict.fromkeys(result.items)) if result.items and is_constant(tuple(result.items)) else None
     return result
 
 
-@EXPRESSIONS.on(ast.Tuple)
-def _tuple(frame: Frame, node: ast.Tuple) -> Value:
-    for item in node.elts:
-        if type(item) is ast.Starred:
-            spread = _list(frame, node)
-            return containers.part_of(spread) if spread.items is None else containers.tuple_of(frame, spread.items)
-    return containers.tuple_of(frame, [EXPRESSIONS[type(item)](frame, item) for item in node.elts])
+@compiles(ast.Tuple)
+def _tuple(node: ast.Tuple) -> Code:
+    if ast.Starred in map(type, node.elts):
+        return lambda frame: _spread_tuple(frame, node)
+    parts = list(map(compiled, node.elts))
+
+    def run(frame: Frame) -> Value:
+        items = []
+        for part in parts:
+            items.append(part(frame))
+        return containers.tuple_of(frame, items)
+
+    return run
 
 
-@EXPRESSIONS.on(ast.Dict)
+def _spread_tuple(frame: Frame, node: ast.Tuple) -> Value:
+    spread = _list(frame, node)
+    return containers.part_of(spread) if spread.items is None else containers.tuple_of(frame, spread.items)
+
+
+@runs(ast.Dict)
 def _dict(frame: Frame, node: ast.Dict) -> Value:
     result = frame.machine.new_dict({})
     for key, item in zip(node.keys, node.values, strict=True):
@@ -126,7 +151,7 @@ def update_dict(frame: Frame, target: DictValue, other: Value) -> None:
         containers.store_key(frame, target, key, value)
 
 
-@EXPRESSIONS.on(ast.JoinedStr)
+@runs(ast.JoinedStr)
 def _f_string(frame: Frame, node: ast.JoinedStr) -> Value:
     parts = tuple([evaluate(frame, part) for part in node.values])
     if all(type(part) is str for part in parts) and sum(map(len, parts)) <= MAX_ITEMS:
@@ -134,7 +159,7 @@ def _f_string(frame: Frame, node: ast.JoinedStr) -> Value:
     return Unknown()
 
 
-@EXPRESSIONS.on(ast.FormattedValue)
+@runs(ast.FormattedValue)
 def _formatted(frame: Frame, node: ast.FormattedValue) -> Value:
     value = evaluate(frame, node.value)
     spec = evaluate(frame, node.format_spec) if node.format_spec else ""
@@ -146,7 +171,7 @@ def _formatted(frame: Frame, node: ast.FormattedValue) -> Value:
         return Unknown()
 
 
-@EXPRESSIONS.on(ast.Yield, ast.YieldFrom)
+@runs(ast.Yield, ast.YieldFrom)
 def _yield(frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
     value = evaluate(frame, node.value) if node.value else None
     if frame.yields is not None:
@@ -155,6 +180,6 @@ def _yield(frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
     return Unknown()
 
 
-@EXPRESSIONS.on(ast.Await, ast.Starred)
+@runs(ast.Await, ast.Starred)
 def _opaque(frame: Frame, node: ast.Await | ast.Starred) -> Value:
     return containers.part_of(evaluate(frame, node.value))

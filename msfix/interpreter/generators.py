@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import ast
 
+from msfix.interpreter.dispatch import execute
 from msfix.interpreter.laziness import reading_code
-from msfix.interpreter.machine import Frame, execute
+from msfix.interpreter.machine import Frame
 from msfix.interpreter.signatures import signature
 from msfix.interpreter.values import Function, Obj, reachable
 from msfix.shapes.dims import Value
@@ -36,7 +37,7 @@ def run_generator(frame: Frame, node: ast.FunctionDef | ast.AsyncFunctionDef, ar
     finally:
         written: set[Obj] = set(machine.written or ())
         machine.written = outer
-    machine.finished.add(node)
+    machine.reached.finished.add(node)
     handed = reachable(yields.children())
     machine.forget([obj for obj in written if obj is not yields and (obj.born < frame.born or obj in handed)])
     assert frame.parent is not None

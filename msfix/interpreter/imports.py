@@ -7,7 +7,9 @@ import os
 from pathlib import Path
 
 from msfix.interpreter import assignment, attributes, containers
-from msfix.interpreter.machine import STATEMENTS, BudgetSpent, Frame, Machine, Raised, execute
+from msfix.interpreter.dispatch import execute, runs
+from msfix.interpreter.machine import BudgetSpent, Frame, Machine, Raised
+from msfix.interpreter.module_copies import run_or_copy
 from msfix.interpreter.values import MISSING, External, Module
 from msfix.shapes.dims import Unknown, Value, unknown
 from msfix.source.file import InvalidFile, SourceFile
@@ -25,6 +27,7 @@ def new_module(machine: Machine, path: str, name: str, source: SourceFile | None
 
 def load_module(machine: Machine, path: str, name: str) -> Module:
     """The module at a path, run once in each world."""
+    machine.imports += 1
     if path in machine.modules:
         return machine.modules[path]
     source = None if package_folder(path) == path else machine.workspace.source(path)
@@ -37,7 +40,7 @@ def load_module(machine: Machine, path: str, name: str) -> Module:
     machine.shallow = machine.dead = False
     machine.steps = IMPORT_STEPS
     try:
-        run_module(module)
+        run_or_copy(module, run_module)
     finally:
         machine.restore(doubt)
         machine.guard, machine.undo_before, machine.shallow, machine.dead, machine.steps, machine.depth = saved
@@ -110,14 +113,14 @@ def module_attribute(frame: Frame, module: Module, name: str) -> Value:
     return Unknown() if found is MISSING else found
 
 
-@STATEMENTS.on(ast.Import)
+@runs(ast.Import)
 def _import(frame: Frame, node: ast.Import) -> None:
     for alias in node.names:
         chain = import_chain(frame, alias.name)
         assignment.bind(frame, alias.asname or alias.name.partition(".")[0], chain[-1 if alias.asname else 0])
 
 
-@STATEMENTS.on(ast.ImportFrom)
+@runs(ast.ImportFrom)
 def _import_from(frame: Frame, node: ast.ImportFrom) -> None:
     module = import_chain(frame, node.module or "", node.level)[-1]
     for alias in node.names:

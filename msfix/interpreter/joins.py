@@ -22,6 +22,7 @@ from msfix.shapes.tensor import Tensor
 
 MAX_OPTIONS = 6
 MAX_REACH = 64
+_PLAIN = CONSTANTS | {Tensor, Unknown}
 DIFFERS = "it depends on a condition that could not be decided"
 
 
@@ -43,7 +44,21 @@ def join(frame: Frame, a: Value, b: Value) -> Value:
             return a
     elif is_int(a) and is_int(b) and a == b:
         return a
+    if kind in _PLAIN and type(b) in _PLAIN:
+        return _either(frame, a, b)
     return _one_of(frame, [*_options(a), *_options(b)])
+
+
+def _either(frame: Frame, a: Value, b: Value) -> Unknown:
+    """The commonest case of `_one_of`: two values that are not worth telling apart."""
+    first, second = (a, b) if type(a) is Unknown else (b, a)
+    if type(second) is Unknown and (second.probe or (second.reach and second.reach != first.reach)):
+        return _one_of(frame, [a, b])
+    result = first.derive() if type(first) is Unknown else Unknown()
+    result.why = result.why or DIFFERS
+    if frame.machine.shielded:
+        result.probe = True
+    return result
 
 
 def join_all(frame: Frame, values: Iterable[Value]) -> Value:
@@ -62,24 +77,24 @@ def _options(value: Value) -> tuple[Value, ...]:
 
 
 def _one_of(frame: Frame, values: list[Value]) -> Unknown:
-    options: list[Value] = []
+    distinct: dict[int, Value] = {}
     reach: dict[Value, None] = {}
     vague = None
     probe = frame.machine.shielded
     for value in values:
-        if type(value) not in CONSTANTS:
-            reach.update(dict.fromkeys(objects_in(value)))
+        for obj in objects_in(value):
+            reach[obj] = None
         if isinstance(value, Unknown):
             vague = vague or value
             probe = probe or value.probe
-        elif not any(value is option for option in options):
-            options.append(value)
+        else:
+            distinct[id(value)] = value
+    options = distinct.values()
     # Numbers, strings and tensors alone are not worth telling apart: nothing is called or mutated through them.
-    plain = all(type(option) in CONSTANTS or type(option) is Tensor for option in options)
     result: Unknown
-    if plain or len(options) > MAX_OPTIONS:
+    if len(options) > MAX_OPTIONS or _PLAIN.issuperset(map(type, options)):
         result = Unknown()
-        if any(option is MISSING for option in options):
+        if id(MISSING) in distinct:
             return _one_of(frame, [MISSING, _one_of(frame, [value for value in values if value is not MISSING])])
     else:
         result = Choice()
@@ -92,7 +107,9 @@ def _one_of(frame: Frame, values: list[Value]) -> Unknown:
     if probe:
         result.probe = True
         # A version check picks one of these, so none is run on its own.
-        frame.machine.version_bound.update(option.node for option in options if type(option) in (Class, Function))
+        frame.machine.reached.version_bound.update(
+            option.node for option in options if type(option) in (Class, Function)
+        )
     return result
 
 
@@ -123,7 +140,7 @@ def join_variables(frame: Frame, paths: list[dict[str, Value]]) -> dict[str, Val
 
 def present(frame: Frame, value: Value) -> Value:
     """The value of an attribute or key, given that it exists."""
-    if type(value) is Choice and any(option is MISSING for option in value.options):
+    if type(value) is Choice and MISSING in value.options:
         rest = [option for option in value.options if option is not MISSING]
         if len(rest) == 1 and not value.probe:
             return rest[0]
@@ -134,7 +151,7 @@ def present(frame: Frame, value: Value) -> Value:
 
 
 def may_be_missing(value: Value) -> bool:
-    return type(value) is Choice and any(option is MISSING for option in value.options)
+    return type(value) is Choice and MISSING in value.options
 
 
 def outline(value: Value) -> object:

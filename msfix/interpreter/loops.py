@@ -9,9 +9,10 @@ from typing import Any
 from msfix.interpreter.assignment import assign, bind
 from msfix.interpreter.branches import raise_doubt
 from msfix.interpreter.containers import any_element, append, items_of, part_of, store_item, unwrapped
+from msfix.interpreter.dispatch import evaluate, execute, runs
 from msfix.interpreter.joins import join_all, join_variables, outline
 from msfix.interpreter.laziness import is_stale, reading_code
-from msfix.interpreter.machine import EXPRESSIONS, STATEMENTS, Frame, Loop, Raised, evaluate, execute
+from msfix.interpreter.machine import Frame, Loop, Raised
 from msfix.interpreter.operators import truth
 from msfix.interpreter.values import Instance, ListValue
 from msfix.shapes.dims import Unknown, Value
@@ -211,12 +212,12 @@ def _loop_over(frame: Frame, node: ast.For | ast.comprehension, body: Callable[[
     return run.finish(True, orelse)
 
 
-@STATEMENTS.on(ast.For, ast.AsyncFor)
+@runs(ast.For, ast.AsyncFor)
 def _for(frame: Frame, node: ast.For) -> bool:
     return _loop_over(frame, node, lambda: execute(frame, node.body), node.orelse)
 
 
-@STATEMENTS.on(ast.While)
+@runs(ast.While)
 def _while(frame: Frame, node: ast.While) -> bool:
     run = _Run(frame, node, lambda: execute(frame, node.body))
     while True:
@@ -234,7 +235,7 @@ def _while(frame: Frame, node: ast.While) -> bool:
     return run.finish(type(node.test) is not ast.Constant, node.orelse)
 
 
-@STATEMENTS.on(ast.Break, ast.Continue)
+@runs(ast.Break, ast.Continue)
 def _leave(frame: Frame, node: ast.stmt) -> bool:
     if frame.loop is not None:
         (frame.loop.breaks if type(node) is ast.Break else frame.loop.continues).append(dict(frame.vars))
@@ -272,7 +273,7 @@ def _comprehend(frame: Frame, generators: list[ast.comprehension], emit: Callabl
     level(0)
 
 
-@EXPRESSIONS.on(ast.ListComp, ast.GeneratorExp, ast.SetComp)
+@runs(ast.ListComp, ast.GeneratorExp, ast.SetComp)
 def _list_comprehension(frame: Frame, node: ast.ListComp) -> ListValue:
     result = frame.machine.new_list([])
     writes = frame.machine.weak_writes
@@ -290,7 +291,7 @@ def _list_comprehension(frame: Frame, node: ast.ListComp) -> ListValue:
     return result
 
 
-@EXPRESSIONS.on(ast.DictComp)
+@runs(ast.DictComp)
 def _dict_comprehension(frame: Frame, node: ast.DictComp) -> Value:
     result = frame.machine.new_dict({})
 

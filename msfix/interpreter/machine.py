@@ -10,8 +10,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Protocol
 
 from msfix.interpreter.events import Event, Root
+from msfix.interpreter.reached import Reached
 from msfix.interpreter.values import (
-    CONSTANTS,
+    INERT,
+    MUTABLE,
     Binding,
     Class,
     DictValue,
@@ -60,7 +62,9 @@ class Library(Protocol):
     def inherited(self, frame: Frame, instance: Instance, base: External, name: str) -> Value: ...
     def assigned(self, frame: Frame, owner: Value, name: str, value: Value) -> None: ...
     def absent(self, frame: Frame, node: Any, instance: Instance, name: str) -> None: ...
-    def call(self, callee: Value, call: Call) -> Value: ...
+    def model_of(self, callee: External) -> Callable[[Call], Value]: ...
+    def call_instance(self, instance: Instance, call: Call) -> Value: ...
+    def call_other(self, callee: Value, call: Call) -> Value: ...
     def operate(self, frame: Frame, node: Any, method: str, operands: tuple[Value, ...]) -> Value: ...
     def unpack(self, frame: Frame, value: Value, count: int) -> list[Value] | None: ...
     def is_class(self, external: External) -> bool: ...
@@ -78,11 +82,6 @@ class Loop:
 class Frame(Obj):
     """The variables of a module, class body, call or comprehension."""
 
-    function: Function | None = None
-    call: Call | None = None
-    receiver: Value = None  # `self`, in a method
-    loop: Loop | None = None
-    outer: dict[str, Frame] | None = None  # names declared global or nonlocal
     yields: ListValue | None = None
     is_class_body = False
     annotated: list[str]
@@ -94,6 +93,12 @@ class Frame(Obj):
         self.parent = parent
         self.vars = names
         self.returns: list[Value] = []
+        self.watched = 0
+        self.function: Function | None = None
+        self.call: Call | None = None
+        self.receiver: Value = None  # `self`, in a method
+        self.loop: Loop | None = None
+        self.outer: dict[str, Frame] | None = None  # names declared global or nonlocal
 
     def children(self) -> list[Value]:
         return [*self.vars.values(), self.parent]
@@ -117,9 +122,19 @@ Doubt = tuple[int, bool, bool]
 class Machine:
     """One world of modules, in which roots run one after another."""
 
+    # Python reads attributes slowly from an instance that has this many, unless they are slots.
+    __slots__ = (
+        "_suspended", "active", "argv", "cell_calls", "cell_depth", "clock", "conditional", "config_swap", "dead",
+        "defined", "depth", "detailed", "entered", "faults", "folder", "forgotten", "guard", "guessing", "imports",
+        "inert_loops", "layers_made", "library", "loaded", "mode", "mode_time", "modes", "modules", "oldest_write",
+        "patched", "program", "reached", "root", "search_path", "settling", "shallow", "shielded", "size_reads",
+        "steps", "summaries", "summarise", "undo", "undo_before", "weak_writes", "workspace", "written",
+    )  # fmt: skip
+
     def __init__(self, workspace: Workspace, library: Library, root: Root, *, detailed: bool = False) -> None:
         self.workspace = workspace
         self.library = library
+        self.program: dict[Any, Callable[[Frame], Any]] = {}  # node -> its code
         self.root = root
         self.detailed = detailed  # keep origins and the history of bindings
         self.summarise = not detailed
@@ -162,10 +177,9 @@ class Machine:
         self.undo_before = 0  # objects born before this are restored when the root ends
         self.undo: dict[Obj, dict[str, Any]] = {}
         self.defined: dict[Any, Any] = {}  # def or class node -> what it last made, before decorators
-        self.finished: set[Any] = set()  # function nodes that ran to their end
-        self.version_bound: set[Any] = set()  # def and class nodes among which a version check picks
-        self.taken: set[Any] = set()  # first nodes of the arms that ran
-        self.skipped: dict[Any, set[Any]] = {}  # function node -> first nodes of the arms that did not
+        self.reached = Reached()
+        self.loaded: dict[Any, Any] = {}  # modules that can be copied
+        self.imports = 0
 
     def tick(self) -> int:
         self.clock += 1
@@ -183,9 +197,9 @@ class Machine:
         return DictValue(self.tick(), items)
 
     def new_instance(self, cls: Class | External, model: Any = None) -> Instance:
-        instance = Instance(self.tick(), cls)
-        if model is not None:
-            instance.model = model
+        self.clock += 1
+        instance = Instance(self.clock, cls)
+        instance.model = model
         return instance
 
     def record(self, event: Event) -> Event:
@@ -207,7 +221,7 @@ class Machine:
             self.written.append(obj)
         if obj.watched or obj.born < self.oldest_write or obj.born < self.undo_before:
             self._changing(obj)
-            if obj.watched and stored is not None:
+            if obj.watched and type(stored) not in INERT:
                 watch(stored, self.clock)
         if obj.born > self.guard:
             return True
@@ -262,40 +276,12 @@ def watch(value: Value, time: int) -> None:
     pending = [value]
     while pending:
         item = pending.pop()
-        if isinstance(item, Obj):
+        kind = type(item)
+        if kind in MUTABLE:
             if not item.watched:
                 item.watched = time
                 pending += item.children()
-        elif type(item) not in CONSTANTS:
+        elif kind is tuple:
+            pending += item
+        elif kind not in INERT:
             pending += objects_in(item)
-
-
-class Dispatch(dict[type, Callable[..., Any]]):
-    """Node type -> handler. Filled by the modules that implement expressions and statements."""
-
-    def on(self, *kinds: type) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-        def register(handler: Callable[..., Any]) -> Callable[..., Any]:
-            self.update(dict.fromkeys(kinds, handler))
-            return handler
-
-        return register
-
-
-EXPRESSIONS = Dispatch()
-STATEMENTS = Dispatch()
-
-
-def evaluate(frame: Frame, node: Any) -> Value:
-    return EXPRESSIONS[type(node)](frame, node)
-
-
-def execute(frame: Frame, block: list[Any]) -> bool:
-    """Run statements. Returns True if no path reaches their end, because each returned, broke or continued."""
-    machine = frame.machine
-    machine.steps -= len(block)
-    if machine.steps < 0:
-        raise BudgetSpent
-    for statement in block:  # noqa: SIM110 - the hottest loop; a generator would slow it
-        if STATEMENTS[type(statement)](frame, statement):
-            return True
-    return False

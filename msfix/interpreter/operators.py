@@ -8,8 +8,9 @@ from collections.abc import Callable
 from typing import Any
 
 from msfix.interpreter import attributes, calls, containers
+from msfix.interpreter.dispatch import Code, compiled, compiles
 from msfix.interpreter.joins import join_all, may_be_missing
-from msfix.interpreter.machine import EXPRESSIONS, Frame, evaluate
+from msfix.interpreter.machine import Frame
 from msfix.interpreter.values import (
     CONSTANTS,
     MAX_ITEMS,
@@ -156,18 +157,24 @@ def compare(frame: Frame, node: Any, kind: type, a: Value, b: Value) -> Value:
     return not outcome if kind in (ast.IsNot, ast.NotIn, ast.NotEq) else outcome
 
 
-@EXPRESSIONS.on(ast.Compare)
-def _compare(frame: Frame, node: ast.Compare) -> Value:
-    left = evaluate(frame, node.left)
-    result: Value = True
-    for op, operand in zip(node.ops, node.comparators, strict=True):
-        right = evaluate(frame, operand)
-        outcome = compare(frame, node, type(op), left, right)
-        if outcome is False:
-            return False
-        result = outcome if result is True else _blurred(result, outcome)
-        left = right
-    return result
+@compiles(ast.Compare)
+def _compare(node: ast.Compare) -> Code:
+    first = compiled(node.left)
+    steps = list(zip(map(type, node.ops), map(compiled, node.comparators), strict=True))
+
+    def run(frame: Frame) -> Value:
+        left = first(frame)
+        result: Value = True
+        for kind, operand in steps:
+            right = operand(frame)
+            outcome = compare(frame, node, kind, left, right)
+            if outcome is False:
+                return False
+            result = outcome if result is True else _blurred(result, outcome)
+            left = right
+        return result
+
+    return run
 
 
 def _arithmetic(symbol: str, apply: Callable[[Any, Any], Any], a: Any, b: Any) -> Value:
@@ -180,7 +187,7 @@ def _arithmetic(symbol: str, apply: Callable[[Any, Any], Any], a: Any, b: Any) -
     if type(result) is int:
         if result.bit_length() > MAX_BITS:
             return Unknown()
-        return dims.computed(result, symbol, a, b) if isinstance(a, int) and isinstance(b, int) else result
+        return dims.traced(result, symbol, a, b) if type(a) is Traced or type(b) is Traced else result
     return result if type(result) in _NUMBERS else Unknown()
 
 
@@ -243,22 +250,35 @@ def binary(frame: Frame, node: Any, kind: type, a: Value, b: Value) -> Value:
     return _sequence_arithmetic(frame, symbol, a, b)
 
 
-@EXPRESSIONS.on(ast.BinOp)
-def _binary(frame: Frame, node: ast.BinOp) -> Value:
-    return binary(frame, node, type(node.op), evaluate(frame, node.left), evaluate(frame, node.right))
+@compiles(ast.BinOp)
+def _binary(node: ast.BinOp) -> Code:
+    kind, left, right = type(node.op), compiled(node.left), compiled(node.right)
+    return lambda frame: binary(frame, node, kind, left(frame), right(frame))
 
 
-@EXPRESSIONS.on(ast.UnaryOp)
-def _unary(frame: Frame, node: ast.UnaryOp) -> Value:
-    value = evaluate(frame, node.operand)
-    if type(node.op) is ast.Not:
-        holds = truth(frame, value)
-        if holds is not None:
-            return not holds
-        result = _blurred(value)
-        result.ambient = isinstance(value, Unknown) and value.ambient
-        return result
-    name = "neg" if type(node.op) is ast.USub else "pos" if type(node.op) is ast.UAdd else "invert"
+@compiles(ast.UnaryOp)
+def _unary(node: ast.UnaryOp) -> Code:
+    kind, inner = type(node.op), node.operand
+    if kind is ast.USub and type(inner) is ast.Constant and type(inner.value) is int:
+        number = -inner.value
+        return lambda _frame: number
+    operand = compiled(inner)
+    if kind is ast.Not:
+        return lambda frame: _negated(frame, operand(frame))
+    name = "neg" if kind is ast.USub else "pos" if kind is ast.UAdd else "invert"
+    return lambda frame: _signed(frame, node, name, operand(frame))
+
+
+def _negated(frame: Frame, value: Value) -> Value:
+    holds = truth(frame, value)
+    if holds is not None:
+        return not holds
+    result = _blurred(value)
+    result.ambient = isinstance(value, Unknown) and value.ambient
+    return result
+
+
+def _signed(frame: Frame, node: ast.UnaryOp, name: str, value: Value) -> Value:
     if type(value) is Tensor:
         return frame.machine.library.operate(frame, node, f"__{name}__", (value,))
     if isinstance(value, int) or (type(value) is float and name != "invert"):

@@ -9,8 +9,9 @@ from msfix.interpreter import attributes, calls
 from msfix.interpreter.assignment import assign, bind
 from msfix.interpreter.branches import fork
 from msfix.interpreter.containers import part_of
+from msfix.interpreter.dispatch import Code, compiled, compiles, evaluate, execute, runs
 from msfix.interpreter.joins import join_variables
-from msfix.interpreter.machine import STATEMENTS, Frame, Raised, evaluate, execute
+from msfix.interpreter.machine import Frame, Raised
 from msfix.interpreter.operators import truth
 from msfix.interpreter.values import MISSING, Instance
 from msfix.shapes.dims import Unknown
@@ -22,23 +23,39 @@ _UNRELATED_ERRORS = frozenset(
 )
 
 
-@STATEMENTS.on(ast.Expr)
-def _expression(frame: Frame, node: ast.Expr) -> None:
-    evaluate(frame, node.value)
+@compiles(ast.Expr)
+def _expression(node: ast.Expr) -> Code:
+    if type(node.value) is ast.Constant:
+        return _nothing
+    expression = compiled(node.value)
+
+    def run(frame: Frame) -> None:
+        expression(frame)
+
+    return run
 
 
-@STATEMENTS.on(ast.Return)
-def _return(frame: Frame, node: ast.Return) -> bool:
-    frame.returns.append(node.value and evaluate(frame, node.value))
-    return True
+def _nothing(_frame: Frame) -> None:
+    return None
 
 
-@STATEMENTS.on(ast.Raise)
+@compiles(ast.Return)
+def _return(node: ast.Return) -> Code:
+    expression = _nothing if node.value is None else compiled(node.value)
+
+    def run(frame: Frame) -> bool:
+        frame.returns.append(expression(frame))
+        return True
+
+    return run
+
+
+@runs(ast.Raise)
 def _raise(frame: Frame, _node: ast.Raise) -> None:
     raise Raised(frame)
 
 
-@STATEMENTS.on(ast.Assert)
+@runs(ast.Assert)
 def _assert(frame: Frame, node: ast.Assert) -> None:
     # A script that refuses its default options is run with others, so it goes on.
     if truth(frame, evaluate(frame, node.test)) is False and (frame.receiver is not None or frame.machine.root.alone):
@@ -63,7 +80,7 @@ def _imports_project_only(frame: Frame, block: list[ast.stmt]) -> bool:
     return True
 
 
-@STATEMENTS.on(ast.Try, getattr(ast, "TryStar", ast.Try))
+@runs(ast.Try, getattr(ast, "TryStar", ast.Try))
 def _try(frame: Frame, node: ast.Try) -> bool:
     left = _try_and_handle(frame, node)
     return execute(frame, node.finalbody) or left
@@ -108,7 +125,7 @@ def _try_and_handle(frame: Frame, node: ast.Try) -> bool:
         return True
 
 
-@STATEMENTS.on(ast.With, ast.AsyncWith)
+@runs(ast.With, ast.AsyncWith)
 def _with(frame: Frame, node: ast.With) -> bool:
     swallows = False
     managers = []

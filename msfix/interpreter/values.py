@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import ast
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msfix.shapes.dims import Traced, Unknown, Value
+from msfix.shapes.tensor import Tensor
 
 if TYPE_CHECKING:
     from msfix.interpreter.calls import Call
@@ -55,6 +56,10 @@ class Binding(NamedTuple):
     parameter: bool = False
 
 
+MUTABLE: set[type] = set()
+"""The subclasses of `Obj`."""
+
+
 class Obj:
     """A mutable object. `born` orders it against branches; a summary may depend on it since time `watched`."""
 
@@ -63,6 +68,9 @@ class Obj:
     touched = 0  # when it last changed
     shared = False  # a summary handed it out more than once, so it stands for several objects
     history: dict[str, list[Binding]] | None = None
+
+    def __init_subclass__(cls) -> None:
+        MUTABLE.add(cls)
 
     def children(self) -> list[Value]:
         raise NotImplementedError
@@ -121,12 +129,17 @@ class DictValue(Obj):
 class External:
     """A module, class or function outside the project, by canonical name. There is one object for each name."""
 
-    __slots__ = ("framework", "members", "name")
+    __slots__ = ("framework", "members", "name", "run")
 
     def __init__(self, name: str, framework: bool) -> None:
         self.name = name
         self.framework = framework
         self.members: dict[str, Value] = {}
+        self.run: Callable[[Call], Value] = self._first_run
+
+    def _first_run(self, call: Call) -> Value:
+        self.run = call.machine.library.model_of(self)
+        return self.run(call)
 
     def __repr__(self) -> str:
         return self.name
@@ -154,15 +167,16 @@ class Class(Obj):
 class Instance(Obj):
     """`model` is the library's own state for an instance of, or derived from, an external class."""
 
-    open = False  # it may have attributes that are not in `attrs`
-    model: Any = None
-    made: Event | None = None  # the call of the external constructor
     creator: Call | None = None  # the call of the project's class
 
     def __init__(self, born: int, cls: Class | External) -> None:
         self.born = born
+        self.watched, self.shared = 0, False  # read often, and a class's default is slow to find
         self.cls = cls
         self.attrs: dict[str, Value] = {}
+        self.open = False  # it may have attributes that are not in `attrs`
+        self.model: Any = None
+        self.made: Event | None = None  # the call of the external constructor
 
     @property
     def mro(self) -> tuple[Value, ...]:
@@ -224,6 +238,11 @@ class Super:
         self.receiver = receiver
 
 
+INERT = CONSTANTS | {Tensor, External, Module}
+"""The types of values that hold no mutable object."""
+_DATA = frozenset({Instance, ListValue, DictValue})
+
+
 def is_constant(value: Value) -> bool:
     kind = type(value)
     return kind in CONSTANTS or (kind is tuple and all(map(is_constant, value)))
@@ -239,27 +258,29 @@ def is_too_large(value: tuple[Value, ...]) -> bool:
     return bool(pending) or left < -4
 
 
-def objects_in(value: Value) -> list[Obj]:
+def objects_in(value: Value) -> Sequence[Obj]:
     """The mutable objects that a value holds directly."""
-    if isinstance(value, Obj):
-        return [value]
     kind = type(value)
+    if kind in INERT:
+        return ()
+    if kind in MUTABLE:
+        return (value,)
     if kind is tuple:
-        return [found for item in value if type(item) not in CONSTANTS for found in objects_in(item)]
+        return [found for item in value if type(item) not in INERT for found in objects_in(item)]
     if kind is Bound:
         return objects_in((value.callee, *value.args, *(value.kwargs or {}).values()))
-    return list(value.reach) if isinstance(value, Unknown) else []
+    return value.reach if isinstance(value, Unknown) else ()
 
 
-def reachable(values: list[Value], through: tuple[type, ...] = (Instance, ListValue, DictValue)) -> list[Any]:
-    """Every object of the given types that can be reached from the values through such objects."""
+def reachable(values: list[Value]) -> list[Any]:
+    """Every instance, list and dict that can be reached from the values through such objects."""
     found: dict[Obj, None] = {}
-    pending = list(reversed(values))
+    pending = values[::-1]
     while pending:
         value = pending.pop()
-        if type(value) not in CONSTANTS:
+        if type(value) not in INERT:
             for obj in objects_in(value):
-                if isinstance(obj, through) and obj not in found:
+                if obj not in found and type(obj) in _DATA:
                     found[obj] = None
-                    pending += reversed(obj.children())
+                    pending += obj.children()[::-1]
     return list(found)

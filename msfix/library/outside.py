@@ -10,11 +10,11 @@ from typing import Any
 from msfix.interpreter import containers
 from msfix.interpreter.calls import Call, call_unknown
 from msfix.interpreter.machine import Frame
-from msfix.interpreter.summaries import summarised
 from msfix.interpreter.values import MISSING, Bound, DictValue, External, Instance, ListValue, Super
 from msfix.library import catalogue, tensors
 from msfix.library.externals import MODULES, external, find_api
 from msfix.library.framework import cells, datasets, layers, names, training, transforms  # noqa: F401
+from msfix.library.models import Model, model_of
 from msfix.library.python import (  # noqa: F401
     arguments,
     classes,
@@ -28,7 +28,6 @@ from msfix.library.python import (  # noqa: F401
     stdlib,
 )
 from msfix.library.registry import APIS
-from msfix.library.shape_calls import signature_fault
 from msfix.shapes.dims import Unknown, Value, unknown
 from msfix.shapes.tensor import Tensor
 
@@ -41,6 +40,7 @@ _READS_ONLY = frozenset(
     count""".split()  # noqa: SIM905
 )
 """Methods that change no shape in their receiver or arguments, whoever defines them."""
+_BUILTINS = {name: external(f"builtins.{name}") for name in dir(builtins)}
 _BUILTIN_TYPES = {ListValue: "list", DictValue: "dict", str: "str", tuple: "tuple"}
 
 
@@ -54,7 +54,7 @@ class Outside:
             module.vars.update({name: external(api, True) for name, api in _CONVENTIONAL.items()}, np=external("np"))
 
     def builtin(self, name: str) -> Value:
-        return external(f"builtins.{name}") if hasattr(builtins, name) else unknown(f"`{name}` is not defined")
+        return _BUILTINS.get(name) or unknown(f"`{name}` is not defined")
 
     def exported(self, module: External) -> tuple[str, ...]:
         if module.framework:
@@ -74,7 +74,8 @@ class Outside:
                 return Unknown()
             return tensors.tensor_member(frame, node, owner, name)
         if isinstance(owner, Unknown):
-            return owner.derive() if f"Tensor.{name}" in patched else tensors.unknown_member(frame, node, owner, name)
+            is_patched = patched and f"Tensor.{name}" in patched
+            return owner.derive() if is_patched else tensors.unknown_member(frame, node, owner, name)
         if kind is Super:
             return Bound(external(f"builtins.object.{name}"), (owner.receiver,))
         if kind in _BUILTIN_TYPES:
@@ -102,12 +103,12 @@ class Outside:
     def absent(self, frame: Frame, node: Any, instance: Instance, name: str) -> None:
         cells.report_absent(frame, node, instance, name)
 
-    def call(self, callee: Value, call: Call) -> Value:
-        kind = type(callee)
-        if kind is External:
-            return _call_external(callee, call)
-        if kind is Instance:
-            return cells.call_instance(callee, call)
+    def model_of(self, callee: External) -> Model:
+        return model_of(callee)
+
+    call_instance = staticmethod(cells.call_instance)
+
+    def call_other(self, callee: Value, call: Call) -> Value:
         method = getattr(getattr(call.node, "func", None), "attr", None) if call.direct else None
         if method == "size" and (result := tensors.call_size(call)) is not None:
             return result
@@ -115,8 +116,7 @@ class Outside:
             return containers.part_of(callee) if getattr(callee, "reach", None) else _opaque(callee, call)
         return call_unknown(callee, call)
 
-    def operate(self, frame: Frame, node: Any, method: str, operands: tuple[Value, ...]) -> Value:
-        return tensors.operate(frame, node, method, operands)
+    operate = staticmethod(tensors.operate)
 
     def unpack(self, frame: Frame, value: Value, count: int) -> list[Value] | None:
         return tensors.unpack(frame, value, count)
@@ -139,28 +139,3 @@ def _opaque(callee: Value, call: Call) -> Unknown:
     result = call.opaque()
     result.probe = result.probe or getattr(callee, "probe", False)
     return result
-
-
-def _call_external(callee: External, call: Call) -> Value:
-    name = callee.name
-    api = APIS.get(name)
-    if callee.framework:
-        kind = catalogue.kind(name)
-        if kind in ("cell", "primitive", "class") and (api is None or api.form != "special"):
-            if name not in ("ms.Tensor", "ms.Parameter"):
-                return summarised(callee, call, layers.construct) if kind != "class" else layers.construct(callee, call)
-        elif name.endswith(".__init__"):
-            return layers.initialise_base(external(name.removesuffix(".__init__"), True), call)
-        if name not in call.machine.patched:
-            is_method = kind == "method" or name.startswith("Tensor.")
-            fault = tensors.check_method(name, call) if is_method else signature_fault(catalogue.check_call, name, call)
-            if fault is not None:
-                return layers.refuse(name, call, fault)
-    if api is not None and api.form == "special":
-        return api.handler(call)
-    if callee.framework or name.startswith(("np.", "ndarray.")):
-        result = numbers.numpy_scalar(name, call)
-        return tensors.call_function(name, call) if result is None else result
-    if name.startswith("any."):
-        return tensors.call_portable(name[4:], call)
-    return stdlib.call_other(callee, call)

@@ -69,7 +69,7 @@ class Layer:
 class Parameters:
     """The parameters of a shape function, and how a caller's keywords map to them."""
 
-    __slots__ = ("defaults", "names", "positional", "required", "takes_args", "takes_kwargs")
+    __slots__ = ("_keywords_after", "defaults", "names", "positional", "required", "takes_args", "takes_kwargs")
 
     def __init__(self, function: Callable[..., Any], skip: int = 0) -> None:
         code = function.__code__
@@ -77,6 +77,7 @@ class Parameters:
         self.names = code.co_varnames[skip : code.co_argcount + code.co_kwonlyargcount]
         self.required = len(self.positional) - len(function.__defaults__ or ())
         self.defaults = dict(zip(self.positional[self.required :], function.__defaults__ or (), strict=False))
+        self._keywords_after = [frozenset(self.names[count:]) for count in range(len(self.positional) + 1)]
         self.takes_args = bool(code.co_flags & 0x04)
         self.takes_kwargs = bool(code.co_flags & 0x08)
 
@@ -90,6 +91,8 @@ class Parameters:
         """The keywords under this function's own names. Raises `Undecided` if the call does not fit."""
         if count > len(self.positional) and not self.takes_args:
             raise Undecided
+        if count >= self.required and self._keywords_after[min(count, len(self.positional))].issuperset(keywords):
+            return keywords
         bound = {}
         for keyword, value in keywords.items():
             name = keyword if keyword in self.names else self.name_for(keyword)

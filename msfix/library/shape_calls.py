@@ -11,14 +11,14 @@ from msfix.interpreter.calls import Call
 from msfix.interpreter.events import Event
 from msfix.interpreter.proofs import record_fault
 from msfix.interpreter.values import ANY_KEYWORD, CONSTANTS, MAX_ITEMS, SPREAD, Choice, ListValue
-from msfix.library.registry import Parameters
+from msfix.library.registry import DType, Parameters
 from msfix.library.versions import TARGET
 from msfix.shapes.dims import Unknown, Value
 from msfix.shapes.faults import Fault, Undecided
 from msfix.shapes.tensor import Tensor
 
 _PARAMETERS: dict[object, Parameters] = {}
-_PLAIN = CONSTANTS | {Tensor, Unknown}
+_PLAIN = CONSTANTS | {Tensor, Unknown, DType, slice}
 _FITTING: set[tuple[Any, ...]] = set()
 Check = Callable[[str, int, tuple[str, ...]], Fault | None]
 
@@ -54,8 +54,10 @@ def _nested(value: Value, depth: int, allowance: list[int]) -> Value:
 
 def new_event(api: str, role: str, call: Call) -> Event:
     args, kwargs = call.args, call.kwargs
-    if not _PLAIN.issuperset(map(type, args)):
-        args = [plain(value) for value in args]
+    for value in args:
+        if type(value) not in _PLAIN:
+            args = list(map(plain, args))
+            break
     if kwargs and not _PLAIN.issuperset(map(type, kwargs.values())):
         kwargs = {name: plain(value) for name, value in kwargs.items()}
     event = Event(api, call.frame, call.node, args, kwargs, call.direct)
@@ -68,7 +70,7 @@ def new_event(api: str, role: str, call: Call) -> Event:
 def signature_fault(check: Check, api: str, call: Call, hidden: int = 0) -> Fault | None:
     """What MindSpore's own signature says of the call."""
     if not call.loose:
-        key = (check, api, len(call.args) - hidden, tuple(call.kwargs), TARGET.get())
+        key = (check, api, len(call.args) - hidden, tuple(call.kwargs) if call.kwargs else (), TARGET.get())
         if key in _FITTING:
             return None
         fault = check(*key[1:4])
@@ -104,7 +106,11 @@ def run_shape_function(event: Event, handler: Any, call: Call, *, on_mindspore: 
             record_fault(event, fault)
             return result
         result = None
-    event.result = result = _stamped(result, event, call)
+    if type(result) is Tensor and result.source is None and result not in event.args:
+        result.source = event
+    else:
+        result = _stamped(result, event, call)
+    event.result = result
     call.frame.machine.root.events.append(event)
     return result
 

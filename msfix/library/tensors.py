@@ -12,8 +12,8 @@ from msfix.interpreter.proofs import record_fault
 from msfix.interpreter.values import Bound, ListValue
 from msfix.library import catalogue
 from msfix.library.externals import external, find_api
-from msfix.library.registry import DType, special
-from msfix.library.shape_calls import new_event, run_shape_function, signature_fault, tensors_in
+from msfix.library.registry import APIS, DType, special
+from msfix.library.shape_calls import new_event, run_shape_function, tensors_in
 from msfix.shapes.axes import element_count
 from msfix.shapes.dims import Unknown, Value, is_int, unknown
 from msfix.shapes.faults import Fault, Undecided
@@ -106,14 +106,14 @@ def unknown_member(frame: Frame, node: Any, owner: Unknown, name: str) -> Value:
 
 def call_function(api: str, call: Call) -> Value:
     """A modelled function or method, whose signature is already checked."""
-    model = find_api(api)
+    model = APIS.get(api) or find_api(api)
     if model is None:
         return call.opaque()
     is_numpy = api.startswith(("np.", "ndarray."))
     if (
         api.startswith(("ops.", "mint."))
         and model.role not in ("convert", "placeholder")
-        and not call.machine.conditional
+        and not call.frame.machine.conditional
     ):
         mark_as_tensor(call.args[0] if call.args else None)
     event = new_event(api, model.role, call)
@@ -183,8 +183,10 @@ def operate(frame: Frame, node: Any, method: str, operands: tuple[Value, ...]) -
         operands = (first, (operands[1],))  # one index of rows, which must not become one index for each axis
     elif method == "__getitem__" and getattr(operands[1], "is_count", False):
         operands = (first, 0)  # any row has the shape of the first
-    tensors = [value for value in operands[: 1 if method == "__getitem__" else 2] if type(value) is Tensor]
     call = Call(frame, node, operands, {}, type(node) is ast.BinOp)
+    if type(first) is Tensor and not first.numpy and not first.foreign:
+        return call_function(f"Tensor.{method}", call)
+    tensors = [value for value in operands[: 1 if method == "__getitem__" else 2] if type(value) is Tensor]
     if any(not x.numpy and not x.foreign for x in tensors):
         return call_function(f"Tensor.{method}", call)
     if any(x.foreign for x in tensors):
@@ -220,10 +222,6 @@ def unpack(frame: Frame, value: Value, count: int) -> list[Value] | None:
     if not frame.machine.guard and not frame.machine.shielded:
         x.shape = x.tail = shape
     return list(shape)
-
-
-def check_method(api: str, call: Call) -> Fault | None:
-    return signature_fault(catalogue.check_call, api, call, hidden=1) if call.offset else None
 
 
 @special("ops.shape ops.Shape.__call__")

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from msfix.interpreter.calls import signature
+from msfix.interpreter.dispatch import evaluate
 from msfix.interpreter.events import Event, Root, Site
-from msfix.interpreter.machine import BudgetSpent, Frame, Raised, SharedWrite, evaluate
+from msfix.interpreter.machine import BudgetSpent, Frame, Raised, SharedWrite
 from msfix.interpreter.values import Binding, Instance, Obj
 from msfix.rewrite.syntax import dotted, enclosing, reads, scope_of, writes
 from msfix.shapes.dims import Traced, Unknown, Value

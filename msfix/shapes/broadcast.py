@@ -9,16 +9,12 @@ from msfix.shapes.tensor import Tensor
 
 def broadcast(a: Tensor, b: Tensor) -> Tensor:
     """The result of an elementwise operator on `a` and `b`. Its dtype is left unknown."""
-    if _same_shape(a, b):
+    if b.shape == () or _same_shape(a, b):
         return a.like()
     rank = max(len(a.tail), len(b.tail))
-    dims: list[Dim] = []
-    clashed = False
-    for left, right in zip(_padded(a, rank), _padded(b, rank), strict=True):
-        size = _stretch(left, right)
-        clashed = clashed or size is None
-        dims.append(Unknown() if size is None else size)
-    shape = tuple(dims)
+    dims = list(map(_stretch, _padded(a, rank), _padded(b, rank)))
+    clashed = None in dims
+    shape: Shape = tuple([Unknown() if size is None else size for size in dims] if clashed else dims)  # type: ignore[arg-type]
     result = Tensor(tail=shape) if a.shape is None or b.shape is None else Tensor(shape)
     if clashed:
         raise Fault("broadcast", f"cannot broadcast {a} with {b}", result)
@@ -36,8 +32,10 @@ def _same_shape(a: Tensor, b: Tensor) -> bool:
 
 
 def _padded(x: Tensor, rank: int) -> Shape:
-    missing = range(rank - len(x.tail))
-    return (*(Unknown() if x.shape is None else 1 for _ in missing), *x.tail)
+    missing = rank - len(x.tail)
+    if x.shape is None and missing:
+        return (*[Unknown() for _ in range(missing)], *x.tail)
+    return (1,) * missing + x.tail
 
 
 def _may_be_one(dim: Dim) -> bool:
@@ -46,7 +44,7 @@ def _may_be_one(dim: Dim) -> bool:
 
 def _stretch(left: Dim, right: Dim) -> Dim | None:
     """The size of one axis of the result, or None if the two sizes provably clash."""
-    if right == 1 or same(left, right):
+    if left is right or right == 1 or same(left, right):
         return left
     if left == 1:
         return right

@@ -102,7 +102,10 @@ def same(a: Dim, b: Dim) -> bool:
     """Provably equal."""
     if isinstance(a, int):
         return a == b
-    return a is b or monomial(a) == monomial(b)
+    if a is b:
+        return True
+    # A lone unknown is never stored as a product.
+    return bool(a.factors) and not isinstance(b, int) and a.factors == b.factors and a.coefficient == b.coefficient
 
 
 def differ(a: Dim, b: Dim) -> bool:
@@ -115,7 +118,7 @@ def differ(a: Dim, b: Dim) -> bool:
 
 def mul(a: Dim, b: Dim) -> Dim:
     if isinstance(a, int) and isinstance(b, int):
-        return computed(a * b, "*", a, b)
+        return traced(a * b, "*", a, b) if type(a) is Traced or type(b) is Traced else a * b
     (ca, fa), (cb, fb) = monomial(a), monomial(b)
     return _from_monomial(ca * cb, fa + fb)
 

@@ -8,7 +8,7 @@ from functools import reduce
 
 from msfix.shapes.axes import common, trailing, unknowns
 from msfix.shapes.broadcast import broadcast
-from msfix.shapes.dims import Dim, Unknown, Value, differ, exact_div, is_int, same
+from msfix.shapes.dims import Dim, Shape, Traced, Unknown, Value, differ, exact_div, is_int, same
 from msfix.shapes.faults import Fault, Undecided
 from msfix.shapes.tensor import Tensor
 
@@ -16,6 +16,8 @@ _GAP = Unknown()
 """Stands for any number of axes while a result is put together."""
 
 _MOST_READINGS = 16
+_BASIC = frozenset({int, Traced, slice})
+_WHOLE = slice(None)
 
 
 def slice_length(size: Dim, part: slice) -> Dim:
@@ -43,6 +45,8 @@ def subscript(x: Tensor, index: Value, numpy: bool = False) -> Tensor:
     items = index if isinstance(index, tuple) else (index,)
     if isinstance(index, list) and not all(isinstance(item, int) for item in index):
         return Tensor(None, x.dtype)  # MindSpore may read it as a tuple
+    if x.shape is not None and len(items) <= len(x.shape) and _BASIC.issuperset(map(type, items)):
+        return _basic(x.shape, items, x.dtype)
     choices = [_readings(item) for item in items]
     readings = list(itertools.islice(itertools.product(*choices), _MOST_READINGS + 1))
     if not readings or len(readings) > _MOST_READINGS:
@@ -54,6 +58,15 @@ def subscript(x: Tensor, index: Value, numpy: bool = False) -> Tensor:
         with suppress(Undecided):
             results.append(_apply(x, reading, numpy))
     return results[0] if len(results) == 1 else common(results)
+
+
+def _basic(shape: Shape, items: tuple[Value, ...], dtype: str | None) -> Tensor:
+    """Integers and slices alone, which is most subscripts."""
+    dims = []
+    for at, item in enumerate(items):
+        if type(item) is slice:
+            dims.append(shape[at] if item == _WHOLE else slice_length(shape[at], item))
+    return Tensor((*dims, *shape[len(items) :]), dtype)
 
 
 def _readings(item: Value) -> tuple[Value, ...]:

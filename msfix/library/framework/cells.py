@@ -23,8 +23,9 @@ from msfix.shapes.faults import Fault
 
 def is_cell(value: Value) -> bool:
     """Whether the value is a Cell, or a class of Cells."""
-    for base in value.mro if type(value) in (Instance, Class) else ():
-        if type(base) is External and base.framework and catalogue.is_cell(base.name):
+    cls = value.cls if type(value) is Instance else value
+    for base in cls.mro if type(cls) is Class else (cls,) if cls is not value else ():
+        if type(base) is External and base.framework and catalogue.kind(base.name) == "cell":
             return True
     return False
 
@@ -37,14 +38,18 @@ def call_instance(instance: Instance, call: Call) -> Value:
             return call_unknown(instance, call)
         machine.cell_calls += 1
         if instance in machine.modes:
-            return _in_mode(instance, machine, lambda: layers.forward(instance, cls.name, call))
+            return _in_mode(instance, call, _run_layer)
         if type(instance.model) is ListValue and instance.watched:
-            return summarised(instance, call, lambda sequence, call: layers.forward(sequence, cls.name, call))
+            return summarised(instance, call, _run_layer)
         return layers.forward(instance, cls.name, call)
     if is_cell(instance):
         return _call_cell(instance, call)
     method = attributes.special_method(call.frame, instance, "__call__")
     return call_unknown(instance, call) if method is MISSING else call_value(method, call)
+
+
+def _run_layer(layer: Instance, call: Call) -> Value:
+    return layers.forward(layer, layer.cls.name, call)
 
 
 def _call_cell(cell: Instance, call: Call) -> Value:
@@ -53,19 +58,20 @@ def _call_cell(cell: Instance, call: Call) -> Value:
     machine.cell_depth += 1
     try:
         if cell in machine.modes:
-            return _in_mode(cell, machine, lambda: summarised(cell, call, _run_construct))
+            return _in_mode(cell, call, lambda cell, call: summarised(cell, call, _run_construct))
         return summarised(cell, call, _run_construct)
     finally:
         machine.cell_depth -= 1
 
 
-def _in_mode(cell: Instance, machine: Machine, run: Callable[[], Value]) -> Value:
+def _in_mode(cell: Instance, call: Call, run: Callable[[Instance, Call], Value]) -> Value:
     """`set_train` reaches every child, so the latest call on any enclosing Cell decides."""
+    machine = call.frame.machine
     outer = machine.mode, machine.mode_time
     if machine.modes[cell][1] > machine.mode_time:
         machine.mode, machine.mode_time = machine.modes[cell]
     try:
-        return run()
+        return run(cell, call)
     finally:
         machine.mode, machine.mode_time = outer
 

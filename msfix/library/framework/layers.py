@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from msfix.interpreter import containers
 from msfix.interpreter.calls import Call
 from msfix.interpreter.events import Event
@@ -10,7 +12,7 @@ from msfix.interpreter.proofs import record_fault
 from msfix.interpreter.values import MISSING, Bound, Class, External, Instance, ListValue
 from msfix.library import catalogue, tensors
 from msfix.library.externals import external, find_api
-from msfix.library.registry import APIS, Layer, special
+from msfix.library.registry import APIS, Api, Layer, special
 from msfix.library.shape_calls import apply, new_event, parameters_of, plain, run_shape_function, signature_fault
 from msfix.shapes.dims import Unknown, Value, unknown
 from msfix.shapes.faults import Fault, Undecided
@@ -31,6 +33,11 @@ _OPERATORS = {
 """Operators that MindSpore's Cells store and their subclasses call, each with the Cell's arguments that it gets."""
 
 
+@cache
+def _own_model(api: str, method: str) -> Api | None:
+    return APIS.get(f"{api}.{method}")
+
+
 def construct(cls: External, call: Call) -> Instance:
     instance = call.frame.machine.new_instance(cls)
     _initialise(instance, cls, call)
@@ -39,7 +46,8 @@ def construct(cls: External, call: Call) -> Instance:
 
 def initialise_base(base: External, call: Call) -> None:
     """`super().__init__(...)`."""
-    if call.args and type(call.args[0]) is Instance:
+    is_bare_cell = base.name == "nn.Cell" and len(call.args) == 1 and not call.kwargs
+    if call.args and type(call.args[0]) is Instance and not is_bare_cell:
         _initialise(call.args[0], base, call.without_receiver())
 
 
@@ -49,7 +57,7 @@ def _initialise(instance: Instance, cls: External, call: Call) -> None:
     if name == "nn.Cell" and not call.args and not call.kwargs:
         return
     machine.layers_made += 1
-    custom = APIS.get(f"{name}.__init__")
+    custom = _own_model(name, "__init__")
     api = None if custom else find_api(name)
     instance.made = event = new_event(name, api.role if api else "other", call)
     event.constructs, event.result = True, instance
@@ -96,7 +104,7 @@ def forward(layer: Instance, api: str, call: Call) -> Value:
         fault = signature_fault(catalogue.check_invocation, api, call)
         if fault is not None:
             return refuse(api, call, fault, layer)
-    custom = APIS.get(f"{api}.__call__")
+    custom = _own_model(api, "__call__")
     if custom is not None:
         return custom.handler(call.with_receiver(layer))
     made, model = layer.made, layer.model

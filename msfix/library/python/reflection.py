@@ -5,11 +5,12 @@ from __future__ import annotations
 import ast
 import builtins
 import re
+from functools import cache
 
 from msfix.interpreter import attributes, containers
 from msfix.interpreter.calls import Call
+from msfix.interpreter.expressions import variable
 from msfix.interpreter.joins import join, may_be_missing, present
-from msfix.interpreter.machine import evaluate
 from msfix.interpreter.values import (
     CONSTANTS,
     MISSING,
@@ -45,6 +46,7 @@ def is_class(value: External) -> bool:
     return _host_class(value) is not None
 
 
+@cache
 def _host_class(cls: External) -> tuple[type, ...] | None:
     module, _, name = cls.name.rpartition(".")
     if module == "builtins":
@@ -61,7 +63,7 @@ def _host_type(value: Value) -> type | None:
 
 
 def _derives(mro: tuple[Value, ...], cls: Value) -> bool | None:
-    if any(base is cls for base in mro):
+    if cls in mro:
         return True
     outside = [base for base in mro if type(base) is not Class]
     if any(isinstance(base, Unknown) for base in outside):
@@ -80,11 +82,11 @@ def _derives(mro: tuple[Value, ...], cls: Value) -> bool | None:
 
 
 def instance_of(value: Value, cls: Value) -> bool | None:
-    if type(cls) is tuple or type(value) is Choice:
-        pairs = [(value, item) for item in cls] if type(cls) is tuple else [(item, cls) for item in value.options]
-        outcomes = {instance_of(*pair) for pair in pairs}
-        if type(cls) is tuple and True in outcomes:
-            return True
+    if type(cls) is tuple:
+        outcomes = set(map(instance_of, [value] * len(cls), cls))
+        return True if True in outcomes else outcomes.pop() if len(outcomes) == 1 else None
+    if type(value) is Choice:
+        outcomes = set(map(instance_of, value.options, [cls] * len(value.options)))
         return outcomes.pop() if len(outcomes) == 1 else None
     if isinstance(value, Unknown) or type(cls) not in (Class, External):
         return None
@@ -247,7 +249,7 @@ def _eval(call: Call) -> Value:
         return vague(call)
     if _DOTTED_NAME.fullmatch(text) and text not in ("True", "False", "None"):
         first, *rest = text.split(".")
-        value = evaluate(call.frame, ast.Name(first))
+        value = variable(first)(call.frame)
         for name in rest:
             value = attributes.load_attribute(call.frame, None, value, name)
         return value

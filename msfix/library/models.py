@@ -1,0 +1,62 @@
+"""Which model runs a call of a name outside the project. It is chosen once for each name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from msfix.interpreter.calls import Call
+from msfix.interpreter.summaries import summarised
+from msfix.interpreter.values import External
+from msfix.library import catalogue, tensors
+from msfix.library.externals import external
+from msfix.library.framework import layers
+from msfix.library.python import numbers, stdlib
+from msfix.library.registry import APIS
+from msfix.library.shape_calls import signature_fault
+from msfix.shapes.dims import Value
+
+Model = Callable[[Call], Value]
+
+
+def model_of(callee: External) -> Model:
+    name = callee.name
+    api = APIS.get(name)
+    special = api.handler if api is not None and api.form == "special" else None
+    if not callee.framework:
+        return special or _outside_mindspore(callee)
+    kind = catalogue.kind(name)
+    if kind in ("cell", "primitive") and special is None:
+        return lambda call: summarised(callee, call, layers.construct)
+    if kind == "class" and special is None and name not in ("ms.Tensor", "ms.Parameter"):
+        return lambda call: layers.construct(callee, call)
+    if name.endswith(".__init__"):
+        base = external(name.removesuffix(".__init__"), True)
+        return lambda call: layers.initialise_base(base, call)
+    return _checked(name, kind == "method" or name.startswith("Tensor."), special)
+
+
+def _checked(name: str, is_method: bool, special: Model | None) -> Model:
+    """A function or method of MindSpore's, whose signature is known."""
+
+    def run(call: Call) -> Value:
+        if (call.offset or not is_method) and name not in call.frame.machine.patched:
+            fault = signature_fault(catalogue.check_call, name, call, int(is_method))
+            if fault is not None:
+                return layers.refuse(name, call, fault)
+        return tensors.call_function(name, call) if special is None else special(call)
+
+    return run
+
+
+def _outside_mindspore(callee: External) -> Model:
+    name = callee.name
+    if name.startswith(("np.", "ndarray.")):
+        return lambda call: _call_numpy(name, call)
+    if name.startswith("any."):
+        return lambda call: tensors.call_portable(name[4:], call)
+    return lambda call: stdlib.call_other(callee, call)
+
+
+def _call_numpy(name: str, call: Call) -> Value:
+    result = numbers.numpy_scalar(name, call)
+    return tensors.call_function(name, call) if result is None else result
