@@ -3,6 +3,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 from msfix.codemod import (
     Diagnostic,
@@ -28,6 +29,8 @@ from msfix.codemod import (
     target_sites,
 )
 from msfix_codemods._common import CHECKPOINTS, called, is_feature_map
+
+_PEERS: WeakKeyDictionary[Trace, dict[object, tuple[bool, bool]]] = WeakKeyDictionary()
 
 
 @rule(roles="dense")
@@ -77,20 +80,33 @@ def view_before_dense(event: Event, trace: Trace) -> Diagnostic | None:
         return None
     if _is_stale(view):
         return _stale(view, event, trace)
-    if (
-        view.fault is not None
-        or not _flattens(view, event)
-        or not all(_agrees(other, event) for other in trace.at(view))
-    ):
+    if view.fault is not None or not _flattens(view, event):
+        return None
+    agree, keep_any_batch = _peers(view, event, trace)
+    if not agree:
         return None
     return Diagnostic(
         view.site,
         f"this reshape only flattens the input of {called(event)}; nn.Flatten says so",
         "warning",
         lambda: _as_flatten(view, trace),
-        holds_for_any_input=_reads_own_batch(view) or any(map(_keeps_any_batch, trace.at(view))),
+        holds_for_any_input=_reads_own_batch(view) or keep_any_batch,
         traced=False,
     )
+
+
+def _peers(view: Event, dense: Event, trace: Trace) -> tuple[bool, bool]:
+    """Whether all runs of the reshape flatten, and whether one does for any batch. Each run asks, so it is kept."""
+    known = _PEERS.setdefault(trace, {})
+    key = view.node, view.api, dense.root.alone, _takes_many_features(dense)
+    if key not in known:
+        peers = trace.at(view)
+        known[key] = all(_agrees(other, dense) for other in peers), any(map(_keeps_any_batch, peers))
+    return known[key]
+
+
+def _takes_many_features(dense: Event) -> bool:
+    return dense.made is not None and dense.made.argument("in_channels").value != 1
 
 
 def _operand(view: Event) -> Tensor:
@@ -120,9 +136,7 @@ def _flattens(view: Event, dense: Event) -> bool:
         return False
     if x.shape is None:
         # Flatten rejects a vector, but then a single feature would arrive.
-        return _keeps_any_batch(view) and (
-            len(x.tail) > 1 or (dense.made is not None and dense.made.argument("in_channels").value != 1)
-        )
+        return _keeps_any_batch(view) and (len(x.tail) > 1 or _takes_many_features(dense))
     if len(x.shape) < 3:
         return False
     if len(x.shape) == 3 and x.shape[1] == 1 and target[0] == -1:

@@ -6,13 +6,14 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from msfix.engine.analysis import Analyser
 from msfix.engine.coverage import count_sites
 from msfix.engine.logs import Clue
-from msfix.engine.memory import start_project
+from msfix.engine.memory import leave_behind, start_project
 from msfix.engine.plugins import load_rules
 from msfix.engine.projects import Project
 from msfix.engine.repair import Repair, Review
@@ -53,18 +54,20 @@ def selected_rules(settings: Settings) -> frozenset[str]:
 
 @contextmanager
 def analysing(project: Project, settings: Settings, clues: tuple[Clue, ...] = ()) -> Iterator[Analyser]:
+    workspace = project.workspace()
+    start_project(workspace, project.named)
+    analyser = Analyser(project, workspace, load_rules(settings.plugins), selected_rules(settings), clues)
     given = settings.mindspore_version
     folder = Path(os.path.commonpath([os.path.dirname(path) for path in project.analysed or project.named]))
     token = TARGET.set(parse_version(given) if given else required_version(folder, Path(project.top)))
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
     try:
-        workspace = project.workspace()
-        start_project(workspace, project.named)
-        yield Analyser(project, workspace, load_rules(settings.plugins), selected_rules(settings), clues)
+        yield analyser
     finally:
         TARGET.reset(token)
         sys.setrecursionlimit(limit)
+        leave_behind(analyser.worlds.machines)
 
 
 def check_project(
@@ -75,25 +78,29 @@ def check_project(
     on_module: Callable[[], object] | None = None,
 ) -> Report:
     with analysing(project, settings, clues) as analyser:
-        findings = [finding for path in project.named for finding in _invalid(analyser.workspace, path)]
         analyser.worlds.on_module = on_module or analyser.worlds.on_module
-        repair = Repair(analyser, settings.unsafe_fixes, review)
-        summary = Summary(len(project.named))
-        try:
-            first = _with_deep_stack(analyser.survey)
-            spent = sum(root.spent for root in first.trace.roots) + len(analyser.worlds.postponed)
-            summary = Summary(len(project.named), *count_sites(first.trace, analyser.named), spent)
-            _with_deep_stack(lambda: repair.run(first))
-        except MsfixError:
-            raise
-        except Exception as error:
-            analyser.failures.append(Failure(Path(project.named[0]), described(error)))
-        return Report(
-            findings=(*(findings if INVALID_FILE.name in analyser.selected else ()), *repair.findings.values()),
-            changes=tuple(repair.history.changes()),
-            failures=tuple(dict.fromkeys(analyser.failures)),
-            summary=summary,
-        )
+        return _with_deep_stack(partial(_check, analyser, Repair(analyser, settings.unsafe_fixes, review)))
+
+
+def _check(analyser: Analyser, repair: Repair) -> Report:
+    project = analyser.project
+    findings = [finding for path in project.named for finding in _invalid(analyser.workspace, path)]
+    summary = Summary(len(project.named))
+    try:
+        first = analyser.survey()
+        spent = sum(root.spent for root in first.trace.roots) + len(analyser.worlds.postponed)
+        summary = Summary(len(project.named), *count_sites(first.trace, analyser.named), spent)
+        repair.run(first)
+    except MsfixError:
+        raise
+    except Exception as error:
+        analyser.failures.append(Failure(Path(project.named[0]), described(error)))
+    return Report(
+        findings=(*(findings if INVALID_FILE.name in analyser.selected else ()), *repair.findings.values()),
+        changes=tuple(repair.history.changes()),
+        failures=tuple(dict.fromkeys(analyser.failures)),
+        summary=summary,
+    )
 
 
 def _invalid(workspace: Workspace, path: str) -> Iterator[Finding]:

@@ -5,9 +5,14 @@ from __future__ import annotations
 import gc
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from typing import Any
 
+from msfix.interpreter.machine import Machine
 from msfix.source.file import InvalidFile
 from msfix.source.workspace import Workspace
+
+_FINISHED: ContextVar[tuple[Machine, ...]] = ContextVar("finished", default=())
 
 
 @contextmanager
@@ -19,6 +24,7 @@ def collecting_between_projects() -> Iterator[None]:
     try:
         yield
     finally:
+        _FINISHED.set(())
         gc.unfreeze()
         if collects:
             gc.enable()
@@ -30,9 +36,38 @@ def start_project(workspace: Workspace, paths: Iterable[str]) -> None:
     Syntax trees are half of all objects, and have no cycles, so counting references frees them. What exists at this
     point must never become part of a cycle: it would be kept until the whole run ends.
     """
+    for machine in _FINISHED.get():
+        _dismantle(machine)
+    _FINISHED.set(())
     gc.collect(0)
     for path in paths:
         if (source := workspace.source(path)) is not None:
             with suppress(InvalidFile):
                 source.tree  # noqa: B018 - parses it
     gc.freeze()
+
+
+def leave_behind(machines: list[Machine]) -> None:
+    """They are freed when the next project starts. After the last, the command exits sooner without that."""
+    _FINISHED.set(tuple(machines))
+
+
+def _dismantle(machine: Machine) -> None:
+    """Cut the cycles of a world that is done with. Counting references frees it twice as fast as the collector."""
+    for module in machine.modules.values():
+        module.frame.vars = {}
+    for defined in machine.defined.values():
+        vars(defined).clear()
+    events = machine.all_events
+    for name in Machine.__slots__:
+        delattr(machine, name)
+    while events:
+        event = events.pop()
+        event.result = event.root = None  # type: ignore[assignment]
+        frame: Any = event.frame
+        while frame is not None and frame.vars is not None:
+            call = frame.call
+            frame.vars = frame.returns = frame.receiver = frame.call = None
+            if frame.history:
+                frame.history = None
+            frame = call and call.frame

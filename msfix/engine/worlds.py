@@ -18,7 +18,7 @@ from msfix.interpreter.calls import Call, call_function, call_value, signature
 from msfix.interpreter.dispatch import Code, evaluate
 from msfix.interpreter.events import Event, Root
 from msfix.interpreter.imports import load_module, new_module, run_module
-from msfix.interpreter.machine import BudgetSpent, Frame, Machine, Raised, SharedWrite
+from msfix.interpreter.machine import UNSUMMARISED_FACTOR, BudgetSpent, Frame, Machine, Raised, SharedWrite
 from msfix.interpreter.reached import Reached
 from msfix.interpreter.signatures import parameter
 from msfix.interpreter.values import (
@@ -42,8 +42,6 @@ from msfix.source.file import SourceFile
 from msfix.source.workspace import Workspace
 
 STEPS = {"script": 60_000, "variant": 60_000, "hint": 60_000, "factory": 40_000, "class": 15_000, "function": 4_000}
-DETAILED_FACTOR = 8
-"""A detailed run reuses no summaries, so it needs more steps to get as far."""
 
 
 class Seed(NamedTuple):
@@ -70,12 +68,13 @@ class Worlds:
         self._scripts: dict[str, Module] = {}
         self._shared: Machine | None = None
         self._program: dict[Any, Code] = {}
+        self.machines: list[Machine] = []  # of every version
         self._loaded: dict[Any, Any] = {}
 
     def after(self, workspace: Workspace, detailed: bool) -> Worlds:
         """Empty worlds for another version of the files."""
         other = Worlds(self.project, workspace, detailed=detailed)
-        other._program, other._loaded = self._program, self._loaded
+        other._program, other._loaded, other.machines = self._program, self._loaded, self.machines
         return other
 
     def run(self, seed: Seed) -> Root:
@@ -106,10 +105,11 @@ class Worlds:
         machine = Machine(self.workspace, Outside(), root, detailed=self.detailed)
         machine.folder, machine.program = folder, self._program
         machine.reached, machine.loaded = self.reached, self._loaded
+        self.machines.append(machine)
         return machine
 
     def _budget(self, root: Root) -> int:
-        return STEPS[root.kind] * (DETAILED_FACTOR if self.detailed else 1)
+        return STEPS[root.kind] * (UNSUMMARISED_FACTOR if self.detailed else 1)
 
     def _begin(self, machine: Machine, root: Root, summarise: bool, action: Callable[[], object]) -> None:
         machine.root, machine.summarise, machine.steps = root, summarise, self._budget(root)

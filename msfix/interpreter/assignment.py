@@ -67,25 +67,32 @@ def _unpack(frame: Frame, targets: list[ast.expr], value: Value) -> list[Value]:
 
 
 @compiles(ast.Assign)
-def _assign(node: ast.Assign) -> Code:
-    first, *others = node.targets
-    source, expression = compiled(node.value), None if others else node.value
-    name = first.id if type(first) is ast.Name and not others else None
-    field = (compiled(first.value), first.attr) if type(first) is ast.Attribute and not others else None
+class _Assignment(Code):
+    """`name` is set for `name = ...`, and `owner` too for `owner.name = ...`."""
 
-    def run(frame: Frame) -> None:
-        value = source(frame)
-        if type(value) is ListValue and value.names and _is_stored_for_later(frame, node, value):
+    __slots__ = ("name", "node", "owner", "source")
+
+    def __init__(self, node: ast.Assign) -> None:
+        self.node = node
+        self.source = compiled(node.value)
+        target = node.targets[0] if len(node.targets) == 1 else None
+        self.name = target.id if type(target) is ast.Name else target.attr if type(target) is ast.Attribute else None
+        self.owner = compiled(target.value) if type(target) is ast.Attribute else None
+
+    def run(self, frame: Frame) -> None:
+        value = self.source.run(frame)
+        if type(value) is ListValue and value.names and _is_stored_for_later(frame, self.node, value):
             value.consumed = True  # by the time that it runs, its variables may hold something else
-        if name is not None and not (frame.outer or frame.watched or frame.machine.detailed):
-            frame.vars[name] = value
-        elif field is not None:
-            attributes.store_attribute(frame, field[0](frame), field[1], value, expression)
+        if self.name is None:
+            targets = self.node.targets
+            for target in targets:
+                assign(frame, target, value, self.node.value if len(targets) == 1 else None)
+        elif self.owner is not None:
+            attributes.store_attribute(frame, self.owner.run(frame), self.name, value, self.node.value)
+        elif frame.outer or frame.watched or frame.machine.detailed:
+            bind(frame, self.name, value, self.node.value)
         else:
-            for target in node.targets:
-                assign(frame, target, value, expression)
-
-    return run
+            frame.vars[self.name] = value
 
 
 def _is_stored_for_later(frame: Frame, node: ast.Assign, iterator: ListValue) -> bool:

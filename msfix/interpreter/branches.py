@@ -88,19 +88,24 @@ def _refuses(block: list[ast.stmt]) -> bool:
 
 
 @compiles(ast.If)
-def _if(node: ast.If) -> Code:
-    test, body, orelse = compiled(node.test), node.body, node.orelse
-    # A block that only raises is not worth coming back to.
-    can_skip_body, can_skip_else = not _refuses(body), bool(orelse) and not _refuses(orelse)
+class _If(Code):
+    __slots__ = ("arms", "node", "test")
 
-    def run(frame: Frame) -> bool:
-        condition = test(frame)
+    def __init__(self, node: ast.If) -> None:
+        self.node = node
+        self.test = compiled(node.test)
+        # For each outcome, the block to run and the one to come back to. One that only raises is not worth that.
+        body, orelse = node.body, node.orelse
+        self.arms = (orelse, None if _refuses(body) else body), (body, None if _refuses(orelse) else orelse)
+
+    def run(self, frame: Frame) -> bool:
+        condition = self.test.run(frame)
         holds = condition if type(condition) is bool else truth(frame, condition)
         if holds is None:
-            return _both_arms(frame, node, condition)
-        block, other = (body, orelse) if holds else (orelse, body)
-        if can_skip_else if holds else can_skip_body:
-            _skip(frame, node.test, other[0], other)
+            return _both_arms(frame, self.node, condition)
+        block, other = self.arms[holds]
+        if other:
+            _skip(frame, self.node.test, other[0], other)
         if not block:
             return False
         machine = frame.machine
@@ -112,8 +117,6 @@ def _if(node: ast.If) -> Code:
             if refusal.frame is frame and frame.receiver is None and not machine.root.alone and not machine.shielded:
                 return False
             raise
-
-    return run
 
 
 def _both_arms(frame: Frame, node: ast.If, condition: Value) -> bool:

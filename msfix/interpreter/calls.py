@@ -102,30 +102,34 @@ def invoke(frame: Frame, node: Any, callee: Value, *args: Value) -> Value:
 
 
 @compiles(ast.Call)
-def _call(node: ast.Call) -> Code:
-    function = compiled(node.func)
-    keywords = [(keyword.arg, compiled(keyword.value)) for keyword in node.keywords]
-    is_spread = ast.Starred in map(type, node.args)
-    parts = [] if is_spread else list(map(compiled, node.args))
+class _CallCode(Code):
+    __slots__ = ("function", "keywords", "node", "parts")
 
-    def run(frame: Frame) -> Value:
-        callee = function(frame)
-        args = _spread_arguments(frame, node.args) if is_spread else []
-        for part in parts:
-            args.append(part(frame))
-        kwargs = _keywords(frame, keywords) if keywords else _NO_KEYWORDS
+    def __init__(self, node: ast.Call) -> None:
+        self.node = node
+        self.function = compiled(node.func)
+        self.parts = None if ast.Starred in map(type, node.args) else tuple(map(compiled, node.args))
+        self.keywords = [(item.arg, compiled(item.value)) for item in node.keywords] if node.keywords else None
+
+    def run(self, frame: Frame) -> Value:
+        callee = self.function.run(frame)
+        if self.parts is None:
+            args = _spread_arguments(frame, self.node.args)
+        else:
+            args = []
+            for part in self.parts:
+                args.append(part.run(frame))
+        kwargs = _NO_KEYWORDS if self.keywords is None else _keywords(frame, self.keywords)
         kind = type(callee)
         if kind is Bound and callee.kwargs is None:
             given = callee.args
-            return call_value(callee.callee, Call(frame, node, (*given, *args), kwargs, True, len(given)))
-        call = Call(frame, node, args, kwargs, True)
+            return call_value(callee.callee, Call(frame, self.node, (*given, *args), kwargs, True, len(given)))
+        call = Call(frame, self.node, args, kwargs, True)
         if kind is not External:
             return call_value(callee, call)
         if call.loose and type(spread := kwargs.get(ANY_KEYWORD)) is Choice:
             return _call_with_either(callee, call, spread)
         return callee.run(call)
-
-    return run
 
 
 def _call_with_either(callee: External, call: Call, spread: Choice) -> Value:
@@ -158,7 +162,7 @@ def _spread_arguments(frame: Frame, nodes: list[ast.expr]) -> list[Value]:
 def _keywords(frame: Frame, keywords: list[tuple[str | None, Code]]) -> dict[str, Value]:
     kwargs = {}
     for name, code in keywords:
-        value = code(frame)
+        value = code.run(frame)
         if name is not None:
             kwargs[name] = value
             continue

@@ -1,4 +1,4 @@
-"""Running syntax. A node is run about ten times, so the common kinds are first turned into closures."""
+"""Running syntax. A node is run about ten times, so what can be worked out from it alone is worked out once."""
 
 from __future__ import annotations
 
@@ -8,35 +8,66 @@ from typing import Any, TypeVar
 from msfix.interpreter.machine import BudgetSpent, Frame
 from msfix.shapes.dims import Value
 
-Code = Callable[[Frame], Any]
-"""An expression's code gives its value. A statement's gives what `execute` does."""
-Handler = TypeVar("Handler", bound=Callable[..., Any])
+Registered = TypeVar("Registered", bound=Callable[..., Any])
 
+
+class Code:
+    """A node, ready to run. Objects with slots, since closures would give the collector five times as many."""
+
+    __slots__ = ()
+
+    def run(self, frame: Frame) -> Any:
+        """An expression gives its value, and a statement what `execute` does."""
+        return None
+
+
+class Known(Code):
+    __slots__ = ("value",)
+
+    def __init__(self, value: Value) -> None:
+        self.value = value
+
+    def run(self, frame: Frame) -> Value:
+        return self.value
+
+
+class _Handled(Code):
+    __slots__ = ("handler", "node")
+
+    def __init__(self, handler: Callable[[Frame, Any], Any], node: Any) -> None:
+        self.handler = handler
+        self.node = node
+
+    def run(self, frame: Frame) -> Any:
+        return self.handler(frame, self.node)
+
+
+NOTHING = Code()
 COMPILERS: dict[type, Callable[[Any], Code]] = {}
 
 
-def compiles(*kinds: type) -> Callable[[Handler], Handler]:
-    """Register a function from a node to its code."""
+def compiles(*kinds: type) -> Callable[[Registered], Registered]:
+    """Register a `Code` class, or a function from a node to its code."""
 
-    def register(compiler: Handler) -> Handler:
+    def register(compiler: Registered) -> Registered:
         COMPILERS.update(dict.fromkeys(kinds, compiler))
         return compiler
 
     return register
 
 
-def runs(*kinds: type) -> Callable[[Handler], Handler]:
-    """Register a function of a frame and a node, for the kinds that are not worth compiling."""
+def runs(*kinds: type) -> Callable[[Registered], Registered]:
+    """Register a function of a frame and a node, for the kinds that are not worth a class."""
 
-    def register(handler: Handler) -> Handler:
-        compiles(*kinds)(lambda node: lambda frame: handler(frame, node))
+    def register(handler: Registered) -> Registered:
+        compiles(*kinds)(lambda node: _Handled(handler, node))
         return handler
 
     return register
 
 
 def compiled(node: Any) -> Code:
-    return COMPILERS[type(node)](node)
+    return NOTHING if node is None else COMPILERS[type(node)](node)
 
 
 def evaluate(frame: Frame, node: Any) -> Value:
@@ -44,7 +75,7 @@ def evaluate(frame: Frame, node: Any) -> Value:
     code = program.get(node)
     if code is None:
         code = program[node] = COMPILERS[type(node)](node)
-    return code(frame)
+    return code.run(frame)
 
 
 def execute(frame: Frame, block: list[Any]) -> bool:
@@ -58,6 +89,6 @@ def execute(frame: Frame, block: list[Any]) -> bool:
         code = program.get(statement)
         if code is None:
             code = program[statement] = COMPILERS[type(statement)](statement)
-        if code(frame):
+        if code.run(frame):
             return True
     return False

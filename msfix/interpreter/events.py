@@ -96,6 +96,7 @@ class Event:
         self.direct = direct  # False when the framework makes the call on behalf of `node`
         self.root = machine.root
         self.time = machine.clock
+        machine.all_events.append(self)
         self.role = "other"
         self.fault: Fault | None = None
         self.proven = False  # the fault is a proof, not one that a condition or a handler may excuse

@@ -8,7 +8,7 @@ from typing import Any
 
 from msfix.interpreter import containers
 from msfix.interpreter.attributes import load_attribute
-from msfix.interpreter.dispatch import Code, compiled, compiles, evaluate, runs
+from msfix.interpreter.dispatch import Code, Known, compiled, compiles, evaluate, runs
 from msfix.interpreter.joins import join, may_be_missing, present
 from msfix.interpreter.machine import Frame
 from msfix.interpreter.operators import has_huge_width
@@ -27,60 +27,93 @@ from msfix.shapes.dims import Unknown, Value, traced
 from msfix.shapes.tensor import Tensor
 
 
+class _Integer(Code):
+    __slots__ = ("node", "value")
+
+    def __init__(self, node: ast.Constant) -> None:
+        self.node = node
+        self.value: Any = node.value
+
+    def run(self, frame: Frame) -> Value:
+        return traced(self.value, "literal", self.node) if frame.machine.detailed else self.value
+
+
+class _Complex(Code):
+    def run(self, frame: Frame) -> Value:
+        return Unknown()
+
+
 @compiles(ast.Constant)
 def _constant(node: ast.Constant) -> Code:
-    value = node.value
-    if type(value) is int:
-        return lambda frame: traced(value, "literal", node) if frame.machine.detailed else value
-    return (lambda _frame: value) if type(value) in CONSTANTS else lambda _frame: Unknown()
-
-
-@compiles(ast.Name)
-def _name(node: ast.Name) -> Code:
-    return variable(node.id)
+    kind = type(node.value)
+    return _Integer(node) if kind is int else Known(node.value) if kind in CONSTANTS else _Complex()
 
 
 @lru_cache(maxsize=1 << 14)
-def variable(name: str) -> Code:
-    def run(frame: Frame) -> Value:
-        scope = frame
+class Variable(Code):
+    __slots__ = ("name",)
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def run(self, frame: Frame) -> Value:
+        name, scope = self.name, frame
         while name not in scope.vars:
             if scope.parent is None:
                 return frame.machine.library.builtin(name)
             scope = scope.parent
         return scope.vars[name]
 
-    return run
+
+compiles(ast.Name)(lambda node: Variable(node.id))
 
 
 @compiles(ast.Attribute)
-def _attribute(node: ast.Attribute) -> Code:
-    inner, name = compiled(node.value), node.attr
+class _Attribute(Code):
+    __slots__ = ("name", "node", "owner", "variable")
 
-    def run(frame: Frame) -> Value:
-        owner = inner(frame)
+    def __init__(self, node: ast.Attribute) -> None:
+        self.node = node
+        self.name = node.attr
+        self.owner = compiled(node.value)
+        self.variable = node.value.id if type(node.value) is ast.Name else ""
+
+    def run(self, frame: Frame) -> Value:
+        owner = frame.vars[self.variable] if self.variable in frame.vars else self.owner.run(frame)
         kind = type(owner)
         if kind is Instance:
-            found = owner.attrs.get(name, MISSING)
+            found = owner.attrs.get(self.name, MISSING)
             if found is not MISSING and type(found) is not Choice:
                 return found
         elif kind is External or kind is Tensor or kind is Unknown:
-            return frame.machine.library.member(frame, node, owner, name)
-        return load_attribute(frame, node, owner, name)
-
-    return run
+            return frame.machine.library.member(frame, self.node, owner, self.name)
+        return load_attribute(frame, self.node, owner, self.name)
 
 
 @compiles(ast.Subscript)
-def _subscript(node: ast.Subscript) -> Code:
-    owner, index = compiled(node.value), compiled(node.slice)
-    return lambda frame: containers.load_item(frame, node, owner(frame), index(frame))
+class _Subscript(Code):
+    __slots__ = ("index", "node", "owner")
+
+    def __init__(self, node: ast.Subscript) -> None:
+        self.node = node
+        self.owner, self.index = compiled(node.value), compiled(node.slice)
+
+    def run(self, frame: Frame) -> Value:
+        return containers.load_item(frame, self.node, self.owner.run(frame), self.index.run(frame))
 
 
-@compiles(ast.Slice)
-def _slice(node: ast.Slice) -> Code:
-    start, stop, step = (part and compiled(part) for part in (node.lower, node.upper, node.step))
-    return lambda frame: slice(start and start(frame), stop and stop(frame), step and step(frame))
+class _Slice(Code):
+    __slots__ = ("start", "step", "stop")
+
+    def __init__(self, node: ast.Slice) -> None:
+        self.start, self.stop, self.step = compiled(node.lower), compiled(node.upper), compiled(node.step)
+
+    def run(self, frame: Frame) -> Value:
+        return slice(self.start.run(frame), self.stop.run(frame), self.step.run(frame))
+
+
+_WHOLE = Known(slice(None))
+compiles(ast.Slice)(lambda node: _Slice(node) if node.lower or node.upper or node.step else _WHOLE)
 
 
 @runs(ast.List, ast.Set)
@@ -101,23 +134,21 @@ def _list(frame: Frame, node: Any) -> ListValue:
 
 
 @compiles(ast.Tuple)
-def _tuple(node: ast.Tuple) -> Code:
-    if ast.Starred in map(type, node.elts):
-        return lambda frame: _spread_tuple(frame, node)
-    parts = list(map(compiled, node.elts))
+class _Tuple(Code):
+    __slots__ = ("node", "parts")
 
-    def run(frame: Frame) -> Value:
+    def __init__(self, node: ast.Tuple) -> None:
+        self.node = node
+        self.parts = None if ast.Starred in map(type, node.elts) else tuple(map(compiled, node.elts))
+
+    def run(self, frame: Frame) -> Value:
+        if self.parts is None:
+            spread = _list(frame, self.node)
+            return containers.part_of(spread) if spread.items is None else containers.tuple_of(frame, spread.items)
         items = []
-        for part in parts:
-            items.append(part(frame))
+        for part in self.parts:
+            items.append(part.run(frame))
         return containers.tuple_of(frame, items)
-
-    return run
-
-
-def _spread_tuple(frame: Frame, node: ast.Tuple) -> Value:
-    spread = _list(frame, node)
-    return containers.part_of(spread) if spread.items is None else containers.tuple_of(frame, spread.items)
 
 
 @runs(ast.Dict)

@@ -61,16 +61,10 @@ def run_module(module: Module) -> None:
 
 def _load_chain(machine: Machine, folder: str, dotted: str, prefix: str) -> list[Module]:
     """The packages on the way to a dotted name, and the module itself. Empty if it does not exist."""
-    if machine.workspace.find(folder, dotted) is None:
-        return []
-    parts = dotted.split(".") if dotted else [""]
-    chain = []
-    for end in range(1, len(parts) + 1):
-        name = ".".join(parts[:end])
-        path = machine.workspace.find(folder, name)
-        if path is not None:
-            chain.append(load_module(machine, path, ".".join(filter(None, (prefix, name)))))
-    return chain
+    steps = machine.workspace.chain(folder, dotted)
+    return [
+        load_module(machine, path, f"{prefix}.{name}" if prefix and name else prefix or name) for name, path in steps
+    ]
 
 
 def import_chain(frame: Frame, dotted: str, level: int = 0) -> list[Value]:
@@ -85,22 +79,21 @@ def import_chain(frame: Frame, dotted: str, level: int = 0) -> list[Value]:
             folder, package = os.path.dirname(folder), package.rpartition(".")[0]
         return _load_chain(machine, folder, dotted, package) or [unknown(f"module {dotted} was not found")]
     first, *rest = dotted.split(".")
-    search = [
-        os.path.normpath(os.path.join(machine.folder, p)) for p in machine.search_path.children() if type(p) is str
-    ]
     external = machine.library.module(first)
-    shadowed = f"{first}.py" in machine.workspace.listing(machine.folder) and not importer.endswith(
-        f"{os.sep}{first}.py"
-    )
-    if external is not None and (external.framework or not shadowed):
+    if external is not None and (external.framework or not _is_shadowed(machine, f"{first}.py", importer)):
         chain: list[Value] = [external]
         for name in rest:
             chain.append(attributes.load_attribute(frame, None, chain[-1], name))
         return chain
-    base = machine.workspace.import_base(dotted, importer, list(filter(machine.workspace.contains, search)))
+    search = tuple([folder for folder in machine.search_path.children() if type(folder) is str])
+    base = machine.workspace.base_on_path(dotted, importer, machine.folder, search)
     if base is None:
         return [unknown(f"`{dotted}` is neither in the project nor modelled")]
     return list(_load_chain(machine, base, dotted, ""))
+
+
+def _is_shadowed(machine: Machine, name: str, importer: str) -> bool:
+    return name in machine.workspace.listing(machine.folder) and not importer.endswith(os.sep + name)
 
 
 def module_attribute(frame: Frame, module: Module, name: str) -> Value:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from msfix.interpreter.assignment import assign, bind
@@ -12,7 +13,7 @@ from msfix.interpreter.containers import any_element, append, items_of, part_of,
 from msfix.interpreter.dispatch import evaluate, execute, runs
 from msfix.interpreter.joins import join_all, join_variables, outline
 from msfix.interpreter.laziness import is_stale, reading_code
-from msfix.interpreter.machine import Frame, Loop, Raised
+from msfix.interpreter.machine import UNSUMMARISED_FACTOR, Frame, Loop, Raised
 from msfix.interpreter.operators import truth
 from msfix.interpreter.values import Instance, ListValue
 from msfix.shapes.dims import Unknown, Value
@@ -23,6 +24,9 @@ IDLE_STEPS = 1500
 """Steps that a loop may unroll without making or calling a layer."""
 LONG_LOOP = 128
 """A count above this, in a loop that makes no layers, is of time steps or samples."""
+REPEAT_STEPS = 2000
+"""What more than `FEW_REPEATS` further passes may cost, in a loop that makes no layers and never reads its counter."""
+FEW_REPEATS = 8
 _MAY_BIND = (ast.Tuple, ast.List, ast.Starred, ast.NamedExpr, ast.Compare, ast.BoolOp)
 
 
@@ -40,7 +44,7 @@ class _Run:
         self.doubt = machine.doubt()
         self.returns = len(frame.returns)
         self.progress = machine.layers_made + machine.cell_calls
-        self.idle_from = machine.steps
+        self.idle_from = self.pass_from = machine.steps
         self.calls = machine.cell_calls
         self.count = 0
 
@@ -51,6 +55,7 @@ class _Run:
         doubt = machine.doubt()
         frame.loop = loop
         self.count += 1
+        self.pass_from = machine.steps
         try:
             left = self.body()
         finally:
@@ -67,12 +72,24 @@ class _Run:
         machine = self.frame.machine
         if counts_steps and machine.cell_calls > self.calls and not self._is_in_cell():
             return False  # a training loop
-        if len(self.loop.breaks) > 8 or (counts_steps and left > LONG_LOOP and machine.layers_made == self.layers):
+        if len(self.loop.breaks) > 8:
+            return False
+        # What `construct` makes are operators that it uses at once, which are no part of the network.
+        is_building = machine.layers_made != self.layers and not machine.cell_depth
+        if counts_steps and left > FEW_REPEATS and not is_building and self._is_long(left):
             return False
         progress = machine.layers_made + machine.cell_calls
         if progress != self.progress:
             self.progress, self.idle_from = progress, machine.steps
         return self.idle_from - machine.steps < (IDLE_STEPS // 4 if counts_steps else IDLE_STEPS)
+
+    def _is_long(self, left: int) -> bool:
+        """Whether the passes that are left are of time steps or samples, such as a decoder's."""
+        machine = self.frame.machine
+        limit = REPEAT_STEPS * (1 if machine.summarise else UNSUMMARISED_FACTOR)
+        # The first pass says little, since later ones may reuse its calls.
+        is_costly = self.count > 1 and (self.pass_from - machine.steps) * left > limit
+        return left > LONG_LOOP or (is_costly and _ignores_counter(self.node))
 
     def _is_in_cell(self) -> bool:
         frame: Frame | None = self.frame
@@ -82,15 +99,16 @@ class _Run:
             frame = frame.call.frame if frame.call else None
         return False
 
-    def settle(self, start: Callable[[], None]) -> None:
-        """Any number of further passes, none included."""
+    def settle(self, start: Callable[[], None], *, keeps_shapes: bool = False) -> None:
+        """Any number of further passes, none included. Inside another such loop, it is hasty unless `keeps_shapes`."""
         frame = self.frame
         machine = frame.machine
         machine.guard = machine.tick()
         # Making the loop's variables unknown at once spares the passes that would find that out.
-        is_nested = machine.settling > 0
+        is_nested = machine.settling > 0 and not keeps_shapes
+        followed = () if is_nested else (Tensor, tuple) if keeps_shapes else (Tensor,)
         for name in _assigned(self.node).intersection(frame.vars):
-            if is_nested or type(frame.vars[name]) is not Tensor:
+            if type(frame.vars[name]) not in followed:
                 bind(frame, name, part_of(frame.vars[name]))
         machine.settling += 1
         try:
@@ -109,7 +127,7 @@ class _Run:
             except Raised:
                 paths = [before]
             frame.vars = after = join_variables(frame, paths)
-            tensors = (name for name, old in before.items() if type(old) is Tensor and after[name] is not old)
+            tensors = (name for name, old in before.items() if type(old) in (Tensor, tuple) and after[name] is not old)
             changed = [name for name in tensors if outline(before[name]) != outline(after[name])]
             # What a pass wrote to objects is now joined with what was there. Only sizes are worth another look.
             if not changed and (number or is_nested or writes == machine.weak_writes or not self._is_in_cell()):
@@ -151,6 +169,15 @@ def _assigned(loop: Any) -> frozenset[str]:
     return loop.assigned  # type: ignore[no-any-return]
 
 
+def _ignores_counter(loop: Any) -> bool:
+    """Kept on the node."""
+    if not hasattr(loop, "ignores_counter"):
+        counter = getattr(loop.target, "id", None)
+        names = (node for node in ast.walk(loop) if type(node) is ast.Name and type(node.ctx) is ast.Load)
+        loop.ignores_counter = type(loop) is ast.For and all(node.id != counter for node in names)
+    return loop.ignores_counter  # type: ignore[no-any-return]
+
+
 def _is_outdated(source: ListValue, loop: Any) -> bool:
     return source.reads is not None and (is_stale(source) or bool(source.names and source.names & _rebound(loop)))
 
@@ -185,7 +212,7 @@ def _loop_over(frame: Frame, node: ast.For | ast.comprehension, body: Callable[[
         item = items[index]
         if index and not run.worth_unrolling(counts_steps, len(items) - index):
             rest = _counter() if counts_steps else join_all(frame, items[index:])
-            run.settle(lambda rest=rest: assign(frame, target, rest))  # type: ignore[misc]
+            run.settle(partial(assign, frame, target, rest), keeps_shapes=counts_steps and frame.machine.cell_depth > 0)
             break
         assign(frame, target, item)
         if not run.iterate():

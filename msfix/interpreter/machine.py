@@ -31,9 +31,12 @@ from msfix.source.file import SourceFile
 
 if TYPE_CHECKING:
     from msfix.interpreter.calls import Call
+    from msfix.interpreter.dispatch import Code
     from msfix.source.workspace import Workspace
 
 MAX_DEPTH = 80
+UNSUMMARISED_FACTOR = 8
+"""A run that reuses no summaries needs this many times the steps to get as far."""
 
 
 class BudgetSpent(Exception):
@@ -124,17 +127,17 @@ class Machine:
 
     # Python reads attributes slowly from an instance that has this many, unless they are slots.
     __slots__ = (
-        "_suspended", "active", "argv", "cell_calls", "cell_depth", "clock", "conditional", "config_swap", "dead",
-        "defined", "depth", "detailed", "entered", "faults", "folder", "forgotten", "guard", "guessing", "imports",
-        "inert_loops", "layers_made", "library", "loaded", "mode", "mode_time", "modes", "modules", "oldest_write",
-        "patched", "program", "reached", "root", "search_path", "settling", "shallow", "shielded", "size_reads",
-        "steps", "summaries", "summarise", "undo", "undo_before", "weak_writes", "workspace", "written",
+        "_suspended", "active", "all_events", "argv", "cell_calls", "cell_depth", "clock", "conditional", "config_swap",
+        "dead", "defined", "depth", "detailed", "entered", "faults", "folder", "forgotten", "guard", "guessing",
+        "imports", "inert_loops", "layers_made", "library", "loaded", "mode", "mode_time", "modes", "modules",
+        "oldest_write", "patched", "program", "reached", "root", "search_path", "settling", "shallow", "shielded",
+        "size_reads", "steps", "summaries", "summarise", "undo", "undo_before", "weak_writes", "workspace", "written",
     )  # fmt: skip
 
     def __init__(self, workspace: Workspace, library: Library, root: Root, *, detailed: bool = False) -> None:
         self.workspace = workspace
         self.library = library
-        self.program: dict[Any, Callable[[Frame], Any]] = {}  # node -> its code
+        self.program: dict[Any, Code] = {}  # node -> its code
         self.root = root
         self.detailed = detailed  # keep origins and the history of bindings
         self.summarise = not detailed
@@ -180,6 +183,7 @@ class Machine:
         self.reached = Reached()
         self.loaded: dict[Any, Any] = {}  # modules that can be copied
         self.imports = 0
+        self.all_events: list[Event] = []  # recorded or not
 
     def tick(self) -> int:
         self.clock += 1

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from msfix.interpreter import attributes, calls, containers
-from msfix.interpreter.dispatch import Code, compiled, compiles
+from msfix.interpreter.dispatch import Code, Known, compiled, compiles
 from msfix.interpreter.joins import join_all, may_be_missing
 from msfix.interpreter.machine import Frame
 from msfix.interpreter.values import (
@@ -44,6 +44,7 @@ BINARY: dict[type, tuple[str, str, Callable[[Any, Any], Any]]] = {
     ast.BitAnd: ("&", "and", operator.and_),
     ast.MatMult: ("@", "matmul", operator.matmul),
 }
+_SIGNS: dict[type, str] = {ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert"}
 _SYMBOLIC = {"+": dims.add, "-": dims.sub, "*": dims.mul, "//": dims.floor_div}
 _COMPARISONS: dict[type, str] = {
     ast.Lt: "lt",
@@ -158,23 +159,25 @@ def compare(frame: Frame, node: Any, kind: type, a: Value, b: Value) -> Value:
 
 
 @compiles(ast.Compare)
-def _compare(node: ast.Compare) -> Code:
-    first = compiled(node.left)
-    steps = list(zip(map(type, node.ops), map(compiled, node.comparators), strict=True))
+class _Comparison(Code):
+    __slots__ = ("first", "node", "steps")
 
-    def run(frame: Frame) -> Value:
-        left = first(frame)
+    def __init__(self, node: ast.Compare) -> None:
+        self.node = node
+        self.first = compiled(node.left)
+        self.steps = list(zip(map(type, node.ops), map(compiled, node.comparators), strict=True))
+
+    def run(self, frame: Frame) -> Value:
+        left = self.first.run(frame)
         result: Value = True
-        for kind, operand in steps:
-            right = operand(frame)
-            outcome = compare(frame, node, kind, left, right)
+        for kind, operand in self.steps:
+            right = operand.run(frame)
+            outcome = compare(frame, self.node, kind, left, right)
             if outcome is False:
                 return False
             result = outcome if result is True else _blurred(result, outcome)
             left = right
         return result
-
-    return run
 
 
 def _arithmetic(symbol: str, apply: Callable[[Any, Any], Any], a: Any, b: Any) -> Value:
@@ -251,22 +254,35 @@ def binary(frame: Frame, node: Any, kind: type, a: Value, b: Value) -> Value:
 
 
 @compiles(ast.BinOp)
-def _binary(node: ast.BinOp) -> Code:
-    kind, left, right = type(node.op), compiled(node.left), compiled(node.right)
-    return lambda frame: binary(frame, node, kind, left(frame), right(frame))
+class _Binary(Code):
+    __slots__ = ("kind", "left", "node", "right")
+
+    def __init__(self, node: ast.BinOp) -> None:
+        self.node = node
+        self.kind, self.left, self.right = type(node.op), compiled(node.left), compiled(node.right)
+
+    def run(self, frame: Frame) -> Value:
+        return binary(frame, self.node, self.kind, self.left.run(frame), self.right.run(frame))
+
+
+class _Unary(Code):
+    __slots__ = ("name", "node", "operand")
+
+    def __init__(self, node: ast.UnaryOp) -> None:
+        self.node = node
+        self.name, self.operand = _SIGNS.get(type(node.op)), compiled(node.operand)
+
+    def run(self, frame: Frame) -> Value:
+        value = self.operand.run(frame)
+        return _negated(frame, value) if self.name is None else _signed(frame, self.node, self.name, value)
 
 
 @compiles(ast.UnaryOp)
 def _unary(node: ast.UnaryOp) -> Code:
-    kind, inner = type(node.op), node.operand
-    if kind is ast.USub and type(inner) is ast.Constant and type(inner.value) is int:
-        number = -inner.value
-        return lambda _frame: number
-    operand = compiled(inner)
-    if kind is ast.Not:
-        return lambda frame: _negated(frame, operand(frame))
-    name = "neg" if kind is ast.USub else "pos" if kind is ast.UAdd else "invert"
-    return lambda frame: _signed(frame, node, name, operand(frame))
+    inner = node.operand
+    if type(node.op) is ast.USub and type(inner) is ast.Constant and type(inner.value) is int:
+        return Known(-inner.value)
+    return _Unary(node)
 
 
 def _negated(frame: Frame, value: Value) -> Value:

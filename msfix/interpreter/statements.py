@@ -9,7 +9,7 @@ from msfix.interpreter import attributes, calls
 from msfix.interpreter.assignment import assign, bind
 from msfix.interpreter.branches import fork
 from msfix.interpreter.containers import part_of
-from msfix.interpreter.dispatch import Code, compiled, compiles, evaluate, execute, runs
+from msfix.interpreter.dispatch import NOTHING, Code, compiled, compiles, evaluate, execute, runs
 from msfix.interpreter.joins import join_variables
 from msfix.interpreter.machine import Frame, Raised
 from msfix.interpreter.operators import truth
@@ -23,31 +23,29 @@ _UNRELATED_ERRORS = frozenset(
 )
 
 
-@compiles(ast.Expr)
-def _expression(node: ast.Expr) -> Code:
-    if type(node.value) is ast.Constant:
-        return _nothing
-    expression = compiled(node.value)
+class _Expression(Code):
+    __slots__ = ("expression",)
 
-    def run(frame: Frame) -> None:
-        expression(frame)
+    def __init__(self, node: ast.Expr) -> None:
+        self.expression = compiled(node.value)
 
-    return run
+    def run(self, frame: Frame) -> None:
+        self.expression.run(frame)
 
 
-def _nothing(_frame: Frame) -> None:
-    return None
+compiles(ast.Expr)(lambda node: NOTHING if type(node.value) is ast.Constant else _Expression(node))
 
 
 @compiles(ast.Return)
-def _return(node: ast.Return) -> Code:
-    expression = _nothing if node.value is None else compiled(node.value)
+class _Return(Code):
+    __slots__ = ("expression",)
 
-    def run(frame: Frame) -> bool:
-        frame.returns.append(expression(frame))
+    def __init__(self, node: ast.Return) -> None:
+        self.expression = compiled(node.value)
+
+    def run(self, frame: Frame) -> bool:
+        frame.returns.append(self.expression.run(frame))
         return True
-
-    return run
 
 
 @runs(ast.Raise)

@@ -8,13 +8,13 @@ run again without summaries. Findings are confirmed by a run without summaries, 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
 from msfix.interpreter.events import producer
 from msfix.interpreter.machine import watch
 from msfix.interpreter.signatures import signature
-from msfix.interpreter.values import CONSTANTS, Bound, Class, External, Function, Instance, ListValue, Obj
+from msfix.interpreter.values import CONSTANTS, Bound, Choice, Class, External, Function, Instance, ListValue, Obj
 from msfix.shapes.dims import Unknown, Value, mul, product
 from msfix.shapes.tensor import Tensor
 
@@ -30,12 +30,14 @@ class _NoKey(Exception):
     pass
 
 
-class Summary(NamedTuple):
-    time: int
-    result: Value
-    unknowns: list[Unknown]
-    """Those of the arguments, in the order that the key numbers them."""
-    entered: set[Any]
+class Summary:
+    __slots__ = ("entered", "result", "time", "unknowns")
+
+    def __init__(self, time: int, result: Value, unknowns: Iterable[Unknown], entered: Iterable[Any]) -> None:
+        self.time = time
+        self.result = result
+        self.unknowns = unknowns  # those of the arguments, in the order that the key numbers them
+        self.entered = entered
 
 
 class _Key:
@@ -49,7 +51,10 @@ class _Key:
         self.unknowns: dict[Unknown, int] = {}
 
     def of_all(self, values: Any) -> tuple[Any, ...]:
-        return tuple([value if type(value) in _PLAIN else self.of(value) for value in values])
+        parts = []
+        for value in values:
+            parts.append(value if type(value) in _PLAIN else self.of(value))
+        return tuple(parts)
 
     def of(self, value: Value) -> Any:
         kind = type(value)
@@ -57,8 +62,10 @@ class _Key:
             return kind, value
         if kind is tuple:
             return self.of_all(value)
+        if self.builds and (kind is Unknown or kind is Choice):
+            return self._itself(value)
         if kind is Unknown:
-            if value.reach or value.probe or self.builds:
+            if value.reach or value.probe:
                 raise _NoKey
             if value.factors:
                 return Unknown, value.coefficient, self.of_all(value.factors)
@@ -92,6 +99,12 @@ class _Key:
         if isinstance(value, Obj | Unknown):
             raise _NoKey
         return value
+
+    def _itself(self, value: Unknown) -> Any:
+        """A layer keeps what it is built from, so only the very same unknown makes the same layer."""
+        if value.reach:
+            self.held.append(value)
+        return (Unknown, value.coefficient, value.factors) if value.factors and not value.probe else value
 
 
 def _without_rates(callee: Value, call: Call) -> tuple[Sequence[Value], dict[str, Value]]:
@@ -153,6 +166,30 @@ def _share(value: Value, since: int) -> None:
             pending += item
 
 
+def summarised_layer(cls: External, call: Call, construct: Callable[[External, Call], Instance]) -> Value:
+    """`summarised` for a class of MindSpore's. Nearly all are given constants, which need no `_Key` and do nothing."""
+    machine = call.frame.machine
+    args, kwargs = call.args, call.kwargs
+    if not machine.summarise or machine.shallow:
+        return construct(cls, call)
+    values = (*args, *kwargs.values())
+    if not _PLAIN.issuperset(map(type, values)):
+        return summarised(cls, call, construct)
+    key = cls, call.node, machine.conditional, machine.shielded, values, *kwargs
+    known = machine.summaries.get(key)
+    if known is not None:
+        machine.layers_made += 1
+        if not known.result.shared:
+            _share(known.result, known.result.born)
+        return known.result
+    faults = machine.faults
+    layer = construct(cls, call)
+    if faults == machine.faults and not machine.root.spent:
+        watch(layer, machine.tick())
+        machine.summaries[key] = Summary(machine.clock, layer, (), ())
+    return layer
+
+
 def summarised(callee: Value, call: Call, run: Callable[[Any, Call], Value]) -> Value:
     """`run(callee, call)`, or its earlier result. The callee is a class, a Cell or a function."""
     machine = call.frame.machine
@@ -171,12 +208,13 @@ def summarised(callee: Value, call: Call, run: Callable[[Any, Call], Value]) -> 
     except (_NoKey, TypeError, RecursionError):
         return run(callee, call)
     if known is not None:
-        machine.entered |= known.entered
+        machine.entered.update(known.entered)
         result = known.result
         if type(result) is not Instance:
             return _renamed(result, dict(zip(known.unknowns, maker.unknowns, strict=True)))
         machine.layers_made += 1
-        _share(result, result.born)
+        if not result.shared:
+            _share(result, result.born)
         for given in maker.held[1:]:
             if type(given) in _BY_CONTENT and not given.watched and type(callee) is not External:
                 given.shared = True  # the instance may hold its twin
@@ -195,9 +233,9 @@ def summarised(callee: Value, call: Call, run: Callable[[Any, Call], Value]) -> 
         is_layer = type(result) is Instance and result.born > start and machine.library.is_layer(result)
         if is_layer and maker.builds or _is_reusable(result) and (not maker.builds or type(result) in CONSTANTS):
             time = machine.tick()
-            watch(
-                (result, callee, *(value for value in maker.held if type(value) not in _BY_CONTENT or value.watched)),
-                time,
-            )
-            machine.summaries[key] = Summary(time, result, list(maker.unknowns), entered)
+            watch(result, time)
+            for value in maker.held:
+                if type(value) not in _BY_CONTENT or value is callee:
+                    watch(value, time)
+            machine.summaries[key] = Summary(time, result, maker.unknowns or (), entered or ())
     return result

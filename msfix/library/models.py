@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from msfix.interpreter.calls import Call
-from msfix.interpreter.summaries import summarised
+from msfix.interpreter.summaries import summarised_layer
 from msfix.interpreter.values import External
 from msfix.library import catalogue, tensors
 from msfix.library.externals import external
@@ -26,7 +26,7 @@ def model_of(callee: External) -> Model:
         return special or _outside_mindspore(callee)
     kind = catalogue.kind(name)
     if kind in ("cell", "primitive") and special is None:
-        return lambda call: summarised(callee, call, layers.construct)
+        return lambda call: summarised_layer(callee, call, layers.construct)
     if kind == "class" and special is None and name not in ("ms.Tensor", "ms.Parameter"):
         return lambda call: layers.construct(callee, call)
     if name.endswith(".__init__"):

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import stat
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from msfix.source.file import SourceFile, open_source
 
@@ -20,7 +22,7 @@ class Workspace:
         self.data: dict[object, object] = {}  # parsed configs, shared between versions
         self._read: dict[str, SourceFile | None] = {}
         self._listings: dict[str, dict[str, bool]] = {}
-        self._found: dict[tuple[str, str], str | None] = {}
+        self._found: dict[tuple[object, ...], Any] = {}  # how names resolved
 
     def with_sources(self, sources: Mapping[str, SourceFile]) -> Workspace:
         other = Workspace(self.top, {**self.overlay, **sources})
@@ -57,7 +59,24 @@ class Workspace:
         key = (folder, dotted)
         if key not in self._found:
             self._found[key] = self._find(folder, dotted)
-        return self._found[key]
+        return self._found[key]  # type: ignore[no-any-return]
+
+    def chain(self, folder: str, dotted: str) -> list[tuple[str, str]]:
+        """The name and path of each package on the way to a module, and its own. Empty if it does not exist."""
+        key = ("chain", folder, dotted)
+        if key not in self._found:
+            parts = dotted.split(".") if self.find(folder, dotted) is not None else []
+            names = (".".join(parts[: end + 1]) for end in range(len(parts)))
+            self._found[key] = [(name, path) for name in names if (path := self.find(folder, name)) is not None]
+        return self._found[key]  # type: ignore[no-any-return]
+
+    def base_on_path(self, dotted: str, importer: str, working_folder: str, sys_path: tuple[str, ...]) -> str | None:
+        """`import_base`, for a `sys.path` whose entries may be relative or lead outside."""
+        key = (dotted, importer, working_folder, sys_path)
+        if key not in self._found:
+            search = (os.path.normpath(os.path.join(working_folder, folder)) for folder in sys_path)
+            self._found[key] = self.import_base(dotted, importer, list(filter(self.contains, search)))
+        return self._found[key]  # type: ignore[no-any-return]
 
     def _find(self, folder: str, dotted: str) -> str | None:
         if not dotted:
@@ -74,10 +93,11 @@ class Workspace:
 
     def ancestors(self, path: str) -> list[str]:
         """The folders above a file, nearest first, up to the top."""
-        folders = [os.path.dirname(path)]
-        while folders[-1] != self.top and self.contains(folders[-1]) and os.path.dirname(folders[-1]) != folders[-1]:
-            folders.append(os.path.dirname(folders[-1]))
-        return folders
+        key = (folder := os.path.dirname(path),)
+        if key not in self._found:
+            is_last = folder == self.top or not self.contains(folder) or os.path.dirname(folder) == folder
+            self._found[key] = [folder] if is_last else [folder, *self.ancestors(folder)]
+        return list(self._found[key])
 
     def import_base(
         self, dotted: str, importer: str, search: Sequence[str] = (), importer_folder: str = ""
@@ -105,9 +125,10 @@ class Workspace:
 def read_bytes(path: str) -> bytes | None:
     """A regular file of reasonable size, or None."""
     try:
-        if not os.path.isfile(path) or os.path.getsize(path) > MAX_FILE_BYTES:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES:
             return None
-        with open(path, "rb") as stream:
+        with open(path, "rb", buffering=0) as stream:
             return stream.read()
     except (OSError, ValueError):
         return None

@@ -9,7 +9,7 @@ from functools import cache
 
 from msfix.interpreter import attributes, containers
 from msfix.interpreter.calls import Call
-from msfix.interpreter.expressions import variable
+from msfix.interpreter.expressions import Variable
 from msfix.interpreter.joins import join, may_be_missing, present
 from msfix.interpreter.values import (
     CONSTANTS,
@@ -249,7 +249,7 @@ def _eval(call: Call) -> Value:
         return vague(call)
     if _DOTTED_NAME.fullmatch(text) and text not in ("True", "False", "None"):
         first, *rest = text.split(".")
-        value = variable(first)(call.frame)
+        value = Variable(first).run(call.frame)
         for name in rest:
             value = attributes.load_attribute(call.frame, None, value, name)
         return value
