@@ -97,7 +97,7 @@ class Analyser:
         """The Cell class around an offset. Alone, it shows what holds for any arguments."""
         module = self.worlds.module(path)
         if module is not None:
-            source, defined = module.frame.source, module.frame.machine.defined
+            source, defined = module.frame.source, self.worlds.machine_of(module).defined
             outer = _statement_at(source, offset)
             name = getattr(outer, "name", "")
             if is_cell(defined.get(outer)) and definitions(source).get(name) is outer:

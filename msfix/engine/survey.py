@@ -70,7 +70,7 @@ def _networks(worlds: Worlds, modules: Sequence[Module]) -> None:
                 else:
                     allowance -= worlds.run(seed).steps
     for module in modules:
-        defined = module.frame.machine.defined
+        defined = worlds.machine_of(module).defined
         for name, node in definitions(module.frame.source).items():
             if type(node) is ast.ClassDef and is_cell(cls := defined.get(node)) and not _is_covered(worlds, cls):
                 worlds.run(Seed("class", module.path, name))

@@ -19,6 +19,7 @@ from msfix.interpreter.dispatch import Code, evaluate
 from msfix.interpreter.events import Event, Root
 from msfix.interpreter.imports import load_module, new_module, run_module
 from msfix.interpreter.machine import UNSUMMARISED_FACTOR, BudgetSpent, Frame, Machine, Raised, SharedWrite
+from msfix.interpreter.pool import Pool
 from msfix.interpreter.reached import Reached
 from msfix.interpreter.signatures import parameter
 from msfix.interpreter.values import (
@@ -69,12 +70,12 @@ class Worlds:
         self._shared: Machine | None = None
         self._program: dict[Any, Code] = {}
         self.machines: list[Machine] = []  # of every version
-        self._loaded: dict[Any, Any] = {}
+        self._pool = Pool()
 
     def after(self, workspace: Workspace, detailed: bool) -> Worlds:
         """Empty worlds for another version of the files."""
         other = Worlds(self.project, workspace, detailed=detailed)
-        other._program, other._loaded, other.machines = self._program, self._loaded, self.machines
+        other._program, other.machines = self._program, self.machines
         return other
 
     def run(self, seed: Seed) -> Root:
@@ -86,6 +87,7 @@ class Worlds:
                 getattr(self, f"_run_{seed.kind}")(seed, root, summarise)
             except SharedWrite:
                 root.spent = True
+                self._pool.clear()
                 continue
             except MsfixError:
                 raise
@@ -101,10 +103,16 @@ class Worlds:
         self.run(Seed("script" if path in self.project.scripts else "module", path))
         return self._scripts.get(path) or (self._shared.modules.get(path) if self._shared else None)
 
+    def machine_of(self, module: Module) -> Machine:
+        """The world that `module` gave it from."""
+        is_script = self._shared is None or self._scripts.get(module.path) is module
+        return module.frame.machine if is_script else self._shared  # type: ignore[return-value]
+
     def _machine(self, root: Root, folder: str) -> Machine:
         machine = Machine(self.workspace, Outside(), root, detailed=self.detailed)
         machine.folder, machine.program = folder, self._program
-        machine.reached, machine.loaded = self.reached, self._loaded
+        machine.reached, machine.pool = self.reached, self._pool
+        self._pool.enter(machine)
         self.machines.append(machine)
         return machine
 
@@ -112,6 +120,7 @@ class Worlds:
         return STEPS[root.kind] * (UNSUMMARISED_FACTOR if self.detailed else 1)
 
     def _begin(self, machine: Machine, root: Root, summarise: bool, action: Callable[[], object]) -> None:
+        self._pool.enter(machine)
         machine.root, machine.summarise, machine.steps = root, summarise, self._budget(root)
         machine.entered, machine.active, machine.modes = root.entered, {}, {}
         machine.mode, machine.mode_time = None if root.kind in ("class", "function") else False, 0
@@ -171,20 +180,20 @@ class Worlds:
     def _run_alone(self, seed: Seed, root: Root, summarise: bool) -> None:
         module = self.module(seed.path)
         if module is not None and not seed.name:
-            self._begin(module.frame.machine, root, summarise, lambda: _sweep_module(module))
+            self._begin(self.machine_of(module), root, summarise, lambda: _sweep_module(module))
             return
         outer = seed.name.rpartition(".")[0]
         if module is not None and type(definitions(module.frame.source).get(outer)) is ast.FunctionDef:
             self.run(Seed("function", seed.path, outer))  # which defines this one
         node = module and definitions(module.frame.source).get(seed.name)
-        subject = module and module.frame.machine.defined.get(node)
+        subject = module and self.machine_of(module).defined.get(node)
         if module is not None and subject is not None and not self._is_version_bound(module, seed.name):
             actions: dict[str, Callable[[Frame, Any], None]] = {
                 "factory": _build_by_factory,
                 "class": self._build_class,
                 "function": self._sweep,
             }
-            self._begin(module.frame.machine, root, summarise, lambda: actions[seed.kind](module.frame, subject))
+            self._begin(self.machine_of(module), root, summarise, lambda: actions[seed.kind](module.frame, subject))
 
     def _is_version_bound(self, module: Module, name: str) -> bool:
         named = definitions(module.frame.source)

@@ -41,4 +41,4 @@ def run_generator(frame: Frame, node: ast.FunctionDef | ast.AsyncFunctionDef, ar
     handed = reachable(yields.children())
     machine.forget([obj for obj in written if obj is not yields and (obj.born < frame.born or obj in handed)])
     assert frame.parent is not None
-    return reading_code(frame.parent, yields, node, arguments)
+    return reading_code(frame, frame.parent, yields, node, arguments)

@@ -6,10 +6,9 @@ import ast
 import os
 from pathlib import Path
 
-from msfix.interpreter import assignment, attributes, containers
+from msfix.interpreter import assignment, attributes, containers, pooled_imports
 from msfix.interpreter.dispatch import execute, runs
 from msfix.interpreter.machine import BudgetSpent, Frame, Machine, Raised
-from msfix.interpreter.module_copies import run_or_copy
 from msfix.interpreter.values import MISSING, External, Module
 from msfix.shapes.dims import Unknown, Value, unknown
 from msfix.source.file import InvalidFile, SourceFile
@@ -27,20 +26,18 @@ def new_module(machine: Machine, path: str, name: str, source: SourceFile | None
 
 def load_module(machine: Machine, path: str, name: str) -> Module:
     """The module at a path, run once in each world."""
-    machine.imports += 1
-    if path in machine.modules:
+    if machine.ask(pooled_imports.module_at, path) or pooled_imports.take(machine, path, name):
         return machine.modules[path]
+    start = machine.clock
     source = None if package_folder(path) == path else machine.workspace.source(path)
     machine.modules[path] = module = new_module(machine, path, name, source)
-    if source is None:
-        return module
     saved = machine.guard, machine.undo_before, machine.shallow, machine.dead, machine.steps, machine.depth
     doubt = machine.doubt()
     machine.guard = machine.undo_before = machine.depth = 0
     machine.shallow = machine.dead = False
     machine.steps = IMPORT_STEPS
     try:
-        run_or_copy(module, run_module)
+        pooled_imports.run_for_pool(module, start, run_module if source else lambda _empty: None)
     finally:
         machine.restore(doubt)
         machine.guard, machine.undo_before, machine.shallow, machine.dead, machine.steps, machine.depth = saved
@@ -80,16 +77,20 @@ def import_chain(frame: Frame, dotted: str, level: int = 0) -> list[Value]:
         return _load_chain(machine, folder, dotted, package) or [unknown(f"module {dotted} was not found")]
     first, *rest = dotted.split(".")
     external = machine.library.module(first)
-    if external is not None and (external.framework or not _is_shadowed(machine, f"{first}.py", importer)):
+    if external is not None and (external.framework or not machine.ask(_is_shadowed, f"{first}.py", importer)):
         chain: list[Value] = [external]
         for name in rest:
             chain.append(attributes.load_attribute(frame, None, chain[-1], name))
         return chain
-    search = tuple([folder for folder in machine.search_path.children() if type(folder) is str])
-    base = machine.workspace.base_on_path(dotted, importer, machine.folder, search)
+    base = machine.ask(_import_base, dotted, importer)
     if base is None:
         return [unknown(f"`{dotted}` is neither in the project nor modelled")]
     return list(_load_chain(machine, base, dotted, ""))
+
+
+def _import_base(machine: Machine, dotted: str, importer: str) -> str | None:
+    search = tuple([folder for folder in machine.search_path.children() if type(folder) is str])
+    return machine.workspace.base_on_path(dotted, importer, machine.folder, search)
 
 
 def _is_shadowed(machine: Machine, name: str, importer: str) -> bool:

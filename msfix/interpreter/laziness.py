@@ -27,10 +27,10 @@ def lazy(frame: Frame, result: Value, sources: Iterable[Value], *, reusable: boo
     return result
 
 
-def reading_code(frame: Frame, result: Value, node: Any, given: Iterable[Value] = ()) -> Value:
-    """The same, for an iterator whose code at `node` runs later, with the variables around `frame` as they are then."""
-    names = frozenset(re.findall(r"\w+", frame.source.segment(node)))
-    values, scope = list(given), frame
+def reading_code(frame: Frame, scope: Frame, result: Value, node: Any, given: Iterable[Value] = ()) -> Value:
+    """The same, for an iterator whose code at `node` runs later, with the variables around `scope` as they are then."""
+    names = frozenset(re.findall(r"\w+", scope.source.segment(node)))
+    values = list(given)
     while True:
         values += [scope.vars[name] for name in names if name in scope.vars]
         if scope.parent is None:
@@ -45,7 +45,7 @@ def reading_code(frame: Frame, result: Value, node: Any, given: Iterable[Value] 
 def mapped(frame: Frame, result: Value, function: Value, sources: Iterable[Value]) -> Value:
     callee = function.callee if type(function) is Bound else function
     if type(callee) is Function:
-        return reading_code(callee.frame, result, callee.node, (function, *sources))
+        return reading_code(frame, callee.frame, result, callee.node, (function, *sources))
     return lazy(frame, result, sources)
 
 

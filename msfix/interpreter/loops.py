@@ -314,7 +314,7 @@ def _list_comprehension(frame: Frame, node: ast.ListComp) -> ListValue:
         result.forget()
     elif isinstance(node, ast.GeneratorExp) and not frame.source.text[frame.source.start(node) - 1].isalnum():
         # As the only argument of a call, as in `sum(...)`, it is used up at once.
-        reading_code(frame, result, node)
+        reading_code(frame, frame, result, node)
     return result
 
 

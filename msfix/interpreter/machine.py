@@ -7,9 +7,10 @@ is *weak*: the old and new values are joined. That is sound, and exact for the o
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from msfix.interpreter.events import Event, Root
+from msfix.interpreter.pool import INTACT, Pool, drop_since
 from msfix.interpreter.reached import Reached
 from msfix.interpreter.values import (
     INERT,
@@ -120,6 +121,9 @@ class Frame(Obj):
 
 
 Doubt = tuple[int, bool, bool]
+Asked = tuple[Callable[..., Any], tuple[Any, ...], Any]
+"""A question, its arguments and its answer."""
+Answer = TypeVar("Answer")
 
 
 class Machine:
@@ -127,11 +131,12 @@ class Machine:
 
     # Python reads attributes slowly from an instance that has this many, unless they are slots.
     __slots__ = (
-        "_suspended", "active", "all_events", "argv", "cell_calls", "cell_depth", "clock", "conditional", "config_swap",
-        "dead", "defined", "depth", "detailed", "entered", "faults", "folder", "forgotten", "guard", "guessing",
-        "imports", "inert_loops", "layers_made", "library", "loaded", "mode", "mode_time", "modes", "modules",
-        "oldest_write", "patched", "program", "reached", "root", "search_path", "settling", "shallow", "shielded",
-        "size_reads", "steps", "summaries", "summarise", "undo", "undo_before", "weak_writes", "workspace", "written",
+        "_suspended", "active", "all_events", "argv", "asked", "borrowed", "cell_calls", "cell_depth", "clock",
+        "conditional", "config_swap", "dead", "defined", "depth", "detailed", "edits", "entered", "faults", "folder",
+        "forgotten", "guard", "guessing", "inert_loops", "intact", "layers_made", "library", "mode", "mode_time",
+        "modes", "modules", "oldest_write", "patched", "pool", "program", "reached", "root", "search_path", "settling",
+        "shallow", "shielded", "size_reads", "started", "steps", "summaries", "summarise", "undo", "undo_before",
+        "weak_writes", "workspace", "written",
     )  # fmt: skip
 
     def __init__(self, workspace: Workspace, library: Library, root: Root, *, detailed: bool = False) -> None:
@@ -181,8 +186,13 @@ class Machine:
         self.undo: dict[Obj, dict[str, Any]] = {}
         self.defined: dict[Any, Any] = {}  # def or class node -> what it last made, before decorators
         self.reached = Reached()
-        self.loaded: dict[Any, Any] = {}  # modules that can be copied
-        self.imports = 0
+
+        self.pool = Pool()
+        self.started = 0
+        self.intact = INTACT  # the lowest level of the pooled objects that it has changed
+        self.edits: dict[Obj, dict[str, Any]] = {}  # each of those, in the state that it does not have just now
+        self.borrowed: set[Obj] = set()  # the layers that it took from the pool
+        self.asked: list[Asked] = []
         self.all_events: list[Event] = []  # recorded or not
 
     def tick(self) -> int:
@@ -209,6 +219,16 @@ class Machine:
     def record(self, event: Event) -> Event:
         self.root.events.append(event)
         return event
+
+    def ask(self, question: Callable[..., Answer], *args: Any) -> Answer:
+        """Read what differs between worlds, such as options. The pool serves only worlds that answer alike."""
+        answer = question(self, *args)
+        self.asked.append((question, args, answer))
+        return answer
+
+    def keep_private(self) -> None:
+        """What is under way has an effect that the pool could not repeat in another world."""
+        self.ask(lambda machine: machine)
 
     def doubt(self) -> Doubt:
         return self.guard, self.conditional, self.shielded
@@ -238,7 +258,10 @@ class Machine:
             self.oldest_write = born
         if obj.watched:
             self.drop_summaries(obj.watched)
-        if born < self.undo_before and obj not in self.undo:
+        if born >= self.undo_before:
+            if obj.pooled:
+                self.pool.changing(self, obj)
+        elif obj not in self.undo:
             self.undo[obj] = obj.snapshot()
 
     def forget(self, values: list[Value]) -> None:
@@ -248,6 +271,8 @@ class Machine:
             self.forgotten += 1
             obj.touched = self.clock + 1
             self._changing(obj)
+            if type(obj) is DictValue and obj.owner is not None:
+                self._changing(obj.owner)
             obj.forget()
 
     def drop_summaries(self, since: int) -> None:
@@ -255,8 +280,7 @@ class Machine:
         if self.shallow:
             return  # it uses none, and is rolled back
         summaries = self.summaries
-        while summaries and summaries[next(reversed(summaries))].time >= max(since, self.undo_before):
-            summaries.popitem()
+        drop_since(summaries, max(since, self.undo_before))
         if since < self.undo_before and self._suspended is None:
             self._suspended, self.summaries = summaries, {}
 

@@ -17,10 +17,3 @@ class Reached:
 
     def ran_whole(self, function: Any) -> bool:
         return function in self.finished and self.took_every_arm(function)
-
-    def add(self, other: Reached) -> None:
-        self.finished |= other.finished
-        self.taken |= other.taken
-        self.version_bound |= other.version_bound
-        for scope, arms in other.skipped.items():
-            self.skipped.setdefault(scope, set()).update(arms)

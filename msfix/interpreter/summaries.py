@@ -12,9 +12,22 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from msfix.interpreter.events import producer
-from msfix.interpreter.machine import watch
+from msfix.interpreter.machine import Machine, watch
+from msfix.interpreter.pool import may_use, objects_below
 from msfix.interpreter.signatures import signature
-from msfix.interpreter.values import CONSTANTS, Bound, Choice, Class, External, Function, Instance, ListValue, Obj
+from msfix.interpreter.values import (
+    CONSTANTS,
+    MUTABLE,
+    Bound,
+    Choice,
+    Class,
+    External,
+    Function,
+    Instance,
+    ListValue,
+    Obj,
+    objects_in,
+)
 from msfix.shapes.dims import Unknown, Value, mul, product
 from msfix.shapes.tensor import Tensor
 
@@ -31,13 +44,14 @@ class _NoKey(Exception):
 
 
 class Summary:
-    __slots__ = ("entered", "result", "time", "unknowns")
+    __slots__ = ("asks", "entered", "result", "time", "unknowns")
 
     def __init__(self, time: int, result: Value, unknowns: Iterable[Unknown], entered: Iterable[Any]) -> None:
         self.time = time
         self.result = result
         self.unknowns = unknowns  # those of the arguments, in the order that the key numbers them
         self.entered = entered
+        self.asks = False  # the call read something that differs between worlds
 
 
 class _Key:
@@ -207,19 +221,12 @@ def summarised(callee: Value, call: Call, run: Callable[[Any, Call], Value]) -> 
         known = machine.summaries.get(key)
     except (_NoKey, TypeError, RecursionError):
         return run(callee, call)
+    level = 0 if known is not None or type(callee) is External or not callee.pooled else _level(machine, maker.held)
+    if level:
+        known = machine.pool.summaries.get(key)
     if known is not None:
-        machine.entered.update(known.entered)
-        result = known.result
-        if type(result) is not Instance:
-            return _renamed(result, dict(zip(known.unknowns, maker.unknowns, strict=True)))
-        machine.layers_made += 1
-        if not result.shared:
-            _share(result, result.born)
-        for given in maker.held[1:]:
-            if type(given) in _BY_CONTENT and not given.watched and type(callee) is not External:
-                given.shared = True  # the instance may hold its twin
-        return result
-    start, oldest, faults = machine.clock, machine.oldest_write, machine.faults
+        return _reused(machine, known, maker, is_pooled=bool(level))
+    start, oldest, faults, asked = machine.clock, machine.oldest_write, machine.faults, len(machine.asked)
     machine.oldest_write = start + 1
     outer, machine.entered = machine.entered, set()
     try:
@@ -232,10 +239,68 @@ def summarised(callee: Value, call: Call, run: Callable[[Any, Call], Value]) -> 
     if is_pure and faults == machine.faults and not machine.root.spent:
         is_layer = type(result) is Instance and result.born > start and machine.library.is_layer(result)
         if is_layer and maker.builds or _is_reusable(result) and (not maker.builds or type(result) in CONSTANTS):
-            time = machine.tick()
-            watch(result, time)
-            for value in maker.held:
-                if type(value) not in _BY_CONTENT or value is callee:
-                    watch(value, time)
-            machine.summaries[key] = Summary(time, result, maker.unknowns or (), entered or ())
+            summary = Summary(machine.tick(), result, maker.unknowns or (), entered or ())
+            summary.asks = asked != len(machine.asked)
+            _keep(machine, key, summary, maker.held, level)
     return result
+
+
+def _level(machine: Machine, held: list[Value]) -> int:
+    """The level at which a call with this callee and these arguments is pooled, or 0."""
+    level = 0
+    for obj in held if len(held) == 1 else objects_in(tuple(held)):
+        if obj.pooled:
+            level = max(level, obj.pooled)
+        elif obj.watched or type(obj) not in _BY_CONTENT:
+            return 0
+    return level if may_use(machine, level) else 0
+
+
+def _keep(machine: Machine, key: Any, summary: Summary, held: list[Value], level: int) -> None:
+    machine.summaries[key] = summary
+    # A variant's events are never reported, so no script may rely on them.
+    is_pooled = level and not summary.asks and machine.root.kind != "variant" and may_use(machine, level)
+    if is_pooled:
+        machine.pool.summaries[key] = summary
+    if type(summary.result) is Instance:
+        watch(summary.result, summary.time)
+        for obj in objects_below((summary.result,), "pooled") if is_pooled else ():
+            obj.pooled, obj.watched = level, obj.watched or summary.time
+    for value in held:
+        if type(value) not in _BY_CONTENT or value is held[0]:
+            watch(value, summary.time)
+
+
+def _reused(machine: Machine, known: Summary, maker: _Key, *, is_pooled: bool) -> Value:
+    machine.entered.update(known.entered)
+    if known.asks:
+        machine.keep_private()
+    result = known.result
+    if type(result) is not Instance:
+        return _renamed(result, dict(zip(known.unknowns, maker.unknowns, strict=True)))
+    machine.layers_made += 1
+    if is_pooled:
+        _borrow(machine, result)
+    elif not result.shared:
+        _share(result, result.born)
+    callee, *arguments = maker.held
+    for given in arguments:
+        if type(given) in _BY_CONTENT and not given.watched and type(callee) is not External:
+            given.shared = True  # the instance may hold its twin
+    return result
+
+
+def _borrow(machine: Machine, layer: Instance) -> None:
+    """Hand out a pooled layer. Only the parts that this world already has then stand for several."""
+    parts, pending = set(), list[Value]((layer,))
+    while pending:
+        item = pending.pop()
+        if type(item) is tuple:
+            pending += item
+        elif type(item) in MUTABLE and not item.shared and item.born >= layer.born and item not in parts:
+            if item in machine.borrowed or item.born > machine.started:
+                _share(item, layer.born)
+            else:
+                parts.add(item)
+                pending += item.children()
+    machine.borrowed |= parts

@@ -67,6 +67,8 @@ class Obj:
     watched = 0
     touched = 0  # when it last changed
     shared = False  # a summary handed it out more than once, so it stands for several objects
+    pooled = 0  # its level, if the project's other worlds may use it
+    is_global = False  # a pooled module holds it
     history: dict[str, list[Binding]] | None = None
 
     def __init_subclass__(cls) -> None:
@@ -211,12 +213,13 @@ class Function(Obj):
 class Module:
     """A module or namespace package of the project. Its globals are `frame.vars`."""
 
-    __slots__ = ("frame", "name", "path")
+    __slots__ = ("frame", "name", "path", "pooled")
 
     def __init__(self, name: str, path: str, frame: Frame) -> None:
         self.name = name
         self.path = path
         self.frame = frame
+        self.pooled: Any = None  # its entry in the pool
 
 
 class Bound:

@@ -101,6 +101,7 @@ def report_absent(frame: Frame, node: Any, cell: Instance, name: str) -> None:
 
 
 def set_mode(machine: Machine, cell: Value, training: Value) -> None:
+    machine.keep_private()
     if type(cell) is Instance:
         machine.modes[cell] = (training if type(training) is bool and not machine.conditional else None, machine.tick())
     if training is not False and not machine.mode_time:

@@ -44,6 +44,7 @@ def member(frame: Frame, node: Any, owner: External, name: str) -> Value:
                 record_fault(Event(api, frame, node, (), {}), fault)
     elif value is Unknown:
         if api == "sys.path":
+            machine.keep_private()
             return machine.search_path
         value = Unknown()
         value.probe = owner.framework

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from operator import attrgetter
 from typing import NamedTuple
 
 from msfix.interpreter import attributes, containers
 from msfix.interpreter.calls import Call
-from msfix.interpreter.values import MISSING, External, Instance, ListValue, is_constant
+from msfix.interpreter.values import MISSING, External, Instance, ListValue, Obj, is_constant
 from msfix.library.externals import external
 from msfix.library.python.mappings import namespace
 from msfix.library.registry import special
@@ -20,11 +21,16 @@ class _Option(NamedTuple):
     settings: dict[str, Value]
 
 
-class _Parser:
-    def __init__(self) -> None:
+class _Parser(Obj):
+    def __init__(self, born: int = 0) -> None:
+        self.born = born
         self.options: dict[str, _Option] = {}
         self.defaults: dict[str, Value] = {}
         self.open = False
+
+    def children(self) -> list[Value]:
+        given = (value for option in self.options.values() for value in option.settings.values())
+        return [*given, *self.defaults.values()]
 
 
 def _parser(value: Value) -> _Parser:
@@ -35,9 +41,13 @@ def _parser(value: Value) -> _Parser:
     return vague
 
 
+def _touch(call: Call, parser: _Parser) -> bool:
+    return bool(parser.born) and call.machine.touch(parser, tuple(call.kwargs.values()))
+
+
 @special(_PARSER)
 def _new(call: Call) -> Value:
-    parser = _Parser()
+    parser = _Parser(call.machine.tick())
     parents = containers.items_of(call.frame, call.kwargs.get("parents", ()))
     parser.open = parents is None
     for parent in map(_parser, parents or ()):
@@ -61,13 +71,14 @@ def _subparsers(call: Call) -> Value:
 @special(f"{_PARSER}.add_argument")
 def _add(call: Call) -> Value:
     parser, flags = _parser(call.args[0]), tuple(call.args[1:])
+    surely = _touch(call, parser)
     if not flags or call.loose or not all(type(flag) is str for flag in flags):
         parser.open = True
         return Unknown()
     longest = next((flag for flag in flags if flag.startswith("--")), flags[0])
     name = call.kwargs.get("dest", longest.lstrip("-").replace("-", "_") if longest[:1] == "-" else longest)
     settings = dict(call.kwargs)
-    if call.args[0].born <= call.machine.guard or (name in parser.options and parser.options[name].flags != flags):
+    if not surely or (name in parser.options and parser.options[name].flags != flags):
         settings = {"default": Unknown(), "type": Unknown()}
     parser.options[name] = _Option(flags, settings)
     parser.defaults.pop(name, None)
@@ -78,8 +89,9 @@ def _add(call: Call) -> Value:
 def _set_defaults(call: Call) -> None:
     if call.loose:
         call.machine.forget([call.args[0]])
-    weak = call.args[0].born <= call.machine.guard
-    _parser(call.args[0]).defaults.update({name: Unknown() if weak else value for name, value in call.kwargs.items()})
+    parser = _parser(call.args[0])
+    surely = _touch(call, parser)
+    parser.defaults.update({name: value if surely else Unknown() for name, value in call.kwargs.items()})
 
 
 def _words(option: _Option, argv: tuple[Value, ...]) -> list[Value] | None:
@@ -132,7 +144,8 @@ def _labelled(call: Call, value: Value, flag: str) -> Value:
 def _parse(call: Call) -> Value:
     machine, parser = call.machine, _parser(call.args[0])
     given, target = call.get(1, "args"), call.get(2, "namespace")
-    argv = machine.argv if given is None or isinstance(given, Unknown) else containers.items_of(call.frame, given)
+    is_own = given is None or isinstance(given, Unknown)
+    argv = machine.ask(attrgetter("argv")) if is_own else containers.items_of(call.frame, given)
     if argv is None or (target is not None and type(target) is not Instance):
         return Unknown()
     result = target or namespace(call, {}, parser.open)

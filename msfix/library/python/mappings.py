@@ -21,6 +21,7 @@ _CLOSED = (*NAMESPACES, "builtins.Exception")
 def _mapping(call: Call) -> DictValue:
     target = call.get(0)
     if type(target) is Instance and target.model is None and not target.open:
+        call.machine.touch(target)
         target.model = call.machine.new_dict({})  # a subclass need not call `dict.__init__`
         target.model.born = target.born
     target = target.model if type(target) is Instance else target

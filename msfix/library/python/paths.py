@@ -20,7 +20,7 @@ def text_of(value: Value) -> str | None:
 
 
 def absolute(call: Call, path: str) -> str:
-    return os.path.normpath(os.path.join(call.machine.folder, path))
+    return os.path.normpath(path if os.path.isabs(path) else os.path.join(_working_folder(call), path))
 
 
 def _on_names(apply: Callable[..., Any], call: Call) -> Value:
@@ -48,8 +48,8 @@ def _absolute(call: Call) -> Value:
 
 
 @special("os.getcwd")
-def _working_folder(call: Call) -> Value:
-    return call.machine.folder
+def _working_folder(call: Call) -> str:
+    return call.machine.ask(lambda machine: str(machine.folder))
 
 
 @special("os.path.exists os.path.isfile os.path.isdir pathlib.Path.exists pathlib.Path.is_file pathlib.Path.is_dir")

@@ -171,7 +171,9 @@ def _copied(call: Call, value: Value, seen: dict[Obj, Obj] | None) -> Value:
         return seen[value]
     call.machine.spend(1)
     duplicate = object.__new__(type(value))
-    vars(duplicate).update(value.snapshot(), born=call.machine.tick(), watched=0, shared=False)
+    vars(duplicate).update(
+        value.snapshot(), born=call.machine.tick(), watched=0, shared=False, pooled=0, is_global=False
+    )
     if type(value) is DictValue:
         duplicate.owner = None
     if seen is not None:
