@@ -78,12 +78,12 @@ class ImportGraph:
         names = set(_imported_names(text))
         if "import_module" in text:
             names.update(_QUOTED.findall(text))
-        found = {file for name in names for file in self._resolve(name, path, loosely)}
+        folder = os.path.dirname(path)
+        found = {file for name in names for file in self._resolve(name, path, folder, loosely)}
         return found - {path}
 
-    def _resolve(self, name: str, importer: str, loosely: bool) -> list[str]:
+    def _resolve(self, name: str, importer: str, folder: str, loosely: bool) -> list[str]:
         dotted = name.lstrip(".")
-        folder = os.path.dirname(importer)
         if dotted != name:
             for _ in range(len(name) - len(dotted) - 1):
                 folder = os.path.dirname(folder)
@@ -117,7 +117,7 @@ def _imported_names(text: str) -> Iterator[str]:
         start = match.start()
         before = text[max(text.rfind("\n", 0, max(start - 80, 0)), start - 300, 0) : start]
         names = _DOTTED.findall(match[1])[:200]
-        if origin := _FROM.search(before):
+        if origin := _FROM.search(before, max(before.find("from") - 1, 0)) if "from" in before else None:
             module = origin[1]
             yield module
             if module.partition(".")[0] not in MODULES:

@@ -40,11 +40,17 @@ def assign(frame: Frame, target: Any, value: Value, expression: Any = None) -> N
         assign(frame, target.value, value)
     else:
         parts = target.elts
-        spelled = expression.elts if type(expression) is ast.Tuple and len(expression.elts) == len(parts) else None
-        if spelled and any(type(item) is ast.Starred for item in (*parts, *spelled)):
-            spelled = None
-        for index, (part, item) in enumerate(zip(parts, _unpack(frame, parts, value), strict=True)):
-            assign(frame, part, item, spelled and spelled[index])
+        items = value if type(value) is tuple and len(value) == len(parts) and _is_flat(parts) else None
+        is_spelled = type(expression) is ast.Tuple and len(expression.elts) == len(parts)
+        spelled = (
+            expression.elts if is_spelled and _is_flat(parts) and _is_flat(expression.elts) else [None] * len(parts)
+        )
+        for part, item, written in zip(parts, items or _unpack(frame, parts, value), spelled, strict=True):
+            assign(frame, part, item, written)
+
+
+def _is_flat(nodes: list[ast.expr]) -> bool:
+    return ast.Starred not in map(type, nodes)
 
 
 def _unpack(frame: Frame, targets: list[ast.expr], value: Value) -> list[Value]:

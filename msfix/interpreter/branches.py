@@ -149,7 +149,10 @@ def _skip(frame: Frame, test: ast.expr, first: ast.AST, block: list[ast.stmt] | 
     raise_doubt(frame, None, test)
     machine.dead, frame.vars, frame.returns, frame.loop = True, dict(frame.vars), [], Loop()
     try:
-        _ = execute(frame, block) if block else evaluate(frame, first)
+        if block is None:
+            evaluate(frame, first)
+        else:
+            execute(frame, block)
     except Raised:
         pass
     finally:
@@ -161,12 +164,13 @@ def _skip(frame: Frame, test: ast.expr, first: ast.AST, block: list[ast.stmt] | 
 def _if_expression(frame: Frame, node: ast.IfExp) -> Value:
     condition = evaluate(frame, node.test)
     holds = truth(frame, condition)
+    taken = frame.machine.reached.taken
     if holds is None:
-        frame.machine.reached.taken.update((node.body, node.orelse))
+        taken.update((node.body, node.orelse))
         arms = (lambda: evaluate(frame, node.body), lambda: evaluate(frame, node.orelse))
         return alternatives(frame, condition, arms, node.test)
     chosen, other = (node.body, node.orelse) if holds else (node.orelse, node.body)
-    frame.machine.reached.taken.add(chosen)
+    taken.add(chosen)
     if type(other) is ast.Call:
         _skip(frame, node.test, other)
     return evaluate(frame, chosen)

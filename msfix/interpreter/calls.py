@@ -109,7 +109,7 @@ class _CallCode(Code):
         self.node = node
         self.function = compiled(node.func)
         self.parts = None if ast.Starred in map(type, node.args) else tuple(map(compiled, node.args))
-        self.keywords = [(item.arg, compiled(item.value)) for item in node.keywords] if node.keywords else None
+        self.keywords = list(map(_keyword, node.keywords)) if node.keywords else None
 
     def run(self, frame: Frame) -> Value:
         callee = self.function.run(frame)
@@ -125,11 +125,17 @@ class _CallCode(Code):
             given = callee.args
             return call_value(callee.callee, Call(frame, self.node, (*given, *args), kwargs, True, len(given)))
         call = Call(frame, self.node, args, kwargs, True)
+        if kind is Instance and type(callee.cls) is External:
+            return frame.machine.library.call_instance(callee, call)
         if kind is not External:
             return call_value(callee, call)
         if call.loose and type(spread := kwargs.get(ANY_KEYWORD)) is Choice:
             return _call_with_either(callee, call, spread)
         return callee.run(call)
+
+
+def _keyword(node: ast.keyword) -> tuple[str | None, Code]:
+    return node.arg, compiled(node.value)
 
 
 def _call_with_either(callee: External, call: Call, spread: Choice) -> Value:

@@ -85,7 +85,14 @@ class Event:
     shielded = False
 
     def __init__(
-        self, api: str, frame: Frame, node: Any, args: Any, kwargs: dict[str, Value], direct: bool = True
+        self,
+        api: str,
+        frame: Frame,
+        node: Any,
+        args: Any,
+        kwargs: dict[str, Value],
+        direct: bool = True,
+        role: str = "other",
     ) -> None:
         machine = frame.machine
         self.api = api
@@ -97,7 +104,7 @@ class Event:
         self.root = machine.root
         self.time = machine.clock
         machine.all_events.append(self)
-        self.role = "other"
+        self.role = role
         self.fault: Fault | None = None
         self.proven = False  # the fault is a proof, not one that a condition or a handler may excuse
         if machine.conditional:

@@ -163,7 +163,11 @@ def _assigned(loop: Any) -> frozenset[str]:
                 names.add(node.id)
             elif kind in (ast.FunctionDef, ast.ClassDef):
                 names.add(node.name)
-            elif node is not loop and (not isinstance(node, ast.expr) or kind in _MAY_BIND):
+            elif kind is ast.Assign:
+                pending += (node.value, *node.targets)
+            elif kind is ast.Expr:
+                pending.append(node.value)
+            elif node is not loop and (kind in _MAY_BIND or not isinstance(node, ast.expr)):
                 pending += ast.iter_child_nodes(node)
         loop.assigned = frozenset(names)
     return loop.assigned  # type: ignore[no-any-return]

@@ -27,6 +27,7 @@ from msfix.shapes.dims import Traced, Unknown, Value, is_int
 from msfix.shapes.tensor import Tensor
 
 MAX_BITS = 256
+_SIZES = frozenset({int, Traced, Unknown})
 _NUMBERS = frozenset({int, Traced, float, bool})
 
 BINARY: dict[type, tuple[str, str, Callable[[Any, Any], Any]]] = {
@@ -149,7 +150,7 @@ def compare(frame: Frame, node: Any, kind: type, a: Value, b: Value) -> Value:
     elif (type(a) is Tensor and b is not None) or (type(b) is Tensor and a is not None):
         return frame.machine.library.operate(frame, node, f"__{name}__", (a, b))
     elif name in ("eq", "ne"):
-        outcome = equal(a, b)
+        outcome = a == b if type(a) in CONSTANTS and type(b) in CONSTANTS else equal(a, b)
     else:
         comparable = (type(a) in _NUMBERS and type(b) in _NUMBERS) or (type(a) is str and type(b) is str)
         outcome = getattr(operator, name)(a, b) if comparable else None
@@ -244,7 +245,7 @@ def binary(frame: Frame, node: Any, kind: type, a: Value, b: Value) -> Value:
         return frame.machine.library.operate(frame, node, f"__{name}__", (a, b))
     if ka is Instance and (method := attributes.special_method(frame, a, f"__{name}__")) is not MISSING:
         return calls.invoke(frame, node, method, b)
-    if (is_int(a) or isinstance(a, Unknown)) and (is_int(b) or isinstance(b, Unknown)):
+    if (ka in _SIZES or isinstance(a, Unknown)) and (kb in _SIZES or isinstance(b, Unknown)):
         # `unknown * 0` may be a tensor or a list, so it is not the number 0.
         result = _SYMBOLIC[symbol](a, b) if symbol in _SYMBOLIC else None
         if isinstance(result, Unknown) and not (getattr(a, "probe", False) or getattr(b, "probe", False)):

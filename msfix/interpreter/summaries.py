@@ -124,7 +124,7 @@ class _Key:
 def _without_rates(callee: Value, call: Call) -> tuple[Sequence[Value], dict[str, Value]]:
     """Deep networks give each block its own dropout rate, which shapes nothing. All such rates count as one."""
     args, kwargs = call.args, call.kwargs
-    if not _RATES.isdisjoint(map(type, kwargs.values())):
+    if kwargs and not _RATES.isdisjoint(map(type, kwargs.values())):
         kwargs = {name: _rate(name, value) for name, value in kwargs.items()}
     if type(callee) is Class and not _RATES.isdisjoint(map(type, args)):
         initialiser = callee.attrs.get("__init__")
@@ -187,9 +187,10 @@ def summarised_layer(cls: External, call: Call, construct: Callable[[External, C
     if not machine.summarise or machine.shallow:
         return construct(cls, call)
     values = (*args, *kwargs.values())
-    if not _PLAIN.issuperset(map(type, values)):
+    kinds = tuple(map(type, values))
+    if not CONSTANTS.issuperset(kinds) or (float in kinds and "Drop" in cls.name):
         return summarised(cls, call, construct)
-    key = cls, call.node, machine.conditional, machine.shielded, values, *kwargs
+    key = cls, call.node, machine.conditional, machine.shielded, values, kinds, *kwargs
     known = machine.summaries.get(key)
     if known is not None:
         machine.layers_made += 1
@@ -211,9 +212,7 @@ def summarised(callee: Value, call: Call, run: Callable[[Any, Call], Value]) -> 
         return run(callee, call)
     maker = _Key(callee, type(callee) is not Instance)
     try:
-        args, kwargs = (
-            _without_rates(callee, call) if maker.builds and (call.args or call.kwargs) else (call.args, call.kwargs)
-        )
+        args, kwargs = _without_rates(callee, call) if maker.builds else (call.args, call.kwargs)
         keywords = (tuple(kwargs), maker.of_all(kwargs.values())) if kwargs else None
         # A layer of MindSpore's own is known by the call that made it.
         context = call.node if type(callee) is External else machine.mode

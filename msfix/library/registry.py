@@ -105,13 +105,15 @@ class Parameters:
 
 
 class Api:
-    __slots__ = ("form", "handler", "name", "role")
+    __slots__ = ("form", "handler", "is_numpy", "name", "needs_tensor", "role")
 
     def __init__(self, name: str, form: str, role: Role, handler: Callable[..., Any]) -> None:
         self.name = name
         self.form = form
         self.role = role
         self.handler = handler
+        self.is_numpy = name.startswith(("np.", "ndarray."))
+        self.needs_tensor = name.startswith(("ops.", "mint.")) and role not in ("convert", "placeholder")
 
 
 APIS: dict[str, Api] = {}

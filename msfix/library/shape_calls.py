@@ -60,8 +60,7 @@ def new_event(api: str, role: str, call: Call) -> Event:
             break
     if kwargs and not _PLAIN.issuperset(map(type, kwargs.values())):
         kwargs = {name: plain(value) for name, value in kwargs.items()}
-    event = Event(api, call.frame, call.node, args, kwargs, call.direct)
-    event.role = role
+    event = Event(api, call.frame, call.node, args, kwargs, call.direct, role)
     if call.offset:
         event.offset = call.offset
     return event

@@ -109,16 +109,11 @@ def call_function(api: str, call: Call) -> Value:
     model = APIS.get(api) or find_api(api)
     if model is None:
         return call.opaque()
-    is_numpy = api.startswith(("np.", "ndarray."))
-    if (
-        api.startswith(("ops.", "mint."))
-        and model.role not in ("convert", "placeholder")
-        and not call.frame.machine.conditional
-    ):
-        mark_as_tensor(call.args[0] if call.args else None)
-    event = new_event(api, model.role, call)
-    result = run_shape_function(event, model.handler, call, on_mindspore=not is_numpy)
-    if is_numpy:
+    if model.needs_tensor and call.args and not call.frame.machine.conditional:
+        mark_as_tensor(call.args[0])
+    event = new_event(model.name, model.role, call)
+    result = run_shape_function(event, model.handler, call, on_mindspore=not model.is_numpy)
+    if model.is_numpy:
         if type(result) is Tensor and result.shape is None and not result.tail and not result._axes:
             return unknown((call.frame.source, call.node))  # which spares following it through data processing
         for x in tensors_in(result):
@@ -177,24 +172,32 @@ def _size_along(x: Tensor, index: Value) -> Value:
 
 def operate(frame: Frame, node: Any, method: str, operands: tuple[Value, ...]) -> Value:
     first = operands[0]
-    if method == "__getitem__" and type(first) is not Tensor:
-        return _item_of_shape(first, operands[1]) if type(first) is ShapeOf else containers.part_of(*operands)
-    if method == "__getitem__" and type(operands[1]) is ListValue:
-        operands = (first, (operands[1],))  # one index of rows, which must not become one index for each axis
-    elif method == "__getitem__" and getattr(operands[1], "is_count", False):
-        operands = (first, 0)  # any row has the shape of the first
+    deciding = operands
+    if method == "__getitem__":
+        index, deciding = operands[1], (first,)
+        if type(first) is not Tensor:
+            return _item_of_shape(first, index) if type(first) is ShapeOf else containers.part_of(first, index)
+        if type(index) is ListValue:
+            operands = (first, (index,))  # one index of rows, which must not become one index for each axis
+        elif type(index) is Unknown and index.is_count:
+            operands = (first, 0)  # any row has the shape of the first
     call = Call(frame, node, operands, {}, type(node) is ast.BinOp)
-    if type(first) is Tensor and not first.numpy and not first.foreign:
-        return call_function(f"Tensor.{method}", call)
-    tensors = [value for value in operands[: 1 if method == "__getitem__" else 2] if type(value) is Tensor]
-    if any(not x.numpy and not x.foreign for x in tensors):
-        return call_function(f"Tensor.{method}", call)
-    if any(x.foreign for x in tensors):
-        return call_portable(method, call) if find_api(f"Tensor.{method}") else Unknown()
-    result = call_function(f"ndarray.{method}", call)
-    if type(result) is Tensor and method != "__getitem__" and any(isinstance(value, Unknown) for value in operands):
+    is_foreign = False
+    for x in deciding:
+        if type(x) is Tensor:
+            if not (x.numpy or x.foreign):
+                return call_function("Tensor." + method, call)
+            is_foreign = is_foreign or x.foreign
+    if is_foreign:
+        return call_portable(method, call) if find_api("Tensor." + method) else Unknown()
+    result = call_function("ndarray." + method, call)
+    if type(result) is Tensor and method != "__getitem__" and _has_unknown(operands):
         result.numpy, result.foreign = False, True
     return result
+
+
+def _has_unknown(operands: tuple[Value, ...]) -> bool:
+    return isinstance(operands[0], Unknown) or isinstance(operands[-1], Unknown)
 
 
 def _item_of_shape(shape: ShapeOf, index: Value) -> Value:

@@ -11,6 +11,8 @@ def broadcast(a: Tensor, b: Tensor) -> Tensor:
     """The result of an elementwise operator on `a` and `b`. Its dtype is left unknown."""
     if b.shape == () or _same_shape(a, b):
         return a.like()
+    if a.shape == ():
+        return b.like()
     rank = max(len(a.tail), len(b.tail))
     dims = list(map(_stretch, _padded(a, rank), _padded(b, rank)))
     clashed = None in dims

@@ -6,6 +6,7 @@ import os
 import stat
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from operator import attrgetter
 from pathlib import Path
 
 from msfix.errors import MsfixError
@@ -36,7 +37,7 @@ def discover(paths: Sequence[Path], settings: Settings) -> list[Path]:
                 found.update(_walk(real, _excludes_in(real, settings), _gitignores_above(real)))
         except OSError as error:
             raise MsfixError(f"cannot read {path}: {error.strerror}") from None
-    return sorted(map(Path, found))
+    return sorted(map(Path, found), key=attrgetter("parts"))
 
 
 @lru_cache(maxsize=4096)

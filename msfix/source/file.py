@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import io
+import operator
 import re
 import sys
 import tokenize
@@ -11,6 +12,7 @@ import warnings
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import accumulate, count
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -89,6 +91,8 @@ class SourceFile:
 
     @cached_property
     def line_starts(self) -> list[int]:
+        if self.text.count("\r") == self.text.count("\r\n"):
+            return [0, *map(operator.add, accumulate(map(len, self.text.split("\n")[:-1])), count(1))]
         return [0, *(match.end() for match in _LINE_END.finditer(self.text))]
 
     def line(self, number: int) -> str:
@@ -109,6 +113,8 @@ class SourceFile:
         return self._offset(node.lineno, node.col_offset)
 
     def _offset(self, number: int, utf8_column: int) -> int:
+        if self.text.isascii():
+            return self.line_starts[number - 1] + utf8_column
         line = self.line(number)
         column = utf8_column if line.isascii() else len(line.encode()[:utf8_column].decode(errors="ignore"))
         return self.line_starts[number - 1] + column

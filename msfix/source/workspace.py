@@ -109,17 +109,19 @@ class Workspace:
         folders = self.ancestors(importer or os.path.join(importer_folder, ""))
         if self.is_package(folders[0]):
             folders.append(folders.pop(0))
-        matches = {
-            folder: found
-            for folder in (*search, *folders)
-            if (found := self.find(folder, dotted)) not in (None, importer)
-        }
+        first = dotted.partition(".")[0]
+        starts, matches = (first, first + ".py"), {}
+        for folder in (*search, *folders):
+            is_candidate = not self.listing(folder).keys().isdisjoint(starts)
+            if is_candidate and (found := self.find(folder, dotted)) not in (None, importer):
+                matches[folder] = found
+        if not matches:
+            return None
         modules = [folder for folder, found in matches.items() if found and found.endswith(".py")]
         if len(modules) > 1 and importer and modules[0] not in search:
             # Which one is meant depends on where it is run from, unless the importer is part of that very package.
-            first = dotted.partition(".")[0]
             return next((folder for folder in modules if importer.startswith(os.path.join(folder, first, ""))), None)
-        return next(iter(modules or matches), None)
+        return next(iter(modules or matches))
 
 
 def read_bytes(path: str) -> bytes | None:

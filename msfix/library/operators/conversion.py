@@ -32,7 +32,7 @@ def operand(value: Value) -> Tensor:
     """A tensor, number or nested sequence as a tensor. A tensor is returned as it is."""
     if type(value) is Tensor:
         return value
-    if isinstance(value, int | float):
+    if isinstance(value, (int, float)):
         return Tensor((), "bool" if type(value) is bool else "int" if isinstance(value, int) else "float")
     if isinstance(value, range):
         return Tensor((max(0, -((value.start - value.stop) // value.step)),), "int")
