@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from msfix.shapes.compact import compact
 from msfix.shapes.dims import Value
 from msfix.shapes.faults import Fault
 from msfix.shapes.tensor import Tensor
@@ -65,6 +66,7 @@ class Root:
         return self.kind in ("factory", "class", "function")
 
 
+@compact
 class Event:
     """One call, as one root saw it.
 

@@ -13,7 +13,7 @@ from msfix.shapes.faults import Fault
 
 
 class Signature:
-    __slots__ = ("defaults", "generator", "keywords", "kwarg", "names", "positional", "vararg")
+    __slots__ = ("defaults", "generator", "keywords", "kwarg", "names", "plain_count", "positional", "vararg")
 
     def __init__(self, arguments: ast.arguments) -> None:
         self.positional = [item.arg for item in (*arguments.posonlyargs, *arguments.args)]
@@ -21,6 +21,8 @@ class Signature:
         self.keywords = frozenset(self.names[len(arguments.posonlyargs) :])
         self.vararg = arguments.vararg and arguments.vararg.arg
         self.kwarg = arguments.kwarg and arguments.kwarg.arg
+        is_plain = not (self.vararg or self.kwarg or arguments.kwonlyargs)
+        self.plain_count = len(self.positional) if is_plain else None  # so many arguments need nothing more
         defaults = [
             *[None] * (len(self.positional) - len(arguments.defaults)),
             *arguments.defaults,
@@ -55,6 +57,8 @@ def bind_arguments(
     if spread:
         args = args[:-1]
     names = dict(zip(spec.positional, args, strict=False))
+    if len(args) == spec.plain_count and not kwargs:
+        return names
     if spec.vararg:
         names[spec.vararg] = Unknown() if spread else tuple(args[len(spec.positional) :])
     extra = {}

@@ -10,6 +10,7 @@ import copy
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from msfix.shapes.compact import compact
 from msfix.shapes.dims import Traced, Unknown, Value
 from msfix.shapes.tensor import Tensor
 
@@ -40,6 +41,7 @@ ANY_KEYWORD = "**"
 """Among a call's keywords, when unknown ones may be present."""
 
 
+@compact
 class Choice(Unknown):
     """One of a few values, after an undecided condition."""
 
@@ -72,7 +74,7 @@ class Obj:
     history: dict[str, list[Binding]] | None = None
 
     def __init_subclass__(cls) -> None:
-        MUTABLE.add(cls)
+        MUTABLE.add(compact(cls))
 
     def children(self) -> list[Value]:
         raise NotImplementedError

@@ -15,6 +15,7 @@ from msfix.library.externals import external, find_api
 from msfix.library.registry import APIS, DType, special
 from msfix.library.shape_calls import new_event, run_shape_function, tensors_in
 from msfix.shapes.axes import element_count
+from msfix.shapes.compact import compact
 from msfix.shapes.dims import Unknown, Value, is_int, unknown
 from msfix.shapes.faults import Fault, Undecided
 from msfix.shapes.tensor import Tensor, tensor
@@ -44,6 +45,7 @@ _NUMBERS_AND_TENSORS = frozenset(
 _DTYPES = {kind: DType("?", kind) for kind in ("bool", "int", "float", None)}
 
 
+@compact
 class ShapeOf(Unknown):
     """The shape of a tensor whose rank is not known."""
 

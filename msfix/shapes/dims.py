@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, TypeAlias, TypeGuard
 
+from msfix.shapes.compact import compact
+
 Value: TypeAlias = Any
 """Anything the analysed program can hold."""
 
 
+@compact
 class Unknown:
     """A value that the analysis cannot name. Its identity counts: two reads of one unknown are equal.
 
