@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 import click
 
 from msfix import modes
-from msfix.errors import MsfixError
+from msfix.errors import MsfixError, described
 from msfix.options import analysis_options, settings_for
 from msfix.report.streams import Streams
 from msfix.version import __version__
@@ -152,7 +152,7 @@ def _run(arguments: list[str]) -> int:
         cause = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
         label, message, status = "error", cause, modes.FAILED
     except Exception as error:
-        label, message, status = "internal error", _described(error), modes.FAILED
+        label, message, status = "internal error", described(error, f"msfix {__version__}"), modes.FAILED
     with suppress(MsfixError, OSError, KeyboardInterrupt):
         streams.err.say(label, message, "error")
     with suppress(MsfixError, OSError, KeyboardInterrupt):
@@ -173,10 +173,3 @@ def _is_filter(arguments: list[str]) -> bool:
     """Judged from the raw words, because an editor needs its text back even when they do not parse."""
     reads_source = any(word == "-" and previous != "--from-log" for previous, word in pairwise(["", *arguments]))
     return reads_source and "--dry-run" not in arguments
-
-
-def _described(error: Exception) -> str:
-    from traceback import extract_tb
-
-    frame = extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__}: {error} (at {Path(frame.filename).name}:{frame.lineno}, msfix {__version__})"

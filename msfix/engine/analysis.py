@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from msfix.engine.definitions import definitions
 from msfix.engine.diagnosis import Found, diagnose
 from msfix.engine.history import History
 from msfix.engine.logs import Clue, apply_clues
@@ -16,7 +17,8 @@ from msfix.engine.rules import Rule
 from msfix.engine.suppression import is_silenced
 from msfix.engine.survey import survey, survey_for_fix
 from msfix.engine.trace import Trace
-from msfix.engine.worlds import Seed, Worlds, definitions, described
+from msfix.engine.worlds import Seed, Worlds
+from msfix.errors import described
 from msfix.interpreter.events import Root
 from msfix.library.framework.cells import is_cell
 from msfix.results import Failure

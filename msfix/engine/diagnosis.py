@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msfix.engine.rules import Diagnostic, Rule
 from msfix.engine.trace import Trace
-from msfix.engine.worlds import described
+from msfix.errors import described
 from msfix.interpreter.events import Event
 from msfix.results import Failure
 

@@ -19,8 +19,7 @@ from msfix.engine.projects import Project
 from msfix.engine.repair import Repair, Review
 from msfix.engine.rules import INVALID_FILE
 from msfix.engine.suppression import is_silenced
-from msfix.engine.worlds import described
-from msfix.errors import MsfixError
+from msfix.errors import MsfixError, described
 from msfix.library.versions import TARGET
 from msfix.results import Failure, Finding, Location, Report, Summary
 from msfix.settings import Settings

@@ -14,7 +14,8 @@ from msfix.engine.recheck import Baseline
 from msfix.engine.rules import Diagnostic, Proposal
 from msfix.engine.steps import assumed_options, trace_of
 from msfix.engine.trace import Trace
-from msfix.engine.worlds import Seed, described
+from msfix.engine.worlds import Seed
+from msfix.errors import described
 from msfix.results import Change, Failure, Finding, Fix
 from msfix.rewrite.edits import CannotEdit, Edit, loses_comment
 from msfix.shapes.faults import SHAPELESS

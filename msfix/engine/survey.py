@@ -6,7 +6,9 @@ import ast
 import re
 from collections.abc import Collection, Iterable, Sequence
 
-from msfix.engine.worlds import Seed, Worlds, definitions, unused_methods
+from msfix.engine.definitions import definitions
+from msfix.engine.root_actions import unused_methods
+from msfix.engine.worlds import Seed, Worlds
 from msfix.interpreter.values import Class, External, Module
 from msfix.library.framework.cells import is_cell
 from msfix.shapes.dims import Value

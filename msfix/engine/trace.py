@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, TypeVar
 
+from msfix.engine.outside_stores import attributes_set_from_outside
 from msfix.engine.projects import Project
 from msfix.interpreter.events import Event, Root
 from msfix.interpreter.machine import Frame
@@ -127,13 +128,11 @@ class Trace:
 
     def is_set_from_outside(self, attribute: str) -> bool:
         """Whether any code stores that attribute other than through `self`, or may."""
-        name = re.escape(attribute)
-        ways = (  # apart, since a pattern that starts with plain text is searched much faster
-            rf"\.{name}(?<!\bself\.{name})\s*=(?!=)",
-            *(rf"""{setter}\([^)]*["']{name}["']""" for setter in ("setattr", "_to_cell", r"register_\w+")),
-            rf"add_flags\w*\([^)]*\b{name}\s*=",
-        )
-        return any(map(self.count, ways))
+        return attribute in self._set_from_outside
+
+    @cached_property
+    def _set_from_outside(self) -> set[str]:
+        return {name for source in self.sources for name in attributes_set_from_outside(source)}
 
     @cached_property
     def _by_node(self) -> dict[Any, list[Event]]:

@@ -5,41 +5,26 @@ from __future__ import annotations
 import ast
 import os
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msfix.interpreter.language  # noqa: F401
-from msfix.engine.hints import Hint
+from msfix.engine.definitions import definitions
 from msfix.engine.projects import Project
-from msfix.errors import MsfixError
-from msfix.interpreter import attributes
-from msfix.interpreter.calls import Call, call_function, call_value, signature
-from msfix.interpreter.dispatch import Code, evaluate
-from msfix.interpreter.events import Event, Root
+from msfix.engine.root_actions import build_by_factory, build_class, feed_hint, sweep_function, sweep_module
+from msfix.errors import MsfixError, described
+from msfix.interpreter.dispatch import Code
+from msfix.interpreter.events import Root
 from msfix.interpreter.imports import load_module, new_module, run_module
 from msfix.interpreter.machine import UNSUMMARISED_FACTOR, BudgetSpent, Frame, Machine, Raised, SharedWrite
 from msfix.interpreter.pool import Pool
 from msfix.interpreter.reached import Reached
-from msfix.interpreter.signatures import parameter
 from msfix.interpreter.values import (
-    ANY_KEYWORD,
-    CONSTANTS,
-    SPREAD,
-    Class,
-    DictValue,
-    Function,
-    Instance,
-    ListValue,
     Module,
 )
-from msfix.library.framework.cells import is_cell
 from msfix.library.outside import Outside
 from msfix.library.tensors import settle_size_calls
 from msfix.results import Failure
-from msfix.shapes.dims import Unknown, Value, traced
-from msfix.shapes.tensor import Tensor
-from msfix.source.file import SourceFile
 from msfix.source.workspace import Workspace
 
 STEPS = {"script": 60_000, "variant": 60_000, "hint": 60_000, "factory": 40_000, "class": 15_000, "function": 4_000}
@@ -172,7 +157,7 @@ class Worlds:
         machine = self._machine(root, os.path.dirname(min(scripts, key=len)) if scripts else os.getcwd())
 
         def action() -> None:
-            _feed_hint(load_module(machine, hint.path, self._module_name(hint.path)), hint)
+            feed_hint(load_module(machine, hint.path, self._module_name(hint.path)), hint)
 
         self._begin(machine, root, summarise, action)
         root.entered.update(machine.modules)
@@ -180,7 +165,7 @@ class Worlds:
     def _run_alone(self, seed: Seed, root: Root, summarise: bool) -> None:
         module = self.module(seed.path)
         if module is not None and not seed.name:
-            self._begin(self.machine_of(module), root, summarise, lambda: _sweep_module(module))
+            self._begin(self.machine_of(module), root, summarise, lambda: sweep_module(module))
             return
         outer = seed.name.rpartition(".")[0]
         if module is not None and type(definitions(module.frame.source).get(outer)) is ast.FunctionDef:
@@ -189,9 +174,9 @@ class Worlds:
         subject = module and self.machine_of(module).defined.get(node)
         if module is not None and subject is not None and not self._is_version_bound(module, seed.name):
             actions: dict[str, Callable[[Frame, Any], None]] = {
-                "factory": _build_by_factory,
-                "class": self._build_class,
-                "function": self._sweep,
+                "factory": build_by_factory,
+                "class": build_class,
+                "function": sweep_function,
             }
             self._begin(self.machine_of(module), root, summarise, lambda: actions[seed.kind](module.frame, subject))
 
@@ -200,115 +185,3 @@ class Worlds:
         return any(named.get(each) in self.reached.version_bound for each in (name, name.partition(".")[0]))
 
     _run_factory = _run_class = _run_function = _run_alone
-
-    def _build_class(self, frame: Frame, cls: Class) -> None:
-        initialiser = next(
-            (base.attrs["__init__"] for base in cls.mro if "__init__" in getattr(base, "attrs", ())), None
-        )
-        machine = frame.machine
-        machine.root.subject = instance = machine.new_instance(cls)
-        instance.creator = call = Call(frame, None, (SPREAD,), {ANY_KEYWORD: Unknown()}, False)
-        instance.open = cls.has_metaclass or not (initialiser is None or type(initialiser) is Function)
-        call_value(attributes.special_method(frame, instance, "__init__"), call)
-        call_value(instance, call)
-        machine.guard = machine.tick()  # they may be called in any order
-        for node in unused_methods(cls, self.reached.finished):
-            with suppress(Raised):
-                call_value(
-                    attributes.load_attribute(frame, None, instance, node.name), Call(frame, None, (), {}, False)
-                )
-
-    def _sweep(self, frame: Frame, function: Function) -> None:
-        machine = frame.machine
-        receiver: tuple[Value, ...] = ()
-        if function.owner is not None and function.binding in ("instance", "property", "cached"):
-            instance = machine.new_instance(function.owner)
-            instance.open = True
-            machine.root.subject, receiver = instance, (instance,)
-        if receiver and not signature(function.node).positional:
-            return
-        call_function(function, Call(frame, None, (*receiver, SPREAD), {ANY_KEYWORD: Unknown()}, False))
-
-
-def unused_methods(cls: Class, finished: set[Any]) -> list[ast.FunctionDef]:
-    """Methods that take nothing but `self` and have not run. With the instance's layers known, they show more."""
-    methods = (node for node in cls.node.body if type(node) is ast.FunctionDef and not node.decorator_list)
-    return [
-        node for node in methods if len(signature(node).names) == 1 and node not in finished and node.name[0] != "_"
-    ]
-
-
-def _sweep_module(module: Module) -> None:
-    """Top-level code again, for the branches that its options did not take."""
-    old = module.frame
-    machine, defined = old.machine, dict(old.machine.defined)
-    frame = Frame(machine, old.source, None, {name: old.vars.get(name) for name in ("__name__", "__file__")})
-    try:
-        run_module(Module(module.name, module.path, frame))
-    finally:
-        machine.defined = defined
-
-
-def _build_by_factory(frame: Frame, factory: Function) -> None:
-    spec = signature(factory.node)
-    required = [name for name in spec.names if name not in factory.defaults]
-    args = [parameter(name) for name in required if name in spec.positional]
-    kwargs = {name: parameter(name) for name in required if name not in spec.positional}
-    network = call_function(factory, Call(frame, None, args, kwargs, False))
-    if type(network) is Instance and is_cell(network):
-        call_value(network, Call(frame, factory.node, (SPREAD,), {ANY_KEYWORD: Unknown()}, False))
-
-
-def _feed_hint(module: Module, hint: Hint) -> None:
-    source = SourceFile(Path("--input"), hint.call.encode())
-    frame = Frame(module.frame.machine, source, module.frame, {})
-    node = source.tree.body[0].value  # type: ignore[attr-defined]
-    name = hint.call.partition("(")[0].partition(".")[0]
-    if name not in module.frame.vars:
-        raise MsfixError(f"invalid --input {hint.spec!r}: {os.path.basename(hint.path)} does not define {name}")
-    is_instance = hint.call == f"{name}()" and type(module.frame.vars[name]) is Instance
-    try:
-        network = module.frame.vars[name] if is_instance else evaluate(frame, node)
-    except Raised:
-        raise MsfixError(f"invalid --input {hint.spec!r}: {hint.call} raises an exception") from None
-    if type(network) in (*CONSTANTS, tuple, ListValue, DictValue):
-        raise MsfixError(f"invalid --input {hint.spec!r}: {hint.call} does not give a network")
-    refusal = next((event.fault for event in frame.machine.root.events if event.node is node and event.fault), None)
-    inputs = []
-    for shape in hint.shapes:
-        x = Tensor(tuple(Unknown() if size is None else traced(size, "computed", node) for size in shape))
-        x.source = Event("input", frame, node, (), {})
-        x.source.result = x
-        inputs.append(x)
-    if refusal is None:
-        call_value(network, Call(frame, node, inputs, {}, False))
-        refusal = next((e.fault for e in frame.machine.root.events if e.node is node and e.failed == "arity"), None)
-    if refusal is not None:
-        raise MsfixError(f"invalid --input {hint.spec!r}: {refusal.message}")
-
-
-def definitions(source: SourceFile) -> dict[str, ast.FunctionDef | ast.ClassDef]:
-    """The file's functions, classes and methods by a name that survives edits."""
-    found: dict[str, ast.FunctionDef | ast.ClassDef] | None = vars(source).get("definitions")
-    if found is None:
-        found = vars(source)["definitions"] = {}
-        _collect(source.tree.body, "", found)
-    return found
-
-
-def _collect(block: list[ast.stmt], prefix: str, found: dict[str, ast.FunctionDef | ast.ClassDef]) -> None:
-    for node in block:
-        if isinstance(node, ast.FunctionDef | ast.ClassDef):
-            name = prefix + node.name
-            name = f"{name}#{len(found)}" if name in found else name
-            found[name] = node
-            _collect(node.body, f"{name}.", found)
-        elif isinstance(node, ast.If) and not node.orelse and isinstance(node.test, ast.Constant):
-            _collect(node.body, prefix, found)  # an indented notebook cell
-
-
-def described(error: Exception) -> str:
-    from traceback import extract_tb
-
-    frame = extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__}: {error} (at {os.path.basename(frame.filename)}:{frame.lineno})"

@@ -89,7 +89,7 @@ def import_chain(frame: Frame, dotted: str, level: int = 0) -> list[Value]:
 
 
 def _import_base(machine: Machine, dotted: str, importer: str) -> str | None:
-    search = tuple([folder for folder in machine.search_path.children() if type(folder) is str])
+    search = tuple({folder: None for folder in machine.search_path.children() if type(folder) is str})
     return machine.workspace.base_on_path(dotted, importer, machine.folder, search)
 
 

@@ -8,23 +8,17 @@ run again without summaries. Findings are confirmed by a run without summaries, 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
-from msfix.interpreter.events import producer
 from msfix.interpreter.machine import Machine, watch
 from msfix.interpreter.pool import may_use, objects_below
-from msfix.interpreter.signatures import signature
+from msfix.interpreter.summary_keys import BY_CONTENT, Key, NoKey
 from msfix.interpreter.values import (
     CONSTANTS,
     MUTABLE,
-    Bound,
-    Choice,
-    Class,
     External,
-    Function,
     Instance,
-    ListValue,
     Obj,
     objects_in,
 )
@@ -33,14 +27,6 @@ from msfix.shapes.tensor import Tensor
 
 if TYPE_CHECKING:
     from msfix.interpreter.calls import Call
-
-_PLAIN = frozenset({int, str, type(None), External})
-_BY_CONTENT = (ListValue, Instance)
-_RATES = frozenset({float, Unknown, Tensor})
-
-
-class _NoKey(Exception):
-    pass
 
 
 class Summary:
@@ -52,94 +38,6 @@ class Summary:
         self.unknowns = unknowns  # those of the arguments, in the order that the key numbers them
         self.entered = entered
         self.asks = False  # the call read something that differs between worlds
-
-
-class _Key:
-    """Calls that differ only in which unknown sizes they are given have one key."""
-
-    __slots__ = ("builds", "held", "unknowns")
-
-    def __init__(self, callee: Value, builds: bool) -> None:
-        self.builds = builds
-        self.held = [callee]
-        self.unknowns: dict[Unknown, int] = {}
-
-    def of_all(self, values: Any) -> tuple[Any, ...]:
-        parts = []
-        for value in values:
-            parts.append(value if type(value) in _PLAIN else self.of(value))
-        return tuple(parts)
-
-    def of(self, value: Value) -> Any:
-        kind = type(value)
-        if kind in CONSTANTS:
-            return kind, value
-        if kind is tuple:
-            return self.of_all(value)
-        if self.builds and (kind is Unknown or kind is Choice):
-            return self._itself(value)
-        if kind is Unknown:
-            if value.reach or value.probe:
-                raise _NoKey
-            if value.factors:
-                return Unknown, value.coefficient, self.of_all(value.factors)
-            return Unknown, self.unknowns.setdefault(value, len(self.unknowns))
-        if kind is Tensor:
-            if value.foreign or self.builds:
-                raise _NoKey
-            # Rules look at what shaped an input, so calls that differ in that are not the same.
-            shaper = producer(value)
-            origin = shaper and (shaper.node if shaper.role == "reshape" else shaper.role in ("conv", "pool"))
-            return Tensor, value.shape is None, self.of_all(value.tail), value.dtype, value.numpy, origin
-        if kind is Class or kind is Function or (isinstance(value, Obj) and value.watched):
-            self.held.append(value)
-            return value
-        if kind is ListValue and value.items is not None and (self.builds or len(value.items) < 8):
-            self.held.append(value)
-            return ListValue, self.of_all(value.items)
-        if (
-            kind is Instance
-            and self.builds
-            and value.made is None
-            and value.model is None
-            and not value.open
-            and len(value.attrs) < 16
-        ):
-            self.held.append(value)  # a block's settings
-            return value.cls, self.of_all(value.attrs.items())
-        if kind is Bound:
-            self.held.append(value)
-            return Bound, self.of_all((value.callee, *value.args, *(value.kwargs or {}).items()))
-        if isinstance(value, Obj | Unknown):
-            raise _NoKey
-        return value
-
-    def _itself(self, value: Unknown) -> Any:
-        """A layer keeps what it is built from, so only the very same unknown makes the same layer."""
-        if value.reach:
-            self.held.append(value)
-        return (Unknown, value.coefficient, value.factors) if value.factors and not value.probe else value
-
-
-def _without_rates(callee: Value, call: Call) -> tuple[Sequence[Value], dict[str, Value]]:
-    """Deep networks give each block its own dropout rate, which shapes nothing. All such rates count as one."""
-    args, kwargs = call.args, call.kwargs
-    if kwargs and not _RATES.isdisjoint(map(type, kwargs.values())):
-        kwargs = {name: _rate(name, value) for name, value in kwargs.items()}
-    if type(callee) is Class and not _RATES.isdisjoint(map(type, args)):
-        initialiser = callee.attrs.get("__init__")
-        names = signature(initialiser.node).positional[1:] if type(initialiser) is Function else []
-        args = [*map(_rate, names, args), *args[len(names) :]]
-    return args, kwargs
-
-
-def _rate(name: str, value: Value) -> Value:
-    kind = type(value)
-    if kind not in _RATES or not ("drop" in name or "prob" in name or name == "p"):
-        return value
-    if kind is float:
-        return 0.5 if 0 < value < 1 else value
-    return ... if (value.shape == () if kind is Tensor else not value.reach and not value.probe) else value
 
 
 def _is_reusable(result: Value) -> bool:
@@ -181,7 +79,7 @@ def _share(value: Value, since: int) -> None:
 
 
 def summarised_layer(cls: External, call: Call, construct: Callable[[External, Call], Instance]) -> Value:
-    """`summarised` for a class of MindSpore's. Nearly all are given constants, which need no `_Key` and do nothing."""
+    """`summarised` for a class of MindSpore's. Nearly all are given constants, which need no `Key` and do nothing."""
     machine = call.frame.machine
     args, kwargs = call.args, call.kwargs
     if not machine.summarise or machine.shallow:
@@ -210,15 +108,11 @@ def summarised(callee: Value, call: Call, run: Callable[[Any, Call], Value]) -> 
     machine = call.frame.machine
     if not machine.summarise or machine.shallow:
         return run(callee, call)
-    maker = _Key(callee, type(callee) is not Instance)
+    maker = Key(callee)
     try:
-        args, kwargs = _without_rates(callee, call) if maker.builds else (call.args, call.kwargs)
-        keywords = (tuple(kwargs), maker.of_all(kwargs.values())) if kwargs else None
-        # A layer of MindSpore's own is known by the call that made it.
-        context = call.node if type(callee) is External else machine.mode
-        key = callee, maker.of_all(args), keywords, machine.conditional, machine.shielded, context
+        key = maker.of_call(call)
         known = machine.summaries.get(key)
-    except (_NoKey, TypeError, RecursionError):
+    except (NoKey, TypeError, RecursionError):
         return run(callee, call)
     level = 0 if known is not None or type(callee) is External or not callee.pooled else _level(machine, maker.held)
     if level:
@@ -250,7 +144,7 @@ def _level(machine: Machine, held: list[Value]) -> int:
     for obj in held if len(held) == 1 else objects_in(tuple(held)):
         if obj.pooled:
             level = max(level, obj.pooled)
-        elif obj.watched or type(obj) not in _BY_CONTENT:
+        elif obj.watched or type(obj) not in BY_CONTENT:
             return 0
     return level if may_use(machine, level) else 0
 
@@ -266,11 +160,11 @@ def _keep(machine: Machine, key: Any, summary: Summary, held: list[Value], level
         for obj in objects_below((summary.result,), "pooled") if is_pooled else ():
             obj.pooled, obj.watched = level, obj.watched or summary.time
     for value in held:
-        if type(value) not in _BY_CONTENT or value is held[0]:
+        if type(value) not in BY_CONTENT or value is held[0]:
             watch(value, summary.time)
 
 
-def _reused(machine: Machine, known: Summary, maker: _Key, *, is_pooled: bool) -> Value:
+def _reused(machine: Machine, known: Summary, maker: Key, *, is_pooled: bool) -> Value:
     machine.entered.update(known.entered)
     if known.asks:
         machine.keep_private()
@@ -284,7 +178,7 @@ def _reused(machine: Machine, known: Summary, maker: _Key, *, is_pooled: bool) -
         _share(result, result.born)
     callee, *arguments = maker.held
     for given in arguments:
-        if type(given) in _BY_CONTENT and not given.watched and type(callee) is not External:
+        if type(given) in BY_CONTENT and not given.watched and type(callee) is not External:
             given.shared = True  # the instance may hold its twin
     return result
 

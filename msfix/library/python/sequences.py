@@ -36,7 +36,7 @@ def _insert(call: Call) -> None:
     target, index, value = _list(call), call.get(1), call.get(2)
     if target is call.machine.search_path:
         if type(value) is str and target.items is not None:
-            target.items.insert(0, value)
+            target.items = [value, *(folder for folder in target.items if folder != value)]
     elif target.items is not None and is_int(index) and abs(index) < MAX_ITEMS and call.machine.touch(target, value):
         target.items.insert(index, value)
     else:

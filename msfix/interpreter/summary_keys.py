@@ -1,0 +1,130 @@
+"""When two calls count as the same."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from msfix.interpreter.events import producer
+from msfix.interpreter.signatures import signature
+from msfix.interpreter.values import (
+    CONSTANTS,
+    Bound,
+    Choice,
+    Class,
+    External,
+    Function,
+    Instance,
+    ListValue,
+    Obj,
+)
+from msfix.shapes.dims import Unknown, Value
+from msfix.shapes.tensor import Tensor
+
+if TYPE_CHECKING:
+    from msfix.interpreter.calls import Call
+
+_PLAIN = frozenset({int, str, type(None), External})
+BY_CONTENT = (ListValue, Instance)
+_RATES = frozenset({float, Unknown, Tensor})
+
+
+class NoKey(Exception):
+    pass
+
+
+class Key:
+    """Calls that differ only in which unknown sizes they are given have one key."""
+
+    __slots__ = ("builds", "held", "unknowns")
+
+    def __init__(self, callee: Value) -> None:
+        self.builds = type(callee) is not Instance
+        self.held = [callee]  # what the key depends on
+        self.unknowns: dict[Unknown, int] = {}
+
+    def of_call(self, call: Call) -> tuple[Any, ...]:
+        """Raises `NoKey` if the call is like no other."""
+        callee, machine = self.held[0], call.frame.machine
+        args, kwargs = _without_rates(callee, call) if self.builds else (call.args, call.kwargs)
+        keywords = (tuple(kwargs), self.of_all(kwargs.values())) if kwargs else None
+        # A layer of MindSpore's own is known by the call that made it.
+        context = call.node if type(callee) is External else machine.mode
+        return callee, self.of_all(args), keywords, machine.conditional, machine.shielded, context
+
+    def of_all(self, values: Any) -> tuple[Any, ...]:
+        parts = []
+        for value in values:
+            parts.append(value if type(value) in _PLAIN else self.of(value))
+        return tuple(parts)
+
+    def of(self, value: Value) -> Any:
+        kind = type(value)
+        if kind in CONSTANTS:
+            return kind, value
+        if kind is tuple:
+            return self.of_all(value)
+        if self.builds and (kind is Unknown or kind is Choice):
+            return self._itself(value)
+        if kind is Unknown:
+            if value.reach or value.probe:
+                raise NoKey
+            if value.factors:
+                return Unknown, value.coefficient, self.of_all(value.factors)
+            return Unknown, self.unknowns.setdefault(value, len(self.unknowns))
+        if kind is Tensor:
+            if value.foreign or self.builds:
+                raise NoKey
+            # Rules look at what shaped an input, so calls that differ in that are not the same.
+            shaper = producer(value)
+            origin = shaper and (shaper.node if shaper.role == "reshape" else shaper.role in ("conv", "pool"))
+            return Tensor, value.shape is None, self.of_all(value.tail), value.dtype, value.numpy, origin
+        if kind is Class or kind is Function or (isinstance(value, Obj) and value.watched):
+            self.held.append(value)
+            return value
+        if kind is ListValue and value.items is not None and (self.builds or len(value.items) < 8):
+            self.held.append(value)
+            return ListValue, self.of_all(value.items)
+        if (
+            kind is Instance
+            and self.builds
+            and value.made is None
+            and value.model is None
+            and not value.open
+            and len(value.attrs) < 16
+        ):
+            self.held.append(value)  # a block's settings
+            return value.cls, self.of_all(value.attrs.items())
+        if kind is Bound:
+            self.held.append(value)
+            return Bound, self.of_all((value.callee, *value.args, *(value.kwargs or {}).items()))
+        if isinstance(value, Obj | Unknown):
+            raise NoKey
+        return value
+
+    def _itself(self, value: Unknown) -> Any:
+        """A layer keeps what it is built from, so only the very same unknown makes the same layer."""
+        if value.reach:
+            self.held.append(value)
+        return (Unknown, value.coefficient, value.factors) if value.factors and not value.probe else value
+
+
+def _without_rates(callee: Value, call: Call) -> tuple[Sequence[Value], dict[str, Value]]:
+    """Deep networks give each block its own dropout rate, which shapes nothing. All such rates count as one."""
+    args, kwargs = call.args, call.kwargs
+    if kwargs and not _RATES.isdisjoint(map(type, kwargs.values())):
+        kwargs = {name: _rate(name, value) for name, value in kwargs.items()}
+    if type(callee) is Class and not _RATES.isdisjoint(map(type, args)):
+        initialiser = callee.attrs.get("__init__")
+        names = signature(initialiser.node).positional[1:] if type(initialiser) is Function else []
+        args = [*map(_rate, names, args), *args[len(names) :]]
+    return args, kwargs
+
+
+def _rate(name: str, value: Value) -> Value:
+    kind = type(value)
+    if kind not in _RATES or not ("drop" in name or "prob" in name or name == "p"):
+        return value
+    if kind is float:
+        return 0.5 if 0 < value < 1 else value
+    return ... if (value.shape == () if kind is Tensor else not value.reach and not value.probe) else value
