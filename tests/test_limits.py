@@ -48,6 +48,8 @@ HOSTILE = {
     "long-expression": "x = " + " + ".join(["1"] * 10_000),
     "long-chain": "x = ops.ones((2, 4))" + ".abs()" * 900,
     "deep-brackets": "x = " + "(" * 5000 + "1" + ",)" * 5000,
+    "growing-sys-path": "import sys\ndef f(n):\n    sys.path.insert(0, 'a')\n    import b\n"
+    + "    return n and (f(n - 1), f(n - 1))\nx = f(13)",
     "huge-string": "x = 'a' * 10**12, b'a' * 10**12",
     "doubled-string": "x = 'ab'\nfor _ in range(60):\n    x = x + x",
     "doubled-f-string": "x = 'ab'\nfor _ in range(60):\n    x = f'{x}{x}'",
@@ -153,6 +155,13 @@ def test_a_long_size_that_needs_a_fix(tmp_path, terms, operator):
 def test_a_long_argument_beside_an_added_one(tmp_path):
     found = capped(tmp_path, {"main.py": f"{IMPORTS}nn.Conv2d(3, 8{'+0' * 900}, 3, padding=1)\n"})
     assert [each["rule"] for each in found] == ["conv-padding-mode"]
+
+
+def test_a_reshape_that_runs_thousands_of_times(tmp_path):
+    body = "x = x.view(x.shape[0], -1)\n        return self.fc(x)"
+    calls = "".join(f"net(ops.ones(({batch + 1}, 2, 2)))\n" for batch in range(8000))
+    text = IMPORTS + CELL.format("self.fc = nn.Dense(4, 2)", body) + "net = Net()\n" + calls
+    assert [each["rule"] for each in capped(tmp_path, {"main.py": text})] == ["view-before-dense"]
 
 
 def test_analysed_code_has_no_effect(tmp_path):

@@ -1,0 +1,116 @@
+"""The short cuts that make large projects quick: each saves its work, and loses no finding."""
+
+import gc
+import weakref
+from pathlib import Path
+
+import pytest
+
+import msfix
+from msfix.engine.jobs import analysing
+from msfix.engine.projects import find_projects
+from msfix.interpreter.machine import Frame
+from msfix.source.file import SourceFile
+from msfix.testing import run_rules
+from tests.cli.programs import BROKEN
+from tests.command import write_files
+
+IMPORTS = "import numpy as np\nfrom mindspore import Tensor, nn, ops\n"
+RECURRENT = (
+    IMPORTS
+    + """
+class Net(nn.Cell):
+    def __init__(self):
+        super().__init__()
+        self.step = nn.Dense(8, 8)
+        self.fc = nn.Dense({declared}, 2)
+
+    def construct(self, x):
+        state, outputs = (x, x), []
+        for _ in range({count}):
+            h = self.step(ops.Add()(*state))
+{filler}            state = (h, state[0])
+            outputs.append(h)
+        return self.fc({result})
+
+net = Net()
+for batch in open("data"):
+    net(Tensor(np.ones((2, 8), np.float32)))
+"""
+)
+COSTLY = "            h = h + 1\n" * 40
+
+
+def surveyed(folder, files):
+    """How many events each root recorded, by the name of its file."""
+    write_files(folder, {**files, ".git/HEAD": ""})
+    (project,) = find_projects([folder], sorted(folder.rglob("*.py")), {}, [])
+    with analysing(project, msfix.Settings()) as analyser:
+        roots = analyser.survey().trace.roots
+        return {Path(root.path).name: len(root.events) for root in roots if root.kind == "script"}
+
+
+@pytest.mark.parametrize("change", ["", "config.rank = 1\n"])
+def test_a_later_script_does_not_build_the_network_again(tmp_path, change):
+    network = IMPORTS + "def make():\n    return nn.SequentialCell([nn.Dense(n + 1, n + 2) for n in range(50)])\n"
+    config = "import argparse\nconfig = argparse.Namespace(rank=0)\n"
+    script = f"from config import config\nfrom net import make\n{change}def main():\n    make()\nmain()\n"
+    events = surveyed(tmp_path, {"net.py": network, "config.py": config, "eval.py": script, "train.py": script})
+    assert (events["eval.py"], events["train.py"]) == (50, 0)
+
+
+def test_a_costly_loop_of_time_steps_is_cut_short(tmp_path):
+    few, many = (RECURRENT.format(declared=8, count=count, filler=COSTLY, result="h") for count in (8, 120))
+    assert surveyed(tmp_path, {"main.py": many})["main.py"] < surveyed(tmp_path, {"main.py": few})["main.py"]
+
+
+@pytest.mark.parametrize("count", [120, 5000])
+@pytest.mark.parametrize("result", ["h", "state[1]"])
+def test_shapes_outlast_a_loop_that_is_cut_short(count, result):
+    text, repaired = (RECURRENT.format(declared=size, count=count, filler=COSTLY, result=result) for size in (5, 8))
+    assert run_rules(text).source == repaired
+
+
+def test_a_cheap_loop_of_time_steps_is_counted_exactly():
+    text = RECURRENT.format(declared=5, count=28, filler="", result="ops.concat(outputs, 1)")
+    assert run_rules(text).source == text.replace("Dense(5, 2)", "Dense(224, 2)")
+
+
+def test_what_a_cut_loop_collects_has_no_known_length():
+    text = RECURRENT.format(declared=960, count=120, filler=COSTLY, result="ops.concat(outputs, 1)")
+    assert run_rules(text).rules == []
+
+
+def test_each_project_is_freed_when_the_next_starts(tmp_path, monkeypatch):
+    write_files(tmp_path, {".git/HEAD": "", **{f"p{number}/main.py": BROKEN for number in range(6)}})
+    alive, seen, initialise = weakref.WeakSet(), [], Frame.__init__
+
+    def remembered(frame, *arguments):
+        initialise(frame, *arguments)
+        alive.add(frame)
+
+    def look(_done, _total):
+        seen.append({frame.source.path.parent.name for frame in alive if frame.source.path.is_absolute()})
+
+    monkeypatch.setattr(Frame, "__init__", remembered)
+    msfix.check([tmp_path], msfix.Settings(jobs=1), progress=look)
+    assert seen[-1] == {"p5"}
+
+
+@pytest.mark.parametrize("collects", [True, False])
+def test_the_collector_is_left_as_it_was(tmp_path, collects):
+    write_files(tmp_path, {"main.py": BROKEN})
+    (gc.enable if collects else gc.disable)()
+    try:
+        msfix.check([tmp_path])
+        assert (gc.isenabled(), gc.get_freeze_count()) == (collects, 0)
+    finally:
+        gc.enable()
+
+
+@pytest.mark.parametrize(
+    ("text", "starts"),
+    [("", [0]), ("a", [0]), ("a\n", [0, 2]), ("a\r\n\nb\f", [0, 3, 4]), ("a\rb\r\nc\n", [0, 2, 5, 7])],
+)
+def test_lines_start_after_each_kind_of_line_end(text, starts):
+    assert SourceFile(Path("a.py"), text.encode()).line_starts == starts
