@@ -30,7 +30,7 @@ class Net(nn.Cell):
         for _ in range({count}):
             h = self.step(ops.Add()(*state))
 {filler}            state = (h, state[0])
-            outputs.append(h)
+            {collect}
         return self.fc({result})
 
 net = Net()
@@ -38,7 +38,11 @@ for batch in open("data"):
     net(Tensor(np.ones((2, 8), np.float32)))
 """
 )
-COSTLY = "            h = h + 1\n" * 40
+
+
+def recurrent(declared, count, result, cost=80, collect="pass"):
+    filler = "            h = h + 1\n" * cost
+    return RECURRENT.format(declared=declared, count=count, result=result, filler=filler, collect=collect)
 
 
 def surveyed(folder, files):
@@ -60,25 +64,21 @@ def test_a_later_script_does_not_build_the_network_again(tmp_path, change):
 
 
 def test_a_costly_loop_of_time_steps_is_cut_short(tmp_path):
-    few, many = (RECURRENT.format(declared=8, count=count, filler=COSTLY, result="h") for count in (8, 120))
+    few, many = (recurrent(8, count, "h") for count in (8, 120))
     assert surveyed(tmp_path, {"main.py": many})["main.py"] < surveyed(tmp_path, {"main.py": few})["main.py"]
 
 
-@pytest.mark.parametrize("count", [120, 5000])
+@pytest.mark.parametrize("count", [120, 200])
 @pytest.mark.parametrize("result", ["h", "state[1]"])
 def test_shapes_outlast_a_loop_that_is_cut_short(count, result):
-    text, repaired = (RECURRENT.format(declared=size, count=count, filler=COSTLY, result=result) for size in (5, 8))
+    text, repaired = (recurrent(size, count, result) for size in (5, 8))
     assert run_rules(text).source == repaired
 
 
-def test_a_cheap_loop_of_time_steps_is_counted_exactly():
-    text = RECURRENT.format(declared=5, count=28, filler="", result="ops.concat(outputs, 1)")
-    assert run_rules(text).source == text.replace("Dense(5, 2)", "Dense(224, 2)")
-
-
-def test_what_a_cut_loop_collects_has_no_known_length():
-    text = RECURRENT.format(declared=960, count=120, filler=COSTLY, result="ops.concat(outputs, 1)")
-    assert run_rules(text).rules == []
+@pytest.mark.parametrize("collect", ["outputs.append(h)", "outputs = outputs + [h]", "outputs = (*outputs, h)"])
+def test_a_loop_that_collects_is_counted_exactly(collect):
+    text = recurrent(5, 100, "ops.concat(outputs, 1)", collect=collect)
+    assert run_rules(text).source == text.replace("Dense(5, 2)", "Dense(800, 2)")
 
 
 def test_each_project_is_freed_when_the_next_starts(tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import os
 from collections.abc import Callable
+from enum import Enum, auto
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ from msfix.interpreter.dispatch import Code
 from msfix.interpreter.events import Root
 from msfix.interpreter.imports import load_module, new_module, run_module
 from msfix.interpreter.machine import UNSUMMARISED_FACTOR, BudgetSpent, Frame, Machine, Raised, SharedWrite
-from msfix.interpreter.pool import Pool
+from msfix.interpreter.pool import CODE, Pool
 from msfix.interpreter.reached import Reached
 from msfix.interpreter.values import (
     Module,
@@ -25,6 +26,7 @@ from msfix.interpreter.values import (
 from msfix.library.outside import Outside
 from msfix.library.tensors import settle_size_calls
 from msfix.results import Failure
+from msfix.shapes.faults import SHAPELESS
 from msfix.source.workspace import Workspace
 
 STEPS = {"script": 60_000, "variant": 60_000, "hint": 60_000, "factory": 40_000, "class": 15_000, "function": 4_000}
@@ -38,6 +40,13 @@ class Seed(NamedTuple):
     name: str = ""
     argv: tuple[str, ...] = ()
     swap: tuple[tuple[str, str], ...] = ()
+
+
+class _Care(Enum):
+    SHARING = auto()
+    """With summaries, and the pool."""
+    APART = auto()
+    UNSUMMARISED = auto()
 
 
 class Worlds:
@@ -56,31 +65,40 @@ class Worlds:
         self._program: dict[Any, Code] = {}
         self.machines: list[Machine] = []  # of every version
         self._pool = Pool()
+        self._is_survey = True
 
     def after(self, workspace: Workspace, detailed: bool) -> Worlds:
         """Empty worlds for another version of the files."""
         other = Worlds(self.project, workspace, detailed=detailed)
-        other._program, other.machines = self._program, self.machines
+        other._program, other.machines, other._is_survey = self._program, self.machines, False
         return other
 
     def run(self, seed: Seed) -> Root:
         if seed in self.roots:
             return self.roots[seed]
-        for summarise in (not self.detailed, False):
-            root = Root("script" if seed.kind == "module" else seed.kind, seed.path, seed.name)
-            try:
-                getattr(self, f"_run_{seed.kind}")(seed, root, summarise)
-            except SharedWrite:
-                root.spent = True
-                self._pool.clear()
-                continue
-            except MsfixError:
-                raise
-            except Exception as error:
-                self.failures.append(Failure(Path(seed.path), described(error)))
-            break
-        settle_size_calls(root.provisional)
+        root = self._attempt(seed, _Care.SHARING if self._is_survey else _Care.APART)
         self.roots[seed] = root
+        return root
+
+    def _attempt(self, seed: Seed, care: _Care) -> Root:
+        root = Root("script" if seed.kind == "module" else seed.kind, seed.path, seed.name)
+        try:
+            getattr(self, f"_run_{seed.kind}")(seed, root, _Care.UNSUMMARISED if self.detailed else care)
+        except SharedWrite:
+            # No other root may rely on events that only this one recorded.
+            self._pool.clear()
+            if care is not _Care.UNSUMMARISED:
+                return self._attempt(seed, _Care.UNSUMMARISED)
+            root.spent = True
+        except MsfixError:
+            raise
+        except Exception as error:
+            self.failures.append(Failure(Path(seed.path), described(error)))
+        settle_size_calls(root.provisional)
+        # Faults of shape are confirmed by a detailed run, and the others here.
+        is_shared = seed.kind == "script" and care is _Care.SHARING and self.machines[-1].has_shared
+        if is_shared and self.machines[-1].faults and any(event.failed in SHAPELESS for event in root.events):
+            return self._attempt(seed, _Care.APART)
         return root
 
     def module(self, path: str) -> Module | None:
@@ -93,10 +111,13 @@ class Worlds:
         is_script = self._shared is None or self._scripts.get(module.path) is module
         return module.frame.machine if is_script else self._shared  # type: ignore[return-value]
 
-    def _machine(self, root: Root, folder: str) -> Machine:
+    def _machine(self, root: Root, folder: str, care: _Care) -> Machine:
         machine = Machine(self.workspace, Outside(), root, detailed=self.detailed)
         machine.folder, machine.program = folder, self._program
         machine.reached, machine.pool = self.reached, self._pool
+        machine.hasty = self._is_survey or self.detailed  # a re-check must see all that a fix could break
+        if care is not _Care.SHARING or root.kind == "variant":  # whose events are never reported
+            machine.intact = CODE
         self._pool.enter(machine)
         self.machines.append(machine)
         return machine
@@ -104,11 +125,12 @@ class Worlds:
     def _budget(self, root: Root) -> int:
         return STEPS[root.kind] * (UNSUMMARISED_FACTOR if self.detailed else 1)
 
-    def _begin(self, machine: Machine, root: Root, summarise: bool, action: Callable[[], object]) -> None:
+    def _begin(self, machine: Machine, root: Root, care: _Care, action: Callable[[], object]) -> None:
         self._pool.enter(machine)
-        machine.root, machine.summarise, machine.steps = root, summarise, self._budget(root)
+        machine.root, machine.summarise, machine.steps = root, care is not _Care.UNSUMMARISED, self._budget(root)
         machine.entered, machine.active, machine.modes = root.entered, {}, {}
         machine.mode, machine.mode_time = None if root.kind in ("class", "function") else False, 0
+        machine.last_mode_time = 0
         machine.depth = machine.cell_depth = machine.guessing = 0
         is_data_script = root.kind == "script" and root.path in self.project.data_scripts
         machine.shallow, machine.dead = root.kind == "function" or is_data_script, False
@@ -124,24 +146,28 @@ class Worlds:
             root.steps = self._budget(root) - machine.steps
             machine.roll_back()
 
-    def _run_script(self, seed: Seed, root: Root, summarise: bool) -> None:
-        machine = self._machine(root, os.path.dirname(seed.path))
+    def _run_script(self, seed: Seed, root: Root, care: _Care) -> None:
+        machine = self._machine(root, os.path.dirname(seed.path), care)
         machine.argv, machine.config_swap = seed.argv, dict(seed.swap)
         machine.search_path.items = [machine.folder]
         module = new_module(machine, seed.path, "__main__", self.workspace.source(seed.path))
         if seed.kind == "script":
             self._scripts[seed.path] = module
-        self._begin(machine, root, summarise, lambda: run_module(module))
+        self._begin(machine, root, care, lambda: run_module(module))
         root.entered.update(machine.modules, (seed.path,))
 
     _run_variant = _run_script
 
-    def _run_module(self, seed: Seed, root: Root, summarise: bool) -> None:
+    def _run_module(self, seed: Seed, root: Root, care: _Care) -> None:
         if self._shared is None:
             scripts = self.project.scripts
-            self._shared = self._machine(root, os.path.dirname(min(scripts, key=len)) if scripts else self.project.top)
+            self._shared = self._machine(
+                root, os.path.dirname(min(scripts, key=len)) if scripts else self.project.top, care
+            )
         machine, before = self._shared, set(self._shared.modules)
-        self._begin(machine, root, False, lambda: load_module(machine, seed.path, self._module_name(seed.path)))
+        self._begin(
+            machine, root, _Care.UNSUMMARISED, lambda: load_module(machine, seed.path, self._module_name(seed.path))
+        )
         root.entered.update(machine.modules.keys() - before)
 
     def _module_name(self, path: str) -> str:
@@ -151,21 +177,21 @@ class Worlds:
             name = f"{package}.{name}"
         return name
 
-    def _run_hint(self, seed: Seed, root: Root, summarise: bool) -> None:
+    def _run_hint(self, seed: Seed, root: Root, care: _Care) -> None:
         hint = next(hint for hint in self.project.hints if hint.spec == seed.name)
         scripts = self.project.scripts
-        machine = self._machine(root, os.path.dirname(min(scripts, key=len)) if scripts else os.getcwd())
+        machine = self._machine(root, os.path.dirname(min(scripts, key=len)) if scripts else os.getcwd(), care)
 
         def action() -> None:
             feed_hint(load_module(machine, hint.path, self._module_name(hint.path)), hint)
 
-        self._begin(machine, root, summarise, action)
+        self._begin(machine, root, care, action)
         root.entered.update(machine.modules)
 
-    def _run_alone(self, seed: Seed, root: Root, summarise: bool) -> None:
+    def _run_alone(self, seed: Seed, root: Root, care: _Care) -> None:
         module = self.module(seed.path)
         if module is not None and not seed.name:
-            self._begin(self.machine_of(module), root, summarise, lambda: sweep_module(module))
+            self._begin(self.machine_of(module), root, care, lambda: sweep_module(module))
             return
         outer = seed.name.rpartition(".")[0]
         if module is not None and type(definitions(module.frame.source).get(outer)) is ast.FunctionDef:
@@ -178,7 +204,7 @@ class Worlds:
                 "class": build_class,
                 "function": sweep_function,
             }
-            self._begin(self.machine_of(module), root, summarise, lambda: actions[seed.kind](module.frame, subject))
+            self._begin(self.machine_of(module), root, care, lambda: actions[seed.kind](module.frame, subject))
 
     def _is_version_bound(self, module: Module, name: str) -> bool:
         named = definitions(module.frame.source)

@@ -15,7 +15,7 @@ from msfix.interpreter.joins import join_all, join_variables, outline
 from msfix.interpreter.laziness import is_stale, reading_code
 from msfix.interpreter.machine import UNSUMMARISED_FACTOR, Frame, Loop, Raised
 from msfix.interpreter.operators import truth
-from msfix.interpreter.values import Instance, ListValue
+from msfix.interpreter.values import Instance, ListValue, reachable
 from msfix.shapes.dims import Unknown, Value
 from msfix.shapes.tensor import Tensor
 
@@ -24,8 +24,8 @@ IDLE_STEPS = 1500
 """Steps that a loop may unroll without making or calling a layer."""
 LONG_LOOP = 128
 """A count above this, in a loop that makes no layers, is of time steps or samples."""
-REPEAT_STEPS = 2000
-"""What more than `FEW_REPEATS` further passes may cost, in a loop that makes no layers and never reads its counter."""
+REPEAT_STEPS = 5000
+"""What the rest of a decoder's loop may cost, if more than `FEW_REPEATS` passes are left."""
 FEW_REPEATS = 8
 _MAY_BIND = (ast.Tuple, ast.List, ast.Starred, ast.NamedExpr, ast.Compare, ast.BoolOp)
 
@@ -47,6 +47,7 @@ class _Run:
         self.idle_from = self.pass_from = machine.steps
         self.calls = machine.cell_calls
         self.count = 0
+        self.last: tuple[int, dict[str, object]] | None = None  # when a costly pass ended, and what it left
 
     def iterate(self) -> bool:
         """One pass. Returns whether any path goes round again."""
@@ -72,24 +73,29 @@ class _Run:
         machine = self.frame.machine
         if counts_steps and machine.cell_calls > self.calls and not self._is_in_cell():
             return False  # a training loop
-        if len(self.loop.breaks) > 8:
+        if len(self.loop.breaks) > 8 or (counts_steps and left > LONG_LOOP and machine.layers_made == self.layers):
             return False
-        # What `construct` makes are operators that it uses at once, which are no part of the network.
-        is_building = machine.layers_made != self.layers and not machine.cell_depth
-        if counts_steps and left > FEW_REPEATS and not is_building and self._is_long(left):
+        if counts_steps and left > FEW_REPEATS and machine.cell_depth and machine.hasty and self._is_decoding(left):
             return False
         progress = machine.layers_made + machine.cell_calls
         if progress != self.progress:
             self.progress, self.idle_from = progress, machine.steps
         return self.idle_from - machine.steps < (IDLE_STEPS // 4 if counts_steps else IDLE_STEPS)
 
-    def _is_long(self, left: int) -> bool:
-        """Whether the passes that are left are of time steps or samples, such as a decoder's."""
-        machine = self.frame.machine
+    def _is_decoding(self, left: int) -> bool:
+        """Whether many costly passes are left that only replace tensors, so that only axes that grow are lost."""
+        frame = self.frame
+        machine = frame.machine
+        before, self.last = self.last, None
         limit = REPEAT_STEPS * (1 if machine.summarise else UNSUMMARISED_FACTOR)
-        # The first pass says little, since later ones may reuse its calls.
-        is_costly = self.count > 1 and (self.pass_from - machine.steps) * left > limit
-        return left > LONG_LOOP or (is_costly and _ignores_counter(self.node))
+        if (self.pass_from - machine.steps) * left <= limit or not (left > LONG_LOOP or _ignores_counter(self.node)):
+            return False
+        names = _rebound(self.node)
+        self.last = machine.clock, {name: _form(frame.vars.get(name)) for name in names}
+        if before is None or before[1] != self.last[1]:
+            return False
+        changed = (obj for obj in reachable(list(frame.vars.values())) if obj.born <= before[0] < obj.touched)
+        return all(obj.items is None if type(obj) is ListValue else obj.open for obj in changed)
 
     def _is_in_cell(self) -> bool:
         frame: Frame | None = self.frame
@@ -171,6 +177,14 @@ def _assigned(loop: Any) -> frozenset[str]:
                 pending += ast.iter_child_nodes(node)
         loop.assigned = frozenset(names)
     return loop.assigned  # type: ignore[no-any-return]
+
+
+def _form(value: Value) -> object:
+    """Equal for two values that a fixed point covers as well as they are known, but for their sizes."""
+    kind = type(value)
+    if kind is tuple:
+        return tuple(map(_form, value))
+    return kind if kind is Tensor or isinstance(value, Unknown) else object()
 
 
 def _ignores_counter(loop: Any) -> bool:

@@ -133,10 +133,10 @@ class Machine:
     __slots__ = (
         "_suspended", "active", "all_events", "argv", "asked", "borrowed", "cell_calls", "cell_depth", "clock",
         "conditional", "config_swap", "dead", "defined", "depth", "detailed", "edits", "entered", "faults", "folder",
-        "forgotten", "guard", "guessing", "inert_loops", "intact", "layers_made", "library", "mode", "mode_time",
-        "modes", "modules", "oldest_write", "patched", "pool", "program", "reached", "root", "search_path", "settling",
-        "shallow", "shielded", "size_reads", "started", "steps", "summaries", "summarise", "undo", "undo_before",
-        "weak_writes", "workspace", "written",
+        "forgotten", "guard", "guessing", "has_shared", "hasty", "inert_loops", "intact", "last_mode_time",
+        "layers_made", "library", "mode", "mode_time", "modes", "modules", "oldest_write", "patched", "pool", "program",
+        "reached", "root", "search_path", "settling", "shallow", "shielded", "size_reads", "started", "steps",
+        "summaries", "summarise", "undo", "undo_before", "weak_writes", "workspace", "written",
     )  # fmt: skip
 
     def __init__(self, workspace: Workspace, library: Library, root: Root, *, detailed: bool = False) -> None:
@@ -156,6 +156,7 @@ class Machine:
         self.modes: dict[Instance, tuple[bool | None, int]] = {}  # Cell -> its last `set_train`, and when
         self.mode: bool | None = False  # what `self.training` reads, None if that is not known
         self.mode_time = 0
+        self.last_mode_time = 0  # of any Cell
         self.entered: set[Any] = set()  # function nodes and files that this root ran
         self.clock = 0
         self.steps = 0
@@ -167,6 +168,7 @@ class Machine:
         self.shielded = False  # under a handler or a probe of MindSpore's version
         self.guessing = 0  # inside calls of one of several possible callees
         self.settling = 0  # loops that are being run to a fixed point
+        self.hasty = True  # cut costly loops short
         self.shallow = False  # check calls of the project's functions without entering them
         self.dead = False  # in an arm that these values do not take
 
@@ -191,6 +193,7 @@ class Machine:
         self.started = 0
         self.intact = INTACT  # the lowest level of the pooled objects that it has changed
         self.edits: dict[Obj, dict[str, Any]] = {}  # each of those, in the state that it does not have just now
+        self.has_shared = False  # it took something from the pool
         self.borrowed: set[Obj] = set()  # the layers that it took from the pool
         self.asked: list[Asked] = []
         self.all_events: list[Event] = []  # recorded or not

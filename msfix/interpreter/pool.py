@@ -4,6 +4,8 @@ A module is pooled if running it changed nothing else, and a summary if its call
 script must still see a world of its own. So its changes to pooled objects are swapped out while others run, and it
 takes nothing more from the pool that could depend on them. There are two levels, because most scripts do change
 their settings, and most networks never import those.
+
+Only the survey has a pool, and what it finds there is confirmed in a world that shares nothing.
 """
 
 from __future__ import annotations
@@ -11,7 +13,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from msfix.interpreter.values import INERT, MUTABLE, Obj, objects_in
+from msfix.interpreter.values import INERT, MUTABLE, DictValue, Instance, ListValue, Obj, objects_in
 from msfix.shapes.dims import Value
 
 if TYPE_CHECKING:
@@ -50,8 +52,12 @@ class Pool:
         if obj not in machine.edits:
             machine.edits[obj] = obj.snapshot()
 
+    def abandon(self, machine: Machine) -> None:
+        """After a change that cannot be swapped out."""
+        machine.intact = CODE
+        self.clear()
+
     def clear(self) -> None:
-        """For a root that is given up: no other may rely on events that only it recorded."""
         self.imports.clear()
         self.summaries.clear()
 
@@ -71,17 +77,22 @@ def may_use(machine: Machine, level: int) -> bool:
     return level < machine.intact and not machine.patched and not machine.root.alone
 
 
-def objects_below(values: Iterable[Value], mark: str) -> list[Any]:
-    """What can be reached from the values, short of the objects that have the mark."""
+def unpooled_parts(values: Iterable[Value]) -> list[Any] | None:
+    """What the values lead to, short of what pooled modules hold. None if one of those can change unnoticed."""
     found: dict[Obj, None] = {}
     pending = list(values)
     while pending:
         item = pending.pop()
         kind = type(item)
-        if kind in MUTABLE:
-            if item not in found and not getattr(item, mark):
-                found[item] = None
-                pending += item.children()
-        elif kind not in INERT:
-            pending += objects_in(item)
+        if kind not in MUTABLE:
+            if kind not in INERT:
+                pending += objects_in(item)
+        elif not item.is_global and item not in found:
+            # An iterator changes when it is read, and `vars(x)` when `x` does.
+            if (kind is ListValue and item.reads is not None) or (kind is DictValue and item.owner is not None):
+                return None
+            found[item] = None
+            pending += item.children()
+            if kind is Instance:
+                pending.append(item.cls)
     return list(found)

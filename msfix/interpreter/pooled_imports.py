@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from msfix.interpreter.machine import Asked, Machine
-from msfix.interpreter.pool import CODE, SETTINGS, may_use, objects_below
-from msfix.interpreter.values import DictValue, Instance, ListValue, Module
+from msfix.interpreter.pool import CODE, SETTINGS, may_use, unpooled_parts
+from msfix.interpreter.values import DictValue, Instance, Module
 from msfix.shapes.dims import Value
 
 
@@ -30,7 +30,7 @@ def module_at(machine: Machine, path: str) -> Module | None:
 
 def _key(machine: Machine, path: str, name: str) -> tuple[Any, ...] | None:
     is_nested = machine.guessing or machine.settling or machine.cell_depth or machine.written is not None
-    return None if is_nested or machine.detailed else (path, name, machine.conditional, machine.shielded)
+    return None if is_nested else (path, name, machine.conditional, machine.shielded)
 
 
 def take(machine: Machine, path: str, name: str) -> bool:
@@ -42,6 +42,7 @@ def take(machine: Machine, path: str, name: str) -> bool:
                 machine.modules[each.module.path] = each.module
                 each.module.frame.machine = machine
                 _announce(machine, each)
+            machine.has_shared = True
             return True
     return False
 
@@ -84,8 +85,7 @@ def run_for_pool(module: Module, start: int, run: Callable[[Module], None]) -> N
         is_pure = machine.oldest_write > start
         machine.oldest_write = min(oldest, machine.oldest_write)
     is_clean = is_pure and faults == machine.faults and not root.spent
-    # A variant's events are never reported, so no script may rely on them.
-    if key is not None and is_clean and root.kind != "variant" and _add(machine, own):
+    if key is not None and is_clean and may_use(machine, CODE) and _add(machine, own):
         machine.pool.imports.setdefault(key, []).append(module.pooled)
 
 
@@ -95,13 +95,15 @@ def _add(machine: Machine, own: PooledImport) -> bool:
     needs = [other.pooled for other in sorted(imported, key=lambda other: other.frame.born)]
     if None in needs:
         return False
-    objects = objects_below((module.frame, *own.defined.values()), "is_global")
+    objects = unpooled_parts((module.frame, *own.defined.values()))
+    if objects is None:
+        return False
     has_settings = any(_is_settings(machine, obj) for obj in objects)
     level = max([SETTINGS if has_settings else CODE, *(needed.level for needed in needs)])
-    if not may_use(machine, level) or any(map(_changes_unseen, objects)):
+    if not may_use(machine, level):
         return False
     for obj in objects:
-        obj.pooled, obj.is_global, obj.watched = obj.pooled or level, True, obj.watched or machine.clock
+        obj.pooled, obj.is_global, obj.watched = max(obj.pooled, level), True, obj.watched or machine.clock
     asked = [each for each in own.asked if each[0] is not module_at]
     module.pooled = own._replace(level=level, needs=needs, asked=asked)
     return True
@@ -109,8 +111,3 @@ def _add(machine: Machine, own: PooledImport) -> bool:
 
 def _is_settings(machine: Machine, obj: Value) -> bool:
     return not machine.library.is_layer(obj) if type(obj) is Instance else type(obj) is DictValue and obj.dotted
-
-
-def _changes_unseen(obj: Value) -> bool:
-    """An iterator changes when it is read, and `vars(x)` when `x` does."""
-    return obj.reads is not None if type(obj) is ListValue else type(obj) is DictValue and obj.owner is not None

@@ -8,11 +8,12 @@ run again without summaries. Findings are confirmed by a run without summaries, 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from msfix.interpreter.machine import Machine, watch
-from msfix.interpreter.pool import may_use, objects_below
+from msfix.interpreter.pool import may_use, unpooled_parts
 from msfix.interpreter.summary_keys import BY_CONTENT, Key, NoKey
 from msfix.interpreter.values import (
     CONSTANTS,
@@ -30,13 +31,14 @@ if TYPE_CHECKING:
 
 
 class Summary:
-    __slots__ = ("asks", "entered", "result", "time", "unknowns")
+    __slots__ = ("asks", "entered", "result", "time", "twins", "unknowns")
 
     def __init__(self, time: int, result: Value, unknowns: Iterable[Unknown], entered: Iterable[Any]) -> None:
         self.time = time
         self.result = result
         self.unknowns = unknowns  # those of the arguments, in the order that the key numbers them
         self.entered = entered
+        self.twins: Sequence[Obj] = ()  # the arguments that count by their content and that the result holds
         self.asks = False  # the call read something that differs between worlds
 
 
@@ -67,17 +69,6 @@ def _renamed(value: Value, names: dict[Unknown, Unknown]) -> Value:
     return result
 
 
-def _share(value: Value, since: int) -> None:
-    pending = [value]
-    while pending:
-        item = pending.pop()
-        if isinstance(item, Obj) and not item.shared and item.born >= since:
-            item.shared = True
-            pending += item.children()
-        elif type(item) is tuple:
-            pending += item
-
-
 def summarised_layer(cls: External, call: Call, construct: Callable[[External, Call], Instance]) -> Value:
     """`summarised` for a class of MindSpore's. Nearly all are given constants, which need no `Key` and do nothing."""
     machine = call.frame.machine
@@ -93,7 +84,7 @@ def summarised_layer(cls: External, call: Call, construct: Callable[[External, C
     if known is not None:
         machine.layers_made += 1
         if not known.result.shared:
-            _share(known.result, known.result.born)
+            _share(known.result)
         return known.result
     faults = machine.faults
     layer = construct(cls, call)
@@ -115,10 +106,11 @@ def summarised(callee: Value, call: Call, run: Callable[[Any, Call], Value]) -> 
     except (NoKey, TypeError, RecursionError):
         return run(callee, call)
     level = 0 if known is not None or type(callee) is External or not callee.pooled else _level(machine, maker.held)
-    if level:
-        known = machine.pool.summaries.get(key)
     if known is not None:
-        return _reused(machine, known, maker, is_pooled=bool(level))
+        return _reused(machine, known, maker, _share)
+    # Its own are left to `machine.summaries`, which knows of every change that bears on them.
+    if level and (known := machine.pool.summaries.get(key)) is not None and known.time < machine.started:
+        return _reused(machine, known, maker, partial(_borrow, machine))
     start, oldest, faults, asked = machine.clock, machine.oldest_write, machine.faults, len(machine.asked)
     machine.oldest_write = start + 1
     outer, machine.entered = machine.entered, set()
@@ -151,20 +143,25 @@ def _level(machine: Machine, held: list[Value]) -> int:
 
 def _keep(machine: Machine, key: Any, summary: Summary, held: list[Value], level: int) -> None:
     machine.summaries[key] = summary
-    # A variant's events are never reported, so no script may rely on them.
-    is_pooled = level and not summary.asks and machine.root.kind != "variant" and may_use(machine, level)
-    if is_pooled:
-        machine.pool.summaries[key] = summary
+    by_content = [value for value in held[1:] if type(value) in BY_CONTENT and not value.watched]
+    for value in held:
+        if value not in by_content:
+            watch(value, summary.time)
+    parts: list[Obj] | None = []
+    is_pooled = level and not summary.asks and may_use(machine, level)
     if type(summary.result) is Instance:
         watch(summary.result, summary.time)
-        for obj in objects_below((summary.result,), "pooled") if is_pooled else ():
-            obj.pooled, obj.watched = level, obj.watched or summary.time
-    for value in held:
-        if type(value) not in BY_CONTENT or value is held[0]:
-            watch(value, summary.time)
+        summary.twins = [value for value in by_content if value.watched] or ()
+        parts = unpooled_parts((summary.result,)) if is_pooled else None
+    if is_pooled and parts is not None:
+        machine.pool.summaries.pop(key, None)  # they stand in the order of their times
+        machine.pool.summaries[key] = summary
+        for obj in parts:
+            if obj.pooled < level:
+                obj.pooled, obj.watched = level, obj.watched or summary.time
 
 
-def _reused(machine: Machine, known: Summary, maker: Key, *, is_pooled: bool) -> Value:
+def _reused(machine: Machine, known: Summary, maker: Key, hand_out: Callable[[Instance], None]) -> Value:
     machine.entered.update(known.entered)
     if known.asks:
         machine.keep_private()
@@ -172,26 +169,37 @@ def _reused(machine: Machine, known: Summary, maker: Key, *, is_pooled: bool) ->
     if type(result) is not Instance:
         return _renamed(result, dict(zip(known.unknowns, maker.unknowns, strict=True)))
     machine.layers_made += 1
-    if is_pooled:
-        _borrow(machine, result)
-    elif not result.shared:
-        _share(result, result.born)
-    callee, *arguments = maker.held
-    for given in arguments:
-        if type(given) in BY_CONTENT and not given.watched and type(callee) is not External:
-            given.shared = True  # the instance may hold its twin
+    hand_out(result)
+    if known.twins:  # the layer holds them in place of this call's
+        for given in (
+            *known.twins,
+            *(value for value in maker.held if type(value) in BY_CONTENT and not value.watched),
+        ):
+            given.shared = True
     return result
 
 
+def _share(layer: Obj, since: int = 0) -> None:
+    """Mark the layer, and the parts that were made with it, as standing for several."""
+    since, pending = since or layer.born, list[Value]((layer,))
+    while pending:
+        item = pending.pop()
+        if type(item) is tuple:
+            pending += item
+        elif type(item) in MUTABLE and not item.shared and item.born >= since:
+            item.shared = True
+            pending += item.children()
+
+
 def _borrow(machine: Machine, layer: Instance) -> None:
-    """Hand out a pooled layer. Only the parts that this world already has then stand for several."""
+    """Hand out a pooled layer. Only the parts that this world may already have then stand for several."""
     parts, pending = set(), list[Value]((layer,))
     while pending:
         item = pending.pop()
         if type(item) is tuple:
             pending += item
         elif type(item) in MUTABLE and not item.shared and item.born >= layer.born and item not in parts:
-            if item in machine.borrowed or item.born > machine.started:
+            if item.is_global or item in machine.borrowed:
                 _share(item, layer.born)
             else:
                 parts.add(item)

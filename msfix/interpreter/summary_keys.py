@@ -16,7 +16,9 @@ from msfix.interpreter.values import (
     Function,
     Instance,
     ListValue,
+    Module,
     Obj,
+    Super,
 )
 from msfix.shapes.dims import Unknown, Value
 from msfix.shapes.tensor import Tensor
@@ -48,8 +50,11 @@ class Key:
         callee, machine = self.held[0], call.frame.machine
         args, kwargs = _without_rates(callee, call) if self.builds else (call.args, call.kwargs)
         keywords = (tuple(kwargs), self.of_all(kwargs.values())) if kwargs else None
-        # A layer of MindSpore's own is known by the call that made it.
-        context = call.node if type(callee) is External else machine.mode
+        context: Any = machine.mode
+        if type(callee) is External:
+            context = call.node  # a layer of MindSpore's own is known by the call that made it
+        elif not self.builds and machine.last_mode_time > machine.mode_time:
+            context = machine.mode, machine.last_mode_time  # a child may have a mode of its own
         return callee, self.of_all(args), keywords, machine.conditional, machine.shielded, context
 
     def of_all(self, values: Any) -> tuple[Any, ...]:
@@ -93,12 +98,14 @@ class Key:
             and not value.open
             and len(value.attrs) < 16
         ):
-            self.held.append(value)  # a block's settings
+            self.held += (value, value.cls)  # a block's settings
             return value.cls, self.of_all(value.attrs.items())
         if kind is Bound:
             self.held.append(value)
             return Bound, self.of_all((value.callee, *value.args, *(value.kwargs or {}).items()))
-        if isinstance(value, Obj | Unknown):
+        if kind is Module:
+            self.held.append(value.frame)
+        elif isinstance(value, Obj | Unknown | Super):
             raise NoKey
         return value
 

@@ -209,7 +209,7 @@ class Function(Obj):
 
     def children(self) -> list[Value]:
         enclosed = [] if self.frame.parent is None else [self.frame]
-        return [*self.defaults.values(), *enclosed]
+        return [*self.defaults.values(), *self.attrs.values(), *enclosed]
 
 
 class Module:

@@ -98,7 +98,7 @@ class Outside:
         elif type(owner) is External:
             names.patch(frame, owner, name, value)
         elif name == "shape":
-            tensors.forget_shape(owner)
+            tensors.forget_shape(frame, owner)
 
     def absent(self, frame: Frame, node: Any, instance: Instance, name: str) -> None:
         cells.report_absent(frame, node, instance, name)

@@ -263,7 +263,7 @@ def _set_data(call: Call) -> Value:
     x, new = call.get(0), call.get(1, "data")
     reshapes = call.get(2, "slice_shape", False) is not False or getattr(call.node.func, "attr", "") == "assign_value"
     if type(x) is Tensor and reshapes and not (type(new) is Tensor and new.shape == x.shape):
-        forget_shape(x)
+        forget_shape(call.frame, x)
         if x.source is not None and x.source.node is None and x.source.callee is not None:
             attributes.store_field(call.frame, x.source.callee, x.source.api, new)
     return x
@@ -271,9 +271,10 @@ def _set_data(call: Call) -> Value:
 
 @special("ndarray.resize")
 def _resize(call: Call) -> None:
-    forget_shape(call.get(0))
+    forget_shape(call.frame, call.get(0))
 
 
-def forget_shape(x: Value) -> None:
+def forget_shape(frame: Frame, x: Value) -> None:
     if type(x) is Tensor:
+        frame.machine.pool.abandon(frame.machine)  # which cannot undo a change to a tensor
         x.shape, x.tail = None, ()

@@ -103,7 +103,8 @@ def report_absent(frame: Frame, node: Any, cell: Instance, name: str) -> None:
 def set_mode(machine: Machine, cell: Value, training: Value) -> None:
     machine.keep_private()
     if type(cell) is Instance:
-        machine.modes[cell] = (training if type(training) is bool and not machine.conditional else None, machine.tick())
+        machine.last_mode_time = machine.tick()
+        machine.modes[cell] = (training if type(training) is bool and not machine.conditional else None, machine.clock)
     if training is not False and not machine.mode_time:
         machine.mode = None  # a child that is called on its own may be in either mode
 
