@@ -284,3 +284,13 @@ def test_a_note_describes_the_network_of_the_script_that_fails():
     files = {"model.py": _model(), "eval.py": PLAIN, "train.py": _script("net = Net()", "del net.head")}
     files["visualise.py"] = PLAIN
     assert [(finding.rule, finding.notes) for finding in run_rules(files).findings] == [("missing-attribute", ())]
+
+
+def test_a_note_describes_an_imported_network_as_the_first_script_left_it():
+    model = _model() + "\ndefault = Net()\n"
+    files = {
+        "model.py": model,
+        "eval.py": _script("net = default", "del net.head"),
+        "train.py": _script("net = default"),
+    }
+    assert [(finding.rule, finding.notes) for finding in run_rules(files).findings] == [("missing-attribute", ())]

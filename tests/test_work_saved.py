@@ -63,16 +63,20 @@ def test_a_later_script_does_not_build_the_network_again(tmp_path, change):
     assert (events["eval.py"], events["train.py"]) == (50, 0)
 
 
-def test_a_costly_loop_of_time_steps_is_cut_short(tmp_path):
-    few, many = (recurrent(8, count, "h") for count in (8, 120))
+def test_a_costly_loop_with_no_layer_after_it_is_cut_short(tmp_path):
+    few, many = (recurrent(8, count, "h").replace("self.fc(h)", "h") for count in (8, 120))
     assert surveyed(tmp_path, {"main.py": many})["main.py"] < surveyed(tmp_path, {"main.py": few})["main.py"]
 
 
-@pytest.mark.parametrize("count", [120, 200])
-@pytest.mark.parametrize("result", ["h", "state[1]"])
-def test_shapes_outlast_a_loop_that_is_cut_short(count, result):
-    text, repaired = (recurrent(size, count, result) for size in (5, 8))
-    assert run_rules(text).source == repaired
+def test_a_layer_after_a_costly_loop_sees_an_axis_that_grew():
+    text = recurrent(5, 100, "x", collect="x = ops.concat((x, h), 1)")
+    assert run_rules(text).source == text.replace("Dense(5, 2)", "Dense(808, 2)")
+
+
+def test_a_flatten_is_still_proved_in_a_loop_that_is_cut_short():
+    collect = "h = self.step(h.reshape(2, 2, 4).view(2, -1))"
+    text = recurrent(8, 120, "h", collect=collect).replace("self.fc(h)", "h")
+    assert run_rules(text).rules == ["view-before-dense"]
 
 
 @pytest.mark.parametrize("collect", ["outputs.append(h)", "outputs = outputs + [h]", "outputs = (*outputs, h)"])

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import os
 from collections.abc import Callable
-from enum import Enum, auto
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -30,6 +29,7 @@ from msfix.shapes.faults import SHAPELESS
 from msfix.source.workspace import Workspace
 
 STEPS = {"script": 60_000, "variant": 60_000, "hint": 60_000, "factory": 40_000, "class": 15_000, "function": 4_000}
+_SIZED = frozenset({"dense", "conv", "pool", "norm", "recurrent", "matmul", "loss"})
 
 
 class Seed(NamedTuple):
@@ -42,18 +42,24 @@ class Seed(NamedTuple):
     swap: tuple[tuple[str, str], ...] = ()
 
 
-class _Care(Enum):
-    SHARING = auto()
-    """With summaries, and the pool."""
-    APART = auto()
-    UNSUMMARISED = auto()
+class _ShortCuts(NamedTuple):
+    pool: bool
+    summaries: bool
+    haste: bool
+    """Cutting a decoder's loop short."""
+
+
+_SURVEY = _ShortCuts(pool=True, summaries=True, haste=True)
+_DETAILED = _ShortCuts(pool=False, summaries=False, haste=True)
+_RECHECK = _ShortCuts(pool=False, summaries=True, haste=False)
 
 
 class Worlds:
-    def __init__(self, project: Project, workspace: Workspace, *, detailed: bool = False) -> None:
+    def __init__(self, project: Project, workspace: Workspace, short_cuts: _ShortCuts = _SURVEY) -> None:
         self.project = project
         self.workspace = workspace
-        self.detailed = detailed
+        self._short_cuts = short_cuts
+        self.detailed = short_cuts is _DETAILED
         self.roots: dict[Seed, Root] = {}
         self.on_module: Callable[[], object] = lambda: None  # for a progress bar
         self.postponed: list[Seed] = []  # factories that the allowance did not reach
@@ -65,40 +71,38 @@ class Worlds:
         self._program: dict[Any, Code] = {}
         self.machines: list[Machine] = []  # of every version
         self._pool = Pool()
-        self._is_survey = True
 
     def after(self, workspace: Workspace, detailed: bool) -> Worlds:
         """Empty worlds for another version of the files."""
-        other = Worlds(self.project, workspace, detailed=detailed)
-        other._program, other.machines, other._is_survey = self._program, self.machines, False
+        other = Worlds(self.project, workspace, _DETAILED if detailed else _RECHECK)
+        other._program, other.machines = self._program, self.machines
         return other
 
     def run(self, seed: Seed) -> Root:
-        if seed in self.roots:
-            return self.roots[seed]
-        root = self._attempt(seed, _Care.SHARING if self._is_survey else _Care.APART)
-        self.roots[seed] = root
-        return root
+        if seed not in self.roots:
+            self.roots[seed] = self._attempt(seed, self._short_cuts)
+        return self.roots[seed]
 
-    def _attempt(self, seed: Seed, care: _Care) -> Root:
+    def _attempt(self, seed: Seed, cuts: _ShortCuts) -> Root:
+        """Run a root, and again without any short cut that turns out to matter."""
         root = Root("script" if seed.kind == "module" else seed.kind, seed.path, seed.name)
         try:
-            getattr(self, f"_run_{seed.kind}")(seed, root, _Care.UNSUMMARISED if self.detailed else care)
+            getattr(self, f"_run_{seed.kind}")(seed, root, cuts)
         except SharedWrite:
-            # No other root may rely on events that only this one recorded.
-            self._pool.clear()
-            if care is not _Care.UNSUMMARISED:
-                return self._attempt(seed, _Care.UNSUMMARISED)
+            self._pool.clear()  # no other root may rely on events that only this one recorded
+            if cuts.summaries:
+                return self._attempt(seed, cuts._replace(pool=False, summaries=False))
             root.spent = True
         except MsfixError:
             raise
         except Exception as error:
             self.failures.append(Failure(Path(seed.path), described(error)))
         settle_size_calls(root.provisional)
+        if _has_layers_after_haste(root):
+            return self._attempt(seed, cuts._replace(pool=False, haste=False))
         # Faults of shape are confirmed by a detailed run, and the others here.
-        is_shared = seed.kind == "script" and care is _Care.SHARING and self.machines[-1].has_shared
-        if is_shared and self.machines[-1].faults and any(event.failed in SHAPELESS for event in root.events):
-            return self._attempt(seed, _Care.APART)
+        if cuts.pool and seed.kind == "script" and any(e.proven and e.failed in SHAPELESS for e in root.events):
+            return self._attempt(seed, cuts._replace(pool=False))
         return root
 
     def module(self, path: str) -> Module | None:
@@ -111,12 +115,11 @@ class Worlds:
         is_script = self._shared is None or self._scripts.get(module.path) is module
         return module.frame.machine if is_script else self._shared  # type: ignore[return-value]
 
-    def _machine(self, root: Root, folder: str, care: _Care) -> Machine:
+    def _machine(self, root: Root, folder: str, cuts: _ShortCuts) -> Machine:
         machine = Machine(self.workspace, Outside(), root, detailed=self.detailed)
         machine.folder, machine.program = folder, self._program
         machine.reached, machine.pool = self.reached, self._pool
-        machine.hasty = self._is_survey or self.detailed  # a re-check must see all that a fix could break
-        if care is not _Care.SHARING or root.kind == "variant":  # whose events are never reported
+        if not cuts.pool or root.kind == "variant":  # whose events are never reported
             machine.intact = CODE
         self._pool.enter(machine)
         self.machines.append(machine)
@@ -125,9 +128,12 @@ class Worlds:
     def _budget(self, root: Root) -> int:
         return STEPS[root.kind] * (UNSUMMARISED_FACTOR if self.detailed else 1)
 
-    def _begin(self, machine: Machine, root: Root, care: _Care, action: Callable[[], object]) -> None:
+    def _begin(self, machine: Machine, root: Root, cuts: _ShortCuts, action: Callable[[], object]) -> None:
         self._pool.enter(machine)
-        machine.root, machine.summarise, machine.steps = root, care is not _Care.UNSUMMARISED, self._budget(root)
+        machine.root, machine.summarise, machine.steps = root, cuts.summaries, self._budget(root)
+        machine.hasty = cuts.haste
+        if cuts.summaries and self._short_cuts.haste and not cuts.haste:
+            machine.summaries.clear()  # their events may be those of the hasty attempt
         machine.entered, machine.active, machine.modes = root.entered, {}, {}
         machine.mode, machine.mode_time = None if root.kind in ("class", "function") else False, 0
         machine.last_mode_time = 0
@@ -146,29 +152,32 @@ class Worlds:
             root.steps = self._budget(root) - machine.steps
             machine.roll_back()
 
-    def _run_script(self, seed: Seed, root: Root, care: _Care) -> None:
-        machine = self._machine(root, os.path.dirname(seed.path), care)
+    def _run_script(self, seed: Seed, root: Root, cuts: _ShortCuts) -> None:
+        machine = self._machine(root, os.path.dirname(seed.path), cuts)
         machine.argv, machine.config_swap = seed.argv, dict(seed.swap)
         machine.search_path.items = [machine.folder]
         module = new_module(machine, seed.path, "__main__", self.workspace.source(seed.path))
         if seed.kind == "script":
             self._scripts[seed.path] = module
-        self._begin(machine, root, care, lambda: run_module(module))
+        self._begin(machine, root, cuts, lambda: run_module(module))
         root.entered.update(machine.modules, (seed.path,))
 
     _run_variant = _run_script
 
-    def _run_module(self, seed: Seed, root: Root, care: _Care) -> None:
+    def _run_module(self, seed: Seed, root: Root, cuts: _ShortCuts) -> None:
         if self._shared is None:
-            scripts = self.project.scripts
-            self._shared = self._machine(
-                root, os.path.dirname(min(scripts, key=len)) if scripts else self.project.top, care
-            )
+            self._shared = self._machine(root, self._scripts_folder() or self.project.top, cuts)
         machine, before = self._shared, set(self._shared.modules)
         self._begin(
-            machine, root, _Care.UNSUMMARISED, lambda: load_module(machine, seed.path, self._module_name(seed.path))
+            machine,
+            root,
+            cuts._replace(summaries=False, haste=False),
+            lambda: load_module(machine, seed.path, self._module_name(seed.path)),
         )
         root.entered.update(machine.modules.keys() - before)
+
+    def _scripts_folder(self) -> str:
+        return os.path.dirname(min(self.project.scripts, key=len, default=""))
 
     def _module_name(self, path: str) -> str:
         folder, name = os.path.split(path.removesuffix(".py").removesuffix(os.sep + "__init__"))
@@ -177,21 +186,20 @@ class Worlds:
             name = f"{package}.{name}"
         return name
 
-    def _run_hint(self, seed: Seed, root: Root, care: _Care) -> None:
+    def _run_hint(self, seed: Seed, root: Root, cuts: _ShortCuts) -> None:
         hint = next(hint for hint in self.project.hints if hint.spec == seed.name)
-        scripts = self.project.scripts
-        machine = self._machine(root, os.path.dirname(min(scripts, key=len)) if scripts else os.getcwd(), care)
+        machine = self._machine(root, self._scripts_folder() or os.getcwd(), cuts)
 
         def action() -> None:
             feed_hint(load_module(machine, hint.path, self._module_name(hint.path)), hint)
 
-        self._begin(machine, root, care, action)
+        self._begin(machine, root, cuts, action)
         root.entered.update(machine.modules)
 
-    def _run_alone(self, seed: Seed, root: Root, care: _Care) -> None:
+    def _run_alone(self, seed: Seed, root: Root, cuts: _ShortCuts) -> None:
         module = self.module(seed.path)
         if module is not None and not seed.name:
-            self._begin(self.machine_of(module), root, care, lambda: sweep_module(module))
+            self._begin(self.machine_of(module), root, cuts, lambda: sweep_module(module))
             return
         outer = seed.name.rpartition(".")[0]
         if module is not None and type(definitions(module.frame.source).get(outer)) is ast.FunctionDef:
@@ -204,10 +212,20 @@ class Worlds:
                 "class": build_class,
                 "function": sweep_function,
             }
-            self._begin(self.machine_of(module), root, care, lambda: actions[seed.kind](module.frame, subject))
+            self._begin(self.machine_of(module), root, cuts, lambda: actions[seed.kind](module.frame, subject))
 
     def _is_version_bound(self, module: Module, name: str) -> bool:
         named = definitions(module.frame.source)
         return any(named.get(each) in self.reached.version_bound for each in (name, name.partition(".")[0]))
 
     _run_factory = _run_class = _run_function = _run_alone
+
+
+def _has_layers_after_haste(root: Root) -> bool:
+    """Whether a layer was first called after a loop was cut short, which may have lost its input's size."""
+    if root.hurried_at is None:
+        return False
+    calls = [
+        (event.made or event).node if event.role in _SIZED and not event.constructs else None for event in root.events
+    ]
+    return not {None, *calls[: root.hurried_at]}.issuperset(calls[root.hurried_at :])

@@ -76,6 +76,8 @@ class _Run:
         if len(self.loop.breaks) > 8 or (counts_steps and left > LONG_LOOP and machine.layers_made == self.layers):
             return False
         if counts_steps and left > FEW_REPEATS and machine.cell_depth and machine.hasty and self._is_decoding(left):
+            machine.root.hurried_at = machine.root.hurried_at or len(machine.root.events)
+            machine.oldest_write = 0  # so that no call around it is summarised, which would hide that
             return False
         progress = machine.layers_made + machine.cell_calls
         if progress != self.progress:

@@ -133,10 +133,10 @@ class Machine:
     __slots__ = (
         "_suspended", "active", "all_events", "argv", "asked", "borrowed", "cell_calls", "cell_depth", "clock",
         "conditional", "config_swap", "dead", "defined", "depth", "detailed", "edits", "entered", "faults", "folder",
-        "forgotten", "guard", "guessing", "has_shared", "hasty", "inert_loops", "intact", "last_mode_time",
-        "layers_made", "library", "mode", "mode_time", "modes", "modules", "oldest_write", "patched", "pool", "program",
-        "reached", "root", "search_path", "settling", "shallow", "shielded", "size_reads", "started", "steps",
-        "summaries", "summarise", "undo", "undo_before", "weak_writes", "workspace", "written",
+        "forgotten", "guard", "guessing", "hasty", "inert_loops", "intact", "last_mode_time", "layers_made", "library",
+        "mode", "mode_time", "modes", "modules", "oldest_write", "patched", "pool", "program", "reached", "root",
+        "search_path", "settling", "shallow", "shielded", "size_reads", "started", "steps", "summaries", "summarise",
+        "undo", "undo_before", "weak_writes", "workspace", "written",
     )  # fmt: skip
 
     def __init__(self, workspace: Workspace, library: Library, root: Root, *, detailed: bool = False) -> None:
@@ -193,7 +193,6 @@ class Machine:
         self.started = 0
         self.intact = INTACT  # the lowest level of the pooled objects that it has changed
         self.edits: dict[Obj, dict[str, Any]] = {}  # each of those, in the state that it does not have just now
-        self.has_shared = False  # it took something from the pool
         self.borrowed: set[Obj] = set()  # the layers that it took from the pool
         self.asked: list[Asked] = []
         self.all_events: list[Event] = []  # recorded or not

@@ -42,7 +42,6 @@ def take(machine: Machine, path: str, name: str) -> bool:
                 machine.modules[each.module.path] = each.module
                 each.module.frame.machine = machine
                 _announce(machine, each)
-            machine.has_shared = True
             return True
     return False
 
