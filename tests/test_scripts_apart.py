@@ -290,7 +290,7 @@ def test_a_note_describes_an_imported_network_as_the_first_script_left_it():
     model = _model() + "\ndefault = Net()\n"
     files = {
         "model.py": model,
-        "eval.py": _script("net = default", "del net.head"),
-        "train.py": _script("net = default"),
+        "eval.py": _script("net = model.default", "del net.head"),
+        "train.py": _script("net = model.default"),
     }
     assert [(finding.rule, finding.notes) for finding in run_rules(files).findings] == [("missing-attribute", ())]

@@ -80,6 +80,7 @@ def apply_clues(clues: Iterable[Clue], roots: Sequence[Root], history: History) 
             if not event.proven and history.place(_site(event).site) == clue.place:
                 fault.details["logged"] = True
                 event.args, event.fault, event.proven = args, fault, True
+                event.root.faults.append(event)
 
 
 def _fitting(clue: Clue, roots: Sequence[Root]) -> Iterator[tuple[Event, list[Any], Fault]]:

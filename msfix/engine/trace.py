@@ -34,9 +34,10 @@ class Trace:
         self._apis: dict[Any, dict[str, list[Event]]] = {}
         self.roots = sorted(roots, key=lambda root: root.alone)
         self.events = [event for root in self.roots for event in root.events if event.node is not None]
-        for event in self.events:
-            if event.proven and self._is_excused(event):
-                event.proven = False
+        for root in self.roots:
+            for event in root.faults:
+                if event.proven and event.node is not None and self._is_excused(event):
+                    event.proven = False
 
     def at(self, event: Event) -> list[Event]:
         """Every event of the same call in the source and of the same kind, in every root."""

@@ -71,6 +71,8 @@ class Worlds:
         self._program: dict[Any, Code] = {}
         self.machines: list[Machine] = []  # of every version
         self._pool = Pool()
+        self._hurries = True
+        self._confirmed: set[tuple[Any, str]] = set()
 
     def after(self, workspace: Workspace, detailed: bool) -> Worlds:
         """Empty worlds for another version of the files."""
@@ -99,10 +101,16 @@ class Worlds:
             self.failures.append(Failure(Path(seed.path), described(error)))
         settle_size_calls(root.provisional)
         if _has_layers_after_haste(root):
+            self._hurries = False  # the project's other roots would find the same
             return self._attempt(seed, cuts._replace(pool=False, haste=False))
-        # Faults of shape are confirmed by a detailed run, and the others here.
-        if cuts.pool and seed.kind == "script" and any(e.proven and e.failed in SHAPELESS for e in root.events):
-            return self._attempt(seed, cuts._replace(pool=False))
+        # Faults of shape are confirmed by a detailed run, and the others here, each once.
+        if seed.kind == "script" and self._short_cuts.pool:
+            faults = {
+                (event.node, event.fault.message) for event in root.faults if event.fault and event.failed in SHAPELESS
+            }
+            if cuts.pool and not faults <= self._confirmed:
+                return self._attempt(seed, cuts._replace(pool=False))
+            self._confirmed |= faults
         return root
 
     def module(self, path: str) -> Module | None:
@@ -131,7 +139,7 @@ class Worlds:
     def _begin(self, machine: Machine, root: Root, cuts: _ShortCuts, action: Callable[[], object]) -> None:
         self._pool.enter(machine)
         machine.root, machine.summarise, machine.steps = root, cuts.summaries, self._budget(root)
-        machine.hasty = cuts.haste
+        machine.hasty = cuts.haste and self._hurries
         if cuts.summaries and self._short_cuts.haste and not cuts.haste:
             machine.summaries.clear()  # their events may be those of the hasty attempt
         machine.entered, machine.active, machine.modes = root.entered, {}, {}

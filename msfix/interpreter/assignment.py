@@ -76,14 +76,19 @@ def _unpack(frame: Frame, targets: list[ast.expr], value: Value) -> list[Value]:
 class _Assignment(Code):
     """`name` is set for `name = ...`, and `owner` too for `owner.name = ...`."""
 
-    __slots__ = ("name", "node", "owner", "source")
+    __slots__ = ("expression", "name", "node", "owner", "source")
 
     def __init__(self, node: ast.Assign) -> None:
         self.node = node
-        self.source = compiled(node.value)
-        target = node.targets[0] if len(node.targets) == 1 else None
-        self.name = target.id if type(target) is ast.Name else target.attr if type(target) is ast.Attribute else None
-        self.owner = compiled(target.value) if type(target) is ast.Attribute else None
+        self.expression = node.value
+        self.source = compiled(self.expression)
+        target, *others = node.targets
+        self.name: str | None = None
+        self.owner: Code | None = None
+        if type(target) is ast.Name and not others:
+            self.name = target.id
+        elif type(target) is ast.Attribute and not others:
+            self.name, self.owner = target.attr, compiled(target.value)
 
     def run(self, frame: Frame) -> None:
         value = self.source.run(frame)
@@ -92,11 +97,11 @@ class _Assignment(Code):
         if self.name is None:
             targets = self.node.targets
             for target in targets:
-                assign(frame, target, value, self.node.value if len(targets) == 1 else None)
+                assign(frame, target, value, self.expression if len(targets) == 1 else None)
         elif self.owner is not None:
-            attributes.store_attribute(frame, self.owner.run(frame), self.name, value, self.node.value)
+            attributes.store_attribute(frame, self.owner.run(frame), self.name, value, self.expression)
         elif frame.outer or frame.watched or frame.machine.detailed:
-            bind(frame, self.name, value, self.node.value)
+            bind(frame, self.name, value, self.expression)
         else:
             frame.vars[self.name] = value
 

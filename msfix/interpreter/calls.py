@@ -108,8 +108,14 @@ class _CallCode(Code):
     def __init__(self, node: ast.Call) -> None:
         self.node = node
         self.function = compiled(node.func)
-        self.parts = None if ast.Starred in map(type, node.args) else tuple(map(compiled, node.args))
-        self.keywords = list(map(_keyword, node.keywords)) if node.keywords else None
+        keywords = node.keywords
+        self.parts: list[Code] | None = []
+        for item in node.args:
+            if type(item) is ast.Starred:
+                self.parts = None
+                break
+            self.parts.append(compiled(item))
+        self.keywords = list(map(_keyword, keywords)) if keywords else None
 
     def run(self, frame: Frame) -> Value:
         callee = self.function.run(frame)

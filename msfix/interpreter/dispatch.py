@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from ast import Name
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from msfix.interpreter.machine import BudgetSpent, Frame
@@ -31,6 +33,25 @@ class Known(Code):
         return self.value
 
 
+@lru_cache(maxsize=1 << 14)
+class Variable(Code):
+    __slots__ = ("name",)
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def run(self, frame: Frame) -> Value:
+        name = self.name
+        if name in frame.vars:
+            return frame.vars[name]
+        scope = frame.parent
+        while scope is not None:
+            if name in scope.vars:
+                return scope.vars[name]
+            scope = scope.parent
+        return frame.machine.library.builtin(name)
+
+
 class _Handled(Code):
     __slots__ = ("handler", "node")
 
@@ -43,7 +64,7 @@ class _Handled(Code):
 
 
 NOTHING = Code()
-COMPILERS: dict[type, Callable[[Any], Code]] = {}
+COMPILERS: dict[type, Callable[[Any], Code]] = {Name: lambda node: Variable(node.id), type(None): lambda _: NOTHING}
 
 
 def compiles(*kinds: type) -> Callable[[Registered], Registered]:
@@ -67,7 +88,8 @@ def runs(*kinds: type) -> Callable[[Registered], Registered]:
 
 
 def compiled(node: Any) -> Code:
-    return NOTHING if node is None else COMPILERS[type(node)](node)
+    kind = type(node)
+    return Variable(node.id) if kind is Name else COMPILERS[kind](node)
 
 
 def evaluate(frame: Frame, node: Any) -> Value:

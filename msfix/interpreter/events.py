@@ -51,6 +51,7 @@ class Root:
         self.path = path
         self.name = name
         self.events: list[Event] = []
+        self.faults: list[Event] = []  # those of the events that have one
         self.provisional: list[Event] = []  # faults that are proofs if their receiver turns out to be a tensor
         self.entered: set[Any] = set()  # the function nodes that it ran, and the paths that it imported
         self.inspected: set[Any] = set()  # classes whose instances had their children listed or indexed

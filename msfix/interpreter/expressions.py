@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import ast
-from functools import lru_cache
 from typing import Any
 
 from msfix.interpreter import containers
 from msfix.interpreter.attributes import load_attribute
-from msfix.interpreter.dispatch import Code, Known, compiled, compiles, evaluate, runs
+from msfix.interpreter.dispatch import Code, Known, Variable, compiled, compiles, evaluate, runs
 from msfix.interpreter.joins import join, may_be_missing, present
 from msfix.interpreter.machine import Frame
 from msfix.interpreter.operators import has_huge_width
@@ -30,9 +29,9 @@ from msfix.shapes.tensor import Tensor
 class _Integer(Code):
     __slots__ = ("node", "value")
 
-    def __init__(self, node: ast.Constant) -> None:
+    def __init__(self, node: ast.Constant, value: int) -> None:
         self.node = node
-        self.value: Any = node.value
+        self.value = value
 
     def run(self, frame: Frame) -> Value:
         return traced(self.value, "literal", self.node) if frame.machine.detailed else self.value
@@ -43,29 +42,16 @@ class _Complex(Code):
         return Unknown()
 
 
+_KEYWORDS = {value: Known(value) for value in (None, True, False)}
+
+
 @compiles(ast.Constant)
 def _constant(node: ast.Constant) -> Code:
-    kind = type(node.value)
-    return _Integer(node) if kind is int else Known(node.value) if kind in CONSTANTS else _Complex()
-
-
-@lru_cache(maxsize=1 << 14)
-class Variable(Code):
-    __slots__ = ("name",)
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-    def run(self, frame: Frame) -> Value:
-        name, scope = self.name, frame
-        while name not in scope.vars:
-            if scope.parent is None:
-                return frame.machine.library.builtin(name)
-            scope = scope.parent
-        return scope.vars[name]
-
-
-compiles(ast.Name)(lambda node: Variable(node.id))
+    value: Value = node.value
+    kind = type(value)
+    if kind is bool or value is None:
+        return _KEYWORDS[value]
+    return _Integer(node, value) if kind is int else Known(value) if kind in CONSTANTS else _Complex()
 
 
 @compiles(ast.Attribute)
@@ -75,8 +61,12 @@ class _Attribute(Code):
     def __init__(self, node: ast.Attribute) -> None:
         self.node = node
         self.name = node.attr
-        self.owner = compiled(node.value)
-        self.variable = node.value.id if type(node.value) is ast.Name else ""
+        inner = node.value
+        if type(inner) is ast.Name:
+            self.variable = inner.id
+            self.owner: Code = Variable(self.variable)
+        else:
+            self.variable, self.owner = "", compiled(inner)
 
     def run(self, frame: Frame) -> Value:
         owner = frame.vars[self.variable] if self.variable in frame.vars else self.owner.run(frame)

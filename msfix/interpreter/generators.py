@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ast
+import re
+from bisect import bisect_left
 
 from msfix.interpreter.dispatch import execute
 from msfix.interpreter.laziness import reading_code
@@ -10,13 +12,24 @@ from msfix.interpreter.machine import Frame
 from msfix.interpreter.signatures import signature
 from msfix.interpreter.values import Function, Obj, reachable
 from msfix.shapes.dims import Value
+from msfix.source.file import SourceFile
 
 
 def is_generator(function: Function) -> bool:
     spec = signature(function.node)
     if spec.generator is None:
-        spec.generator = "yield" in function.frame.source.segment(function.node) and _yields(function.node)
+        node, lines = function.node, _lines_with_yield(function.frame.source)
+        at = bisect_left(lines, node.lineno)
+        spec.generator = at < len(lines) and lines[at] <= (node.end_lineno or 0) and _yields(node)
     return spec.generator
+
+
+def _lines_with_yield(source: SourceFile) -> list[int]:
+    lines: list[int] | None = vars(source).get("lines_with_yield")
+    if lines is None:
+        lines = [source.line_number(match.start()) for match in re.finditer("yield", source.text)]
+        vars(source)["lines_with_yield"] = lines
+    return lines
 
 
 def _yields(node: ast.AST) -> bool:

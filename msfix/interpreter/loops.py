@@ -27,6 +27,7 @@ LONG_LOOP = 128
 REPEAT_STEPS = 5000
 """What the rest of a decoder's loop may cost, if more than `FEW_REPEATS` passes are left."""
 FEW_REPEATS = 8
+_STRAIGHT = (ast.Assign, ast.AugAssign, ast.Expr)
 _MAY_BIND = (ast.Tuple, ast.List, ast.Starred, ast.NamedExpr, ast.Compare, ast.BoolOp)
 
 
@@ -82,7 +83,11 @@ class _Run:
         progress = machine.layers_made + machine.cell_calls
         if progress != self.progress:
             self.progress, self.idle_from = progress, machine.steps
-        return self.idle_from - machine.steps < (IDLE_STEPS // 4 if counts_steps else IDLE_STEPS)
+            return True
+        allowed = IDLE_STEPS // 4 if counts_steps else IDLE_STEPS
+        # A loop that would overrun it by far is given up at once.
+        is_hopeless = self.count > 2 and (self.idle_from - machine.steps) * left > 3 * allowed * self.count
+        return self.idle_from - machine.steps < allowed and not (is_hopeless and _is_straight(self.node))
 
     def _is_decoding(self, left: int) -> bool:
         """Whether many costly passes are left that only replace tensors, so that only axes that grow are lost."""
@@ -187,6 +192,11 @@ def _form(value: Value) -> object:
     if kind is tuple:
         return tuple(map(_form, value))
     return kind if kind is Tensor or isinstance(value, Unknown) else object()
+
+
+def _is_straight(loop: Any) -> bool:
+    """Whether every pass runs the same statements."""
+    return all(type(statement) in _STRAIGHT for statement in getattr(loop, "body", ()))
 
 
 def _ignores_counter(loop: Any) -> bool:

@@ -15,6 +15,7 @@ def record_fault(event: Event, fault: Fault) -> None:
     event.fault = fault.with_traceback(None)
     event.proven = _is_proof(event, fault)
     machine.faults += 1
+    machine.root.faults.append(event)
     machine.record(event)
 
 

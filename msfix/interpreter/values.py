@@ -101,6 +101,7 @@ class ListValue(Obj):
 
     def __init__(self, born: int, items: list[Value] | None) -> None:
         self.born = born
+        self.watched, self.shared = 0, False  # read often, and a class's default is slow to find
         self.items = items
 
     def children(self) -> list[Value]:

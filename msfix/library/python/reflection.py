@@ -9,7 +9,7 @@ from functools import cache
 
 from msfix.interpreter import attributes, containers
 from msfix.interpreter.calls import Call
-from msfix.interpreter.expressions import Variable
+from msfix.interpreter.dispatch import Variable
 from msfix.interpreter.joins import join, may_be_missing, present
 from msfix.interpreter.values import (
     CONSTANTS,
