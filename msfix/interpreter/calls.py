@@ -28,6 +28,7 @@ from msfix.interpreter.values import (
 )
 from msfix.shapes.dims import Unknown, Value, unknown
 from msfix.shapes.faults import Fault
+from msfix.shapes.tensor import Tensor
 
 MAX_RECURSION = 24
 MAX_RECURSIONS = 10_000
@@ -206,7 +207,8 @@ def call_value(callee: Value, call: Call) -> Value:
         call = Call(call.frame, call.node, args, kwargs, call.direct, call.offset + len(callee.args))
         return call_value(callee.callee, call)
     if kind is Function:
-        if callee.owner is None and callee.frame.parent is None and call.frame.function is not None:
+        is_helper = callee.owner is None and callee.frame.parent is None and call.frame.function is not None
+        if is_helper and Tensor not in map(type, call.args):
             return summaries.summarised(callee, call, call_function)
         return call_function(callee, call)
     if kind is Class:

@@ -15,6 +15,7 @@ from msfix.interpreter.values import (
     CONSTANTS,
     MAX_ITEMS,
     MISSING,
+    MUTABLE,
     Choice,
     DictValue,
     External,
@@ -56,11 +57,13 @@ def _constant(node: ast.Constant) -> Code:
 
 @compiles(ast.Attribute)
 class _Attribute(Code):
-    __slots__ = ("name", "node", "owner", "variable")
+    __slots__ = ("member", "module", "name", "node", "owner", "variable")
 
     def __init__(self, node: ast.Attribute) -> None:
         self.node = node
         self.name = node.attr
+        self.module: External | None = None  # the last owner from outside the project
+        self.member: Value = None
         inner = node.value
         if type(inner) is ast.Name:
             self.variable = inner.id
@@ -75,9 +78,19 @@ class _Attribute(Code):
             found = owner.attrs.get(self.name, MISSING)
             if found is not MISSING and type(found) is not Choice:
                 return found
-        elif kind is External or kind is Tensor or kind is Unknown:
+        elif kind is External:
+            return self.member if owner is self.module and not frame.machine.patched else self._look_up(frame, owner)
+        elif kind is Tensor or kind is Unknown:
             return frame.machine.library.member(frame, self.node, owner, self.name)
         return load_attribute(frame, self.node, owner, self.name)
+
+    def _look_up(self, frame: Frame, owner: External) -> Value:
+        machine = frame.machine
+        faults = machine.faults
+        member = machine.library.member(frame, self.node, owner, self.name)
+        if faults == machine.faults and type(member) not in MUTABLE and not isinstance(member, Unknown):
+            self.module, self.member = owner, member
+        return member
 
 
 @compiles(ast.Subscript)

@@ -69,15 +69,26 @@ class Layer:
 class Parameters:
     """The parameters of a shape function, and how a caller's keywords map to them."""
 
-    __slots__ = ("_keywords_after", "defaults", "names", "positional", "required", "takes_args", "takes_kwargs")
+    __slots__ = (
+        "_code",
+        "_keywords_after",
+        "counts",
+        "defaults",
+        "names",
+        "positional",
+        "required",
+        "takes_args",
+        "takes_kwargs",
+    )
 
     def __init__(self, function: Callable[..., Any], skip: int = 0) -> None:
-        code = function.__code__
+        self._code = code = function.__code__
         self.positional = code.co_varnames[skip : code.co_argcount]
         self.names = code.co_varnames[skip : code.co_argcount + code.co_kwonlyargcount]
         self.required = len(self.positional) - len(function.__defaults__ or ())
         self.defaults = dict(zip(self.positional[self.required :], function.__defaults__ or (), strict=False))
         self._keywords_after = [frozenset(self.names[count:]) for count in range(len(self.positional) + 1)]
+        self.counts = frozenset(range(self.required, len(self.positional) + 1))  # of arguments that fit as they are
         self.takes_args = bool(code.co_flags & 0x04)
         self.takes_kwargs = bool(code.co_flags & 0x08)
 

@@ -26,12 +26,12 @@ Check = Callable[[str, int, tuple[str, ...]], Fault | None]
 def parameters_of(handler: Any) -> Parameters:
     """Of a function, a `Layer` class, or a `Layer` instance."""
     kind = type(handler)
-    key = handler.__code__ if kind is FunctionType else handler if kind is type else (kind,)
-    found = _PARAMETERS.get(key)
-    if found is None:
-        method = handler.__init__ if kind is type else kind.__call__
-        found = _PARAMETERS[key] = Parameters(handler) if kind is FunctionType else Parameters(method, skip=1)
-    return found
+    if kind is FunctionType:
+        # A code object is hashed by its content, which is slow. Its identity is safe, as `Parameters` holds it.
+        key = id(handler.__code__)
+        return _PARAMETERS.get(key) or _PARAMETERS.setdefault(key, Parameters(handler))
+    method = handler.__init__ if kind is type else kind.__call__
+    return _PARAMETERS.get(method) or _PARAMETERS.setdefault(method, Parameters(method, skip=1))
 
 
 def plain(value: Value) -> Value:
@@ -89,14 +89,14 @@ def apply(handler: Any, args: Sequence[Value], kwargs: dict[str, Value]) -> Valu
 def run_shape_function(event: Event, handler: Any, call: Call, *, on_mindspore: bool = True) -> Value:
     """`on_mindspore` is False when the operands may be NumPy's, whose faults no rule reports."""
     event.parameters = parameters = parameters_of(handler)
-    event.forward = handler
+    event.forward, args = handler, event.args
     try:
         if call.loose:
-            raise Undecided
-        if not event.kwargs and parameters.required <= len(event.args) <= len(parameters.positional):
-            result = handler(*event.args)
+            result = None
+        elif not event.kwargs and len(args) in parameters.counts:
+            result = handler(*args)
         else:
-            result = handler(*event.args, **parameters.bind(len(event.args), event.kwargs))
+            result = handler(*args, **parameters.bind(len(args), event.kwargs))
     except Undecided:
         result = None
     except Fault as fault:
@@ -105,7 +105,7 @@ def run_shape_function(event: Event, handler: Any, call: Call, *, on_mindspore: 
             record_fault(event, fault)
             return result
         result = None
-    if type(result) is Tensor and result.source is None and result not in event.args:
+    if type(result) is Tensor and result.source is None and result not in args:
         result.source = event
     else:
         result = _stamped(result, event, call)

@@ -19,11 +19,24 @@ def _memo(source: SourceFile, name: str) -> dict[Any, Any]:
     return vars(source).setdefault(name, {})  # type: ignore[no-any-return]
 
 
+def _descendants(top: ast.AST) -> dict[Any, Any]:
+    """Each with its parent, in the order of `ast.walk`, which takes three times as long."""
+    parents, nodes = {}, [top]
+    for node in nodes:
+        for field in node._fields:
+            value = getattr(node, field, None)
+            for child in value if type(value) is list else (value,):
+                if isinstance(child, ast.AST):
+                    parents[child] = node
+                    nodes.append(child)
+    return parents
+
+
 def ancestors(site: Site) -> list[Any]:
     """The nodes around one, nearest first, ending with the module."""
     parents = _memo(site.source, "parents")
     if not parents:
-        parents.update({child: node for node in ast.walk(site.source.tree) for child in ast.iter_child_nodes(node)})
+        parents.update(_descendants(site.source.tree))
     found, node = [], site.node
     while node in parents:
         node = parents[node]
@@ -62,8 +75,8 @@ def uses(scope: Site, name: str) -> list[Any]:
     memo = _memo(scope.source, "uses")
     if scope.node not in memo:
         found = memo[scope.node] = {}
-        for node in ast.walk(scope.node):
-            if isinstance(node, ast.Name | ast.Attribute):
+        for node in (scope.node, *_descendants(scope.node)):
+            if type(node) is ast.Name or type(node) is ast.Attribute:
                 found.setdefault(dotted(node), []).append(node)
     return memo[scope.node].get(name, [])  # type: ignore[no-any-return]
 

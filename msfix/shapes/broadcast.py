@@ -9,10 +9,12 @@ from msfix.shapes.tensor import Tensor
 
 def broadcast(a: Tensor, b: Tensor) -> Tensor:
     """The result of an elementwise operator on `a` and `b`. Its dtype is left unknown."""
-    if b.shape == () or _same_shape(a, b):
+    if b.shape == () or (_has_same_axes(a, b) if a.shape is None else a.shape == b.shape):
         return a.like()
     if a.shape == ():
         return b.like()
+    if not a.tail and not b.tail:
+        return Tensor()
     rank = max(len(a.tail), len(b.tail))
     dims = list(map(_stretch, _padded(a, rank), _padded(b, rank)))
     clashed = None in dims
@@ -27,9 +29,7 @@ def broadcast(a: Tensor, b: Tensor) -> Tensor:
     return result
 
 
-def _same_shape(a: Tensor, b: Tensor) -> bool:
-    if a.shape is not None:
-        return a.shape == b.shape
+def _has_same_axes(a: Tensor, b: Tensor) -> bool:
     return a is b or (a._axes is not None and a._axes is b._axes)
 
 

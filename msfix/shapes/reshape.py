@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+from math import prod
+from typing import Any
+
 from msfix.shapes.axes import MAX_RANK, position, rebuilt, trailing, unknowns
 from msfix.shapes.dims import Dim, Shape, Unknown, exact_div, is_int, monomial, mul, product, same, show, show_shape
 from msfix.shapes.faults import Fault, Undecided
 from msfix.shapes.tensor import Tensor
 
+_INT = frozenset({int})
+
 
 def reshape(x: Tensor, target: Shape) -> Tensor:
     """`x` in the target shape, of which one size may be -1."""
+    if x.shape and _INT.issuperset(map(type, x.shape + target)) and (known := _of_integers(x.shape, target)):
+        return Tensor(known, x.dtype)
     free = [at for at, size in enumerate(target) if isinstance(size, int) and size < 0]
     if free and (len(free) > 1 or target[free[0]] != -1):
         raise Undecided
@@ -26,6 +33,17 @@ def reshape(x: Tensor, target: Shape) -> Tensor:
     elif is_int(have) and isinstance(want, Unknown):
         _solve(dims, have, want)
     return Tensor(tuple(dims), x.dtype)
+
+
+def _of_integers(shape: Any, target: Any) -> Shape | None:
+    """The commonest case: plain integers that fit. None for any other."""
+    have, want = prod(shape), prod(target)
+    if have <= 0 or want == 0 or min(target, default=-2) < -1 or target.count(-1) > 1:
+        return None
+    if want > 0:
+        return target if want == have else None
+    at = target.index(-1)
+    return None if have % want else (*target[:at], have // -want, *target[at + 1 :])
 
 
 def _uncancelled(x: Tensor, sizes: list[Dim]) -> tuple[Dim, Dim]:

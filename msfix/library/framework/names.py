@@ -14,7 +14,6 @@ from msfix.interpreter.values import External
 from msfix.library import catalogue
 from msfix.library.externals import external
 from msfix.library.registry import DType
-from msfix.library.versions import TARGET, Version
 from msfix.shapes.dims import Unknown, Value
 
 _DTYPE = re.compile(r"(?:dtype|np)\.(?:(b?float\d*_?|half|single|double)|(u?int\d*_?|u?byte|short|long)|(bool_?))")
@@ -32,16 +31,13 @@ def member(frame: Frame, node: Any, owner: External, name: str) -> Value:
     found = owner.members.get(name)
     if found is None:
         api = catalogue.member(owner.name, name) if owner.framework else f"{owner.name}.{name}"
-        found = owner.members[name] = (api, _meaning(api, owner.framework), set[Version | None]())
-    api, value, present_in = found
+        found = owner.members[name] = (api, _meaning(api, owner.framework))
+    api, value = found
     if machine.patched and api in machine.patched:
         return Unknown()
     if type(value) is External:
-        if value.framework and node is not None and TARGET.get() not in present_in:
-            if (fault := catalogue.removed(api)) is None:
-                present_in.add(TARGET.get())
-            else:
-                record_fault(Event(api, frame, node, (), {}), fault)
+        if value.framework and node is not None and (fault := catalogue.removed(api)) is not None:
+            record_fault(Event(api, frame, node, (), {}), fault)
     elif value is Unknown:
         if api == "sys.path":
             machine.keep_private()

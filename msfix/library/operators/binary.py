@@ -29,9 +29,10 @@ def _operators(names: str) -> str:
 )
 @stateless(within("ops", "Add TensorAdd Sub Mul Maximum Minimum BitwiseAnd BitwiseOr BitwiseXor"), role="broadcast")
 def arithmetic(x: Value, y: Value, *, alpha: Value = 1, dtype: Value = None) -> Tensor:
-    left, right = operand(x), operand(y)
+    left, right = x if type(x) is Tensor else operand(x), y if type(y) is Tensor else operand(y)
     result = broadcast(left, right)
-    result.dtype = kind_of(dtype, promoted(left.dtype, right.dtype))
+    kind = left.dtype if left.dtype == right.dtype else promoted(left.dtype, right.dtype)
+    result.dtype = kind if dtype is None else kind_of(dtype)
     return result
 
 
