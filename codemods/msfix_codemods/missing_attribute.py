@@ -24,4 +24,5 @@ def missing_attribute(event: Event, trace: Trace) -> Diagnostic:
 def _near_misses(event: Event) -> list[str]:
     from difflib import get_close_matches
 
-    return [f"did you mean `{name}`?" for name in get_close_matches(event.node.attr, event.callee.attrs, 1, 0.75)]
+    present = event.fault.details["present"] if event.fault else ()
+    return [f"did you mean `{name}`?" for name in get_close_matches(event.node.attr, present, 1, 0.75)]

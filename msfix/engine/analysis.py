@@ -61,12 +61,15 @@ class Analyser:
         survey(self.worlds)
         return self._conclude(self.worlds, list(self.worlds.roots.values()), History())
 
-    def analyse(self, seeds: Iterable[Seed], history: History | None = None, *, detailed: bool = False) -> Analysis:
+    def analyse(
+        self, seeds: Iterable[Seed], history: History | None = None, *, detailed: bool = False, apart: bool = True
+    ) -> Analysis:
         history = history or History()
-        key = (tuple(history.versions.values()), detailed)
-        if key != self._latest[0] and key != ((), False):
-            self._latest = key, self.worlds.after(self.workspace.with_sources(history.sources), detailed)
-        is_surveyed = key == ((), False)
+        key = (tuple(history.versions.values()), detailed, apart)
+        is_surveyed = not history.versions and not detailed
+        if key != self._latest[0] and not is_surveyed:
+            workspace = self.workspace.with_sources(history.sources)
+            self._latest = key, self.worlds.after(workspace, detailed=detailed, apart=apart)
         worlds = self.worlds if is_surveyed else self._latest[1]
         roots = [worlds.run(seed) for seed in seeds]
         return self._conclude(worlds, roots if is_surveyed else list(worlds.roots.values()), history)

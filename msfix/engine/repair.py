@@ -38,6 +38,7 @@ class Repair:
         self._settled: set[Key] = set()  # fixed, or declined in review
         self._proposed: dict[Diagnostic, list[Proposal]] = {}
         self._seeds: list[Seed] = []
+        self._apart = False  # some fix is right only for certain sizes, so each script must be judged on its own
 
     def run(self, first: Analysis) -> None:
         suspects = {}
@@ -59,7 +60,9 @@ class Repair:
                 for edit in proposal.edits
                 for offset in self.history.offsets(edit)
             }
-            before = self._analyse(suspects | edited, any(map(_depends_on_sizes, edited.values())), before)
+            wide = any(map(_depends_on_sizes, edited.values()))
+            self._apart = self._apart or wide
+            before = self._analyse(suspects | edited, wide, before)
             after = self._pass(before)
             if after is None:
                 return
@@ -75,7 +78,8 @@ class Repair:
         if latest is not None and seeds == self._seeds:
             return latest
         self._seeds = seeds
-        return self.analyser.analyse(seeds, self.history, detailed=any(map(_needs_origins, suspects.values())))
+        detailed = any(map(_needs_origins, suspects.values()))
+        return self.analyser.analyse(seeds, self.history, detailed=detailed, apart=self._apart)
 
     def _pass(self, analysis: Analysis) -> Analysis | None:
         """Returns the analysis of the edited files, or None if nothing was edited."""
@@ -127,7 +131,7 @@ class Repair:
     def _failing(self, batch: Batch, baseline: Baseline) -> tuple[list[Key], Analysis | None]:
         try:
             history = self.history.edited(_edits(batch))
-            after = self.analyser.analyse(self._seeds, history)
+            after = self.analyser.analyse(self._seeds, history, apart=self._apart)
             if not baseline.is_broken_by(after.trace, history):
                 return [key for key in batch if key in after.found], after
         except InvalidFile:

@@ -51,7 +51,6 @@ class _ShortCuts(NamedTuple):
 
 _SURVEY = _ShortCuts(pool=True, summaries=True, haste=True)
 _DETAILED = _ShortCuts(pool=False, summaries=False, haste=True)
-_RECHECK = _ShortCuts(pool=False, summaries=True, haste=False)
 
 
 class Worlds:
@@ -74,9 +73,10 @@ class Worlds:
         self._hurries = True
         self._confirmed: set[tuple[Any, str]] = set()
 
-    def after(self, workspace: Workspace, detailed: bool) -> Worlds:
-        """Empty worlds for another version of the files."""
-        other = Worlds(self.project, workspace, _DETAILED if detailed else _RECHECK)
+    def after(self, workspace: Workspace, *, detailed: bool, apart: bool) -> Worlds:
+        """Empty worlds for another version of the files. Scripts that are `apart` share nothing."""
+        cuts = _DETAILED if detailed else _ShortCuts(pool=not apart, summaries=True, haste=False)
+        other = Worlds(self.project, workspace, cuts)
         other._program, other.machines = self._program, self.machines
         return other
 
@@ -108,7 +108,7 @@ class Worlds:
             faults = {
                 (event.node, event.fault.message) for event in root.faults if event.fault and event.failed in SHAPELESS
             }
-            if cuts.pool and not faults <= self._confirmed:
+            if root.took_from_pool and not faults <= self._confirmed:
                 return self._attempt(seed, cuts._replace(pool=False))
             self._confirmed |= faults
         return root

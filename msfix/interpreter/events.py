@@ -42,6 +42,7 @@ class Root:
 
     subject: Value = None  # the instance that a class or function root examines
     spent = False
+    took_from_pool = False
     hurried_at: int | None = None  # the number of its events when a costly loop was first cut short
     steps = 0
     recursions = 0

@@ -56,15 +56,19 @@ def run_module(module: Module) -> None:
         frame.machine.forget(list(frame.vars.values()))
 
 
-def _load_chain(machine: Machine, folder: str, dotted: str, prefix: str) -> list[Module]:
-    """The packages on the way to a dotted name, and the module itself. Empty if it does not exist."""
-    steps = machine.workspace.chain(folder, dotted)
-    return [
-        load_module(machine, path, f"{prefix}.{name}" if prefix and name else prefix or name) for name, path in steps
-    ]
+def _load_chain(machine: Machine, folder: str, dotted: str, prefix: str, inside: str = "") -> list[Module]:
+    """The packages on the way to a dotted name, and the module itself. Empty if it does not exist.
+
+    The packages around the module named `inside` are left out. They ran before it, so it need not depend on them.
+    """
+    chain = []
+    for name, path in machine.workspace.chain(folder, dotted):
+        if name == dotted or not (inside.startswith(name + ".") and path in machine.modules):
+            chain.append(load_module(machine, path, f"{prefix}.{name}" if prefix and name else prefix or name))
+    return chain
 
 
-def import_chain(frame: Frame, dotted: str, level: int = 0) -> list[Value]:
+def import_chain(frame: Frame, dotted: str, level: int = 0, *, needs_packages: bool = True) -> list[Value]:
     """What each prefix of an imported name stands for."""
     machine = frame.machine
     importer = str(frame.source.path)
@@ -85,7 +89,8 @@ def import_chain(frame: Frame, dotted: str, level: int = 0) -> list[Value]:
     base = machine.ask(_import_base, dotted, importer)
     if base is None:
         return [unknown(f"`{dotted}` is neither in the project nor modelled")]
-    return list(_load_chain(machine, base, dotted, ""))
+    inside = "" if needs_packages else str(frame.globals.vars.get("__name__"))
+    return list(_load_chain(machine, base, dotted, "", inside))
 
 
 def _import_base(machine: Machine, dotted: str, importer: str) -> str | None:
@@ -116,7 +121,7 @@ def _import(frame: Frame, node: ast.Import) -> None:
 
 @runs(ast.ImportFrom)
 def _import_from(frame: Frame, node: ast.ImportFrom) -> None:
-    module = import_chain(frame, node.module or "", node.level)[-1]
+    module = import_chain(frame, node.module or "", node.level, needs_packages=False)[-1]
     for alias in node.names:
         if alias.name == "*":
             _import_all(frame, module)

@@ -5,7 +5,7 @@ script must still see a world of its own. So its changes to pooled objects are s
 takes nothing more from the pool that could depend on them. There are two levels, because most scripts do change
 their settings, and most networks never import those.
 
-Only the survey has a pool, and what it finds there is confirmed in a world that shares nothing.
+An error is confirmed, and a fix that depends on sizes is re-checked, in worlds that share nothing.
 """
 
 from __future__ import annotations

@@ -42,6 +42,7 @@ def take(machine: Machine, path: str, name: str) -> bool:
                 machine.modules[each.module.path] = each.module
                 each.module.frame.machine = machine
                 _announce(machine, each)
+            machine.root.took_from_pool = True
             return True
     return False
 

@@ -97,7 +97,8 @@ def report_absent(frame: Frame, node: Any, cell: Instance, name: str) -> None:
     if not machine.patched and cell.creator is not None:
         event = Event(cell.cls.name, frame, node, (), {})
         event.callee = cell
-        record_fault(event, Fault("missing-attribute", f"{cell.cls.name} has no attribute `{name}`", name=name))
+        message = f"{cell.cls.name} has no attribute `{name}`"
+        record_fault(event, Fault("missing-attribute", message, name=name, present=tuple(cell.attrs)))
 
 
 def set_mode(machine: Machine, cell: Value, training: Value) -> None:

@@ -46,7 +46,24 @@ def _shared(sizes: Shape) -> Dim | None:
     return None if any(differ(best, size) for size in sizes) else best
 
 
+def _joined_alike(parts: Sequence[Tensor], axis: int) -> Tensor | None:
+    """The commonest case: known ranks, and the very same sizes on the other axes."""
+    first = parts[0].shape
+    if first is None or not -len(first) <= axis < len(first):
+        return None
+    at = axis % len(first)
+    before, after, sizes = first[:at], first[at + 1 :], []
+    for part in parts:
+        shape = part.shape
+        if shape is None or len(shape) != len(first) or shape[:at] != before or shape[at + 1 :] != after:
+            return None
+        sizes.append(shape[at])
+    return Tensor((*before, reduce(add, sizes), *after), _dtype(parts))
+
+
 def _joined(parts: Sequence[Tensor], axis: int) -> Tensor:
+    if (plain := _joined_alike(parts, axis)) is not None:
+        return plain
     shapes, ranked = _aligned(parts, "concatenate", -axis)
     columns = list(zip(*shapes, strict=True))
     # Counted from the front of an unknown rank, the axis may be any of the first known ones.
