@@ -24,6 +24,19 @@ def outer():
     assert _found(text) == [("unknown-keyword", 5), ("unknown-keyword", 10)]
 
 
+def test_what_one_function_forgets_through_vars_is_known_again_in_the_next():
+    text = """\
+import argparse, elsewhere
+from mindspore import nn, ops
+args = argparse.Namespace(width=8)
+def first():
+    elsewhere.save(vars(args), nn.ReLU())
+def second():
+    return nn.Dense(5, 2)(ops.ones((2, args.width)))
+"""
+    assert _found(text) == [("dense-in-features", 7)]
+
+
 def test_a_helper_that_only_a_version_check_reaches_draws_nothing():
     text = """\
 import mindspore as ms
