@@ -144,7 +144,7 @@ class Worlds:
             machine.summaries.clear()  # their events may be those of the hasty attempt
         machine.entered, machine.active, machine.modes = root.entered, {}, {}
         machine.mode, machine.mode_time = None if root.kind in ("class", "function") else False, 0
-        machine.last_mode_time = 0
+        machine.last_mode_time, machine.asked = 0, []
         machine.depth = machine.cell_depth = machine.guessing = 0
         is_data_script = root.kind == "script" and root.path in self.project.data_scripts
         machine.shallow, machine.dead = root.kind == "function" or is_data_script, False
