@@ -121,3 +121,23 @@ def test_the_collector_is_left_as_it_was(tmp_path, collects):
 )
 def test_lines_start_after_each_kind_of_line_end(text, starts):
     assert SourceFile(Path("a.py"), text.encode()).line_starts == starts
+
+
+def test_a_fix_is_refused_for_what_it_breaks_after_a_loop_that_calls_no_layer():
+    steps = "            x = ops.tanh(x)\n" * 10
+    model = f"""{IMPORTS}class Net(nn.Cell):
+    def __init__(self, steps, stride):
+        super().__init__()
+        self.steps = steps
+        self.conv = nn.Conv2d(3, 4, 3, stride=stride)
+        self.fc = nn.Dense(16, 10)
+
+    def construct(self, x):
+        x, outputs = self.conv(x), []
+        for _ in range(self.steps):
+{steps}            outputs.append(x)
+        return self.fc(ops.stack(outputs).mean(0))
+"""
+    script = "from mindspore import ops\nfrom model import Net\nNet({}, {})(ops.ones((2, 3, 16, 16)))\n"
+    outcome = run_rules({"model.py": model, "eval.py": script.format(4, 8), "train.py": script.format(100, 1)})
+    assert (outcome.rules, outcome.files["model.py"]) == (["missing-flatten"], model)

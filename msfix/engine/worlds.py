@@ -126,6 +126,7 @@ class Worlds:
     def _machine(self, root: Root, folder: str, cuts: _ShortCuts) -> Machine:
         machine = Machine(self.workspace, Outside(), root, detailed=self.detailed)
         machine.folder, machine.program = folder, self._program
+        machine.patient = not (self._short_cuts.pool or self._short_cuts.haste)  # it vets a fix that depends on sizes
         machine.reached, machine.pool = self.reached, self._pool
         if not cuts.pool or root.kind == "variant":  # whose events are never reported
             machine.intact = CODE

@@ -81,7 +81,7 @@ class _Run:
             machine.oldest_write = 0  # so that no call around it is summarised, which would hide that
             return False
         progress = machine.layers_made + machine.cell_calls
-        if progress != self.progress:
+        if progress != self.progress or (machine.patient and machine.cell_depth and left):
             self.progress, self.idle_from = progress, machine.steps
             return True
         allowed = IDLE_STEPS // 4 if counts_steps else IDLE_STEPS

@@ -134,9 +134,9 @@ class Machine:
         "_suspended", "active", "all_events", "argv", "asked", "borrowed", "cell_calls", "cell_depth", "clock",
         "conditional", "config_swap", "dead", "defined", "depth", "detailed", "edits", "entered", "faults", "folder",
         "forgotten", "guard", "guessing", "hasty", "inert_loops", "intact", "last_mode_time", "layers_made", "library",
-        "mode", "mode_time", "modes", "modules", "oldest_write", "patched", "pool", "program", "reached", "root",
-        "search_path", "settling", "shallow", "shielded", "size_reads", "started", "steps", "summaries", "summarise",
-        "undo", "undo_before", "weak_writes", "workspace", "written",
+        "mode", "mode_time", "modes", "modules", "oldest_write", "patched", "patient", "pool", "program", "reached",
+        "root", "search_path", "settling", "shallow", "shielded", "size_reads", "started", "steps", "summaries",
+        "summarise", "undo", "undo_before", "weak_writes", "workspace", "written",
     )  # fmt: skip
 
     def __init__(self, workspace: Workspace, library: Library, root: Root, *, detailed: bool = False) -> None:
@@ -168,6 +168,7 @@ class Machine:
         self.shielded = False  # under a handler or a probe of MindSpore's version
         self.guessing = 0  # inside calls of one of several possible callees
         self.settling = 0  # loops that are being run to a fixed point
+        self.patient = False  # unroll the loops of `construct` even while they call no layer
         self.hasty = True  # cut costly loops short
         self.shallow = False  # check calls of the project's functions without entering them
         self.dead = False  # in an arm that these values do not take
