@@ -8,6 +8,7 @@ ORACLE_PYTHON names another interpreter to run the snippets, such as one that ha
 
 import atexit
 import json
+import math
 import os
 import pickle
 import subprocess
@@ -72,6 +73,9 @@ def agrees(inferred, real):
         return all(agrees(dim, size) for dim, size in zip(reversed(inferred.tail), reversed(real), strict=False))
     if isinstance(inferred, tuple):
         return isinstance(real, list) and len(real) == len(inferred) and all(map(agrees, inferred, real))
+    if type(inferred) is float and type(real) is float:
+        # NumPy picks its kernels by processor, and their last bits differ from the C library's.
+        return math.isclose(inferred, real, rel_tol=1e-12)
     return inferred == real
 
 
