@@ -1,4 +1,5 @@
 import os
+import sys
 import sysconfig
 
 import pytest
@@ -7,6 +8,15 @@ import pytest
 os.environ["GLOG_v"] = "3"  # noqa: SIM112
 # So that `msfix` and `python` in a test's command are the ones under test, whether or not the environment is activated.
 os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
+
+
+def pytest_addoption(parser):
+    parser.addoption("--without-mindspore", action="store_true", help="skip the tests that need MindSpore")
+
+
+def pytest_configure(config):
+    if config.getoption("--without-mindspore"):
+        sys.modules["mindspore"] = None  # as if it were not installed
 
 
 def _failing_skips_in_ci(report):

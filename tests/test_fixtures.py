@@ -1,5 +1,6 @@
 """One harness for every folder in fixtures/cases. fixtures/README.md has the format."""
 
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import msfix
+from msfix.engine import worlds
 from tests.programs import run_main
 
 if sys.version_info >= (3, 11):
@@ -37,6 +39,39 @@ def case(request, tmp_path):
     return folder, tomllib.loads((folder / "case.toml").read_text(encoding="utf-8"))
 
 
+def outcome_of(folder, target):
+    """Every finding, and the patch without and with unsafe fixes."""
+    default, unsafe = (msfix.check([target], msfix.Settings(unsafe_fixes=flag)) for flag in (False, True))
+    lines = []
+    for finding in default.findings:
+        path, line, column, end_line, end_column, _ = finding.location
+        place = f"{path.relative_to(folder).as_posix()}:{line}:{column}-{end_line}:{end_column}"
+        fix = f"{finding.fix.applicability} fix" if finding.fix else "no fix"
+        lines.append(f"{place} {finding.severity} {finding.rule} ({fix}): {finding.message}\n")
+    for title, report in (("default", default), ("unsafe", unsafe)):
+        if report.changes and (report is default or report.changes != default.changes):
+            lines += [f"== {title} fixes\n", msfix.patch(report.changes, folder).decode()]
+    return "".join(lines)
+
+
+def test_exact_outcome(case, request):
+    folder, spec = case
+    pinned, outcome = (
+        request.node.callspec.params["case"] / "outcome.txt",
+        outcome_of(folder, folder / spec.get("target", ".")),
+    )
+    if os.environ.get("MSFIX_PIN"):
+        pinned.write_bytes(outcome.encode()) if outcome else pinned.unlink(missing_ok=True)
+    assert outcome == (pinned.read_bytes().decode() if pinned.exists() else "")
+
+
+def test_short_cuts_change_nothing(case, monkeypatch):
+    folder, spec = case
+    with_them = outcome_of(folder, folder / spec.get("target", "."))
+    monkeypatch.setattr(worlds.Worlds.__init__, "__defaults__", (worlds._ShortCuts(False, False, False),))
+    assert outcome_of(folder, folder / spec.get("target", ".")) == with_them
+
+
 def test_findings_and_edits(case):
     folder, spec = case
     target, expect, original = folder / spec.get("target", "."), spec["expect"], _texts(folder)
@@ -44,6 +79,9 @@ def test_findings_and_edits(case):
     places = {f"{f.location.path.relative_to(folder).as_posix()}:{f.location.line}" for f in report.findings}
     if expect == "clean":
         assert not report.findings
+        return
+    if expect == "keeps":
+        assert all(finding.severity == "warning" for finding in report.findings)
         return
     assert places & set(spec["at"])
     assert spec["kind"] in {finding.rule for finding in report.findings}
@@ -61,10 +99,9 @@ def test_on_mindspore(case):
     target, original = folder / spec.get("target", "."), _texts(folder)
     before = run_main(folder)
     assert before.passed == ("error" not in spec), before.stdout
-    if spec["expect"] == "clean":
+    if spec["expect"] in ("clean", "keeps"):
         assert before.stdout == spec["stdout"]
-        return
-    _fix(target, unsafe=spec["expect"] != "fix")
+    _fix(target, unsafe=spec["expect"] in ("unsafe-fix", "report"))
     if _texts(folder) == original:
         return
     for graph in (False, True) if spec.get("graph") else (False,):
