@@ -3,11 +3,15 @@ VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint
+.PHONY: demo quick test lint
 
 # Exit status 1 means that msfix found something, which is what the demo is for.
 demo: $(VENV)/.msfix
 	cd fixtures/demo && { ../../$(BIN)/msfix --dry-run src || test $$? -eq 1; }
+
+# Without MindSpore, and without the tests that start the installed commands, which take most of the time.
+quick: $(VENV)/.test-tools
+	$(BIN)/pytest -n auto -r fE --without-mindspore $(addprefix --ignore tests/,bot cli test_packaging.py)
 
 test: $(VENV)/.test-tools $(VENV)/.mindspore
 	$(BIN)/pytest -n auto --dist loadfile
@@ -16,6 +20,7 @@ lint: $(VENV)/.test-tools
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy --strict
+	$(BIN)/lint-imports --no-cache
 
 $(VENV)/.msfix: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -10,8 +10,8 @@ from msfix.version import __version__
 
 if TYPE_CHECKING:
     from msfix.api import check, networks, rules
-    from msfix.rewrite.diff import patch
-    from msfix.rewrite.write import write
+    from msfix.edits.diff import patch
+    from msfix.edits.write import write
 
 __all__ = [
     "Change",
@@ -34,7 +34,7 @@ __all__ = [
     "write",
 ]
 
-_LAZY = {"check": "api", "rules": "api", "networks": "api", "patch": "rewrite.diff", "write": "rewrite.write"}
+_LAZY = {"check": "api", "rules": "api", "networks": "api", "patch": "edits.diff", "write": "edits.write"}
 
 
 def __getattr__(name: str) -> object:

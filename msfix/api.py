@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from msfix.engine import logs
-from msfix.engine.hints import parse_hint
+from msfix.analysis import logs
+from msfix.analysis.hints import parse_hint
+from msfix.analysis.projects import Project, find_projects
+from msfix.analysis.steps import networks_of
 from msfix.engine.jobs import analysing, check_project, selected_rules
 from msfix.engine.memory import collecting_between_projects
 from msfix.engine.plugins import load_rules
-from msfix.engine.projects import Project, find_projects
 from msfix.engine.rules import Rule
-from msfix.engine.steps import networks_of
 from msfix.results import Change, Finding, Location, Network, Report, Summary
 from msfix.settings import Settings
 from msfix.source.discovery import discover

@@ -1,11 +1,8 @@
 """What a rule may use, ours and a plugin's alike. See docs/codemods.md."""
 
-from msfix.engine.replay import InputSizes, pytorch_defaults
-from msfix.engine.rules import Diagnostic, Proposal, Rule, rule
-from msfix.engine.trace import Trace
-from msfix.interpreter.events import Argument, Event, Site, lineage, producer
-from msfix.interpreter.project_code import Method, method_called
-from msfix.rewrite.arguments import (
+from msfix.analysis.trace import Trace
+from msfix.domain.events import Argument, Event, lineage, producer
+from msfix.edits.arguments import (
     call_as_subscript,
     call_method,
     remove_arguments,
@@ -14,19 +11,24 @@ from msfix.rewrite.arguments import (
     replace_with_call,
     set_argument,
 )
-from msfix.rewrite.edits import CannotEdit, Edit, replace, surround
-from msfix.rewrite.flatten import flatten_at
-from msfix.rewrite.imports import spell_nn
-from msfix.rewrite.inputs import entry_site, reshape_target, resize_placeholder, target_sites
-from msfix.rewrite.layout import quoted
-from msfix.rewrite.leftovers import Leftovers
-from msfix.rewrite.losses import Adapter, adapt_loss
-from msfix.rewrite.sizes import is_reached_blindly, resize, size_site
-from msfix.rewrite.statements import insert_after, insert_before, insert_item_before
-from msfix.rewrite.syntax import can_be_dropped, dotted, has_no_effect
-from msfix.rewrite.variables import has_only_these_readers, is_always_none, is_visible_at
+from msfix.edits.layout import quoted
+from msfix.edits.proposal import Proposal
+from msfix.edits.splices import CannotEdit, Edit, replace, surround
+from msfix.edits.statements import insert_after, insert_before, insert_item_before
+from msfix.engine.rules import Diagnostic, Rule, rule
+from msfix.fixes.flatten import flatten_at
+from msfix.fixes.imports import spell_nn
+from msfix.fixes.inputs import entry_site, reshape_target, resize_placeholder, target_sites
+from msfix.fixes.leftovers import Leftovers
+from msfix.fixes.losses import Adapter, adapt_loss
+from msfix.fixes.project_code import Method, method_called
+from msfix.fixes.replay import InputSizes, pytorch_defaults
+from msfix.fixes.sizes import is_reached_blindly, resize, size_site
+from msfix.fixes.variables import has_only_these_readers, is_always_none, is_visible_at
+from msfix.index.syntax import can_be_dropped, dotted, has_no_effect
 from msfix.shapes.dims import Dim, Unknown, differ, is_int, product, same, show_shape
 from msfix.shapes.tensor import Tensor
+from msfix.source.site import Site
 
 __all__ = [
     "Adapter", "Argument", "CannotEdit", "Diagnostic", "Dim", "Edit", "Event", "InputSizes", "Leftovers", "Method",

@@ -1,6 +1,9 @@
 """The one exception that callers see, and how any other is reported."""
 
+from __future__ import annotations
+
 import os
+from collections.abc import Iterable
 
 
 class MsfixError(Exception):
@@ -13,3 +16,12 @@ def described(error: Exception, *notes: str) -> str:
     frame = extract_tb(error.__traceback__)[-1]
     details = ", ".join((f"at {os.path.basename(frame.filename)}:{frame.lineno}", *notes))
     return f"{type(error).__name__}: {error} ({details})"
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The end of a message about a word that is not among `known`."""
+    from difflib import get_close_matches
+
+    names = sorted(known)
+    close = get_close_matches(word, names, n=1) or [name for name in names if word in name.split("-")]
+    return f"did you mean `{'` or `'.join(close)}`?" if close else f"choose from {', '.join(names)}"

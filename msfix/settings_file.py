@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from msfix.errors import MsfixError
+from msfix.errors import MsfixError, suggestion
 from msfix.settings import Settings
 
 
@@ -53,15 +53,6 @@ def load_settings(start: Path, **overrides: Any) -> Settings:
         "root": root,
     }
     return Settings(**{"jobs": 0, **stored, **given, **merged})
-
-
-def suggestion(word: str, known: Iterable[str]) -> str:
-    """The end of a message about a word that is not among `known`."""
-    from difflib import get_close_matches
-
-    names = sorted(known)
-    close = get_close_matches(word, names, n=1) or [name for name in names if word in name.split("-")]
-    return f"did you mean `{'` or `'.join(close)}`?" if close else f"choose from {', '.join(names)}"
 
 
 def _frozen(value: Any) -> Any:

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from msfix.api import check
+from msfix.edits.write import write
 from msfix.results import Finding, Report
-from msfix.rewrite.write import write
 from msfix.settings import Settings
 
 __all__ = ["Outcome", "run_rules"]

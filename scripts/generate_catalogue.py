@@ -1,4 +1,4 @@
-"""Write the catalogue of the installed MindSpore to msfix/library/data/.
+"""Write the catalogue of the installed MindSpore to msfix/catalogue/data/.
 
 Run it under MindSpore 2.10.0 first and then under 2.0.0 (Python 3.9), because the older file reuses the newer
 one's names. msfix/library/release.py describes the format.
@@ -19,7 +19,7 @@ import mindspore
 from catalogue_names import PUBLIC, Names, is_own
 from mindspore import nn, ops
 
-DATA = Path(__file__).resolve().parent.parent / "msfix" / "library" / "data"
+DATA = Path(__file__).resolve().parent.parent / "msfix" / "catalogue" / "data"
 NEWEST = "2.10"
 INSTALLED = ".".join(mindspore.__version__.split(".")[:2])
 PRIMITIVES = f"{INSTALLED}-primitives.tsv"

@@ -46,7 +46,7 @@ def loss_shape(event: Event, trace: Trace) -> Diagnostic | None:
         notes = ("labels that are class indices need sparse=True",) * (is_indices and not _takes_indices(event))
         message = f"{called(event)}: {message_of(event)}"
         return Diagnostic(event.site, message, fixes=lambda: _fixes(event, logits, labels), notes=notes)
-    if event.fault or event.conditional or event.shielded or not _broadcasts(event) or not _column_fix(logits, labels):
+    if event.fault or event.conditional or event.tolerated or not _broadcasts(event) or not _column_fix(logits, labels):
         return None
     if logits.tail[0] == 1:
         return None

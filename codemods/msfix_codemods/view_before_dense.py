@@ -174,7 +174,7 @@ def _is_stale(view: Event) -> bool:
         or len(x.shape) < 3
     ):
         return False
-    if view.conditional or view.shielded or not all(map(is_int, x.shape[1:])) or not is_feature_map(x):
+    if view.conditional or view.tolerated or not all(map(is_int, x.shape[1:])) or not is_feature_map(x):
         return False
     return target[1] not in [product(x.shape[start:]) for start in range(len(x.shape))]
 

@@ -10,7 +10,8 @@ from pathlib import Path
 from msfix.bot.worktree import Worktree
 from msfix.source.configs import MAX_CONFIG_BYTES
 from msfix.source.discovery import SUFFIXES
-from msfix.source.file import InvalidFile, open_source
+from msfix.source.file import InvalidFile
+from msfix.source.workspace import open_source
 
 _CONFIG_SUFFIXES = (".yaml", ".yml", ".json")
 

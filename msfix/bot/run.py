@@ -20,11 +20,11 @@ from msfix.bot.proposal import Proposal, propose
 from msfix.bot.token import VARIABLE, Token
 from msfix.bot.transport import Transport, with_own_credentials, with_token
 from msfix.bot.worktree import Worktree, temporary_worktree
+from msfix.edits.diff import patch
+from msfix.edits.verify import write_verified
 from msfix.errors import MsfixError
 from msfix.options import settings_for
 from msfix.results import Report
-from msfix.rewrite.diff import patch
-from msfix.rewrite.verify import write_verified
 from msfix.settings import Settings
 
 Analysis = Callable[[Sequence[Path], Settings], Report]

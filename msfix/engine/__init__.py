@@ -1,1 +1,1 @@
-"""From files to re-checked fixes: roots, traces, rules and the repair loop."""
+"""Rules, the repair loop, the re-check and the workers."""

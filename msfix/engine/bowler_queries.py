@@ -8,11 +8,12 @@ from typing import Any
 
 from bowler import BowlerTool, Query
 
-from msfix.engine.rules import Diagnostic, Proposal, Rule
+from msfix.edits.proposal import Proposal
+from msfix.edits.splices import edits_between
+from msfix.engine.rules import Diagnostic, Rule
 from msfix.errors import MsfixError
-from msfix.interpreter.events import Site
-from msfix.rewrite.edits import Span, edits_between
 from msfix.source.file import SourceFile
+from msfix.source.site import Site, Span
 
 
 def rules_from_queries(members: Sequence[tuple[str, object]]) -> list[Rule]:

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from msfix.analysis.trace import Trace
+from msfix.domain.events import Event
 from msfix.engine.rules import Diagnostic, Rule
-from msfix.engine.trace import Trace
 from msfix.errors import described
-from msfix.interpreter.events import Event
 from msfix.results import Failure
 
 

@@ -10,17 +10,17 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from msfix.engine.analysis import Analyser
-from msfix.engine.coverage import count_sites
-from msfix.engine.logs import Clue
+from msfix.analysis.logs import Clue
+from msfix.analysis.projects import Project
+from msfix.analysis.site_counts import count_sites
+from msfix.catalogue.versions import TARGET
+from msfix.engine.analyser import Analyser
 from msfix.engine.memory import leave_behind, start_project
 from msfix.engine.plugins import load_rules
-from msfix.engine.projects import Project
 from msfix.engine.repair import Repair, Review
 from msfix.engine.rules import INVALID_FILE
 from msfix.engine.suppression import is_silenced
-from msfix.errors import MsfixError, described
-from msfix.library.versions import TARGET
+from msfix.errors import MsfixError, described, suggestion
 from msfix.results import Failure, Finding, Location, Report, Summary
 from msfix.settings import Settings
 from msfix.source.file import InvalidFile, SourceFile
@@ -45,8 +45,6 @@ def selected_rules(settings: Settings) -> frozenset[str]:
     names = [rule.name for rule in load_rules(settings.plugins)]
     for name in (*settings.select, *settings.ignore):
         if name not in names:
-            from msfix.settings_file import suggestion
-
             raise MsfixError(f"unknown rule `{name}`; {suggestion(name, names)}")
     return frozenset({INVALID_FILE.name, *(settings.select or names)}) - frozenset(settings.ignore)
 

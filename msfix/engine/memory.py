@@ -54,9 +54,9 @@ def leave_behind(machines: list[Machine]) -> None:
 
 def _dismantle(machine: Machine) -> None:
     """Cut the cycles of a world that is done with. Counting references frees it twice as fast as the collector."""
-    for module in machine.modules.values():
+    for module in machine.process.modules.values():
         module.frame.vars = {}
-    for defined in machine.defined.values():
+    for defined in machine.process.defined.values():
         vars(defined).clear()
     events = machine.all_events
     for name in Machine.__slots__:

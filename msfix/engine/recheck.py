@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from msfix.engine.history import History, Place
-from msfix.engine.trace import Trace
-from msfix.interpreter.events import Event
+from msfix.analysis.trace import Trace
+from msfix.domain.events import Event
+from msfix.edits.history import History, Place
 
 _Key = tuple[tuple[str, str, str], Place, str]
 

@@ -7,18 +7,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from msfix.engine.analysis import Analyser, Analysis, Key
+from msfix.analysis.steps import assumed_options, trace_of
+from msfix.analysis.trace import Trace
+from msfix.analysis.worlds import Seed
+from msfix.domain.events import Event
+from msfix.edits.history import History
+from msfix.edits.proposal import Proposal
+from msfix.edits.splices import CannotEdit, Edit, loses_comment
+from msfix.engine.analyser import Analyser, Analysis, Key
 from msfix.engine.diagnosis import Found
-from msfix.engine.history import History
 from msfix.engine.recheck import Baseline
-from msfix.engine.rules import Diagnostic, Proposal
-from msfix.engine.steps import assumed_options, trace_of
-from msfix.engine.trace import Trace
-from msfix.engine.worlds import Seed
+from msfix.engine.rules import Diagnostic
 from msfix.errors import described
 from msfix.results import Change, Failure, Finding, Fix
-from msfix.rewrite.edits import CannotEdit, Edit, loses_comment
-from msfix.shapes.faults import SHAPELESS
 from msfix.source.file import InvalidFile
 
 MAX_PASSES = 20
@@ -38,7 +39,7 @@ class Repair:
         self._settled: set[Key] = set()  # fixed, or declined in review
         self._proposed: dict[Diagnostic, list[Proposal]] = {}
         self._seeds: list[Seed] = []
-        self._apart = False  # some fix is right only for certain sizes, so each script must be judged on its own
+        self._vets_sizes = False  # some fix is right only for certain sizes, so loops are followed further
 
     def run(self, first: Analysis) -> None:
         suspects = {}
@@ -61,7 +62,7 @@ class Repair:
                 for offset in self.history.offsets(edit)
             }
             wide = any(map(_depends_on_sizes, edited.values()))
-            self._apart = self._apart or wide
+            self._vets_sizes = self._vets_sizes or wide
             before = self._analyse(suspects | edited, wide, before)
             after = self._pass(before)
             if after is None:
@@ -79,7 +80,7 @@ class Repair:
             return latest
         self._seeds = seeds
         detailed = any(map(_needs_origins, suspects.values()))
-        return self.analyser.analyse(seeds, self.history, detailed=detailed, apart=self._apart)
+        return self.analyser.analyse(seeds, self.history, detailed=detailed, vets_sizes=self._vets_sizes)
 
     def _pass(self, analysis: Analysis) -> Analysis | None:
         """Returns the analysis of the edited files, or None if nothing was edited."""
@@ -131,7 +132,7 @@ class Repair:
     def _failing(self, batch: Batch, baseline: Baseline) -> tuple[list[Key], Analysis | None]:
         try:
             history = self.history.edited(_edits(batch))
-            after = self.analyser.analyse(self._seeds, history, apart=self._apart)
+            after = self.analyser.analyse(self._seeds, history, vets_sizes=self._vets_sizes)
             if not baseline.is_broken_by(after.trace, history):
                 return [key for key in batch if key in after.found], after
         except InvalidFile:
@@ -177,7 +178,7 @@ class Repair:
         except Exception as error:
             self._fail(found, error)
             notes = []
-        is_traced = _needs_origins(found) and event is not None and event.failed not in SHAPELESS
+        is_traced = _needs_origins(found) and event is not None and not _fails_for_any_shape(event)
         message = diagnostic.message
         if event is not None and is_traced and diagnostic.severity == "error" and (options := assumed_options(event)):
             message += f" (assuming {', '.join(options)})"
@@ -206,7 +207,7 @@ def _needs_origins(found: Found) -> bool:
 
 
 def _is_shapeless(found: Found) -> bool:
-    return found.event is None or (found.event.failed in SHAPELESS and found.diagnostic.severity == "error")
+    return found.event is None or (_fails_for_any_shape(found.event) and found.diagnostic.severity == "error")
 
 
 def _depends_on_sizes(found: Found) -> bool:
@@ -233,3 +234,7 @@ def _compatible(options: dict[Key, list[Proposal]]) -> Batch:
 def _positions(edits: Iterable[Edit]) -> Iterator[tuple[object, object]]:
     """Identical edits, such as one added import, do not conflict."""
     return (((edit.source, offset), edit) for edit in edits for offset in range(edit.start, edit.end + 1))
+
+
+def _fails_for_any_shape(event: Event) -> bool:
+    return event.proven and event.fault is not None and not event.fault.needs_shapes

@@ -3,29 +3,16 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from msfix.interpreter.events import Event, Site
+from msfix.analysis.trace import Trace
+from msfix.domain.events import Event
+from msfix.edits.proposal import Proposal
 from msfix.results import Severity
-from msfix.rewrite.edits import Edit
 from msfix.source.file import SourceFile
-
-if TYPE_CHECKING:
-    from msfix.engine.trace import Trace
-
-
-@dataclass(frozen=True)
-class Proposal:
-    """One way to repair a finding. It is offered only if the re-check passes."""
-
-    description: str
-    edits: Sequence[Edit]
-    unsafe: bool = False
-    notes: tuple[str, ...] = ()
-    claims: tuple[Hashable, ...] = ()
-    """Two proposals that claim one thing, such as a new name, are made in different passes."""
+from msfix.source.site import Site
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +31,7 @@ class Diagnostic:
     """False if it needs no shape trace and no origins of sizes, which spares a slower analysis."""
 
 
-Check = Callable[[Event, "Trace"], Diagnostic | None]
+Check = Callable[[Event, Trace], Diagnostic | None]
 
 
 @dataclass(frozen=True)

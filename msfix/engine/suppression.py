@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from msfix.rewrite.edits import comments_in
+from msfix.edits.splices import comments_in
 from msfix.source.file import SourceFile
 
 _DIRECTIVE = re.compile(r"#\s*msfix\s*:\s*ignore(-file)?(?![\w-])\s*(?:\[([^\]]*)\])?")

@@ -5,27 +5,29 @@ from __future__ import annotations
 import ast
 from typing import Any
 
+from msfix.domain.values import INERT, MISSING, Choice, ListValue, part_of
 from msfix.interpreter import attributes, containers, operators
 from msfix.interpreter.dispatch import Code, compiled, compiles, evaluate, runs
+from msfix.interpreter.heap import watch
 from msfix.interpreter.joins import join_all
-from msfix.interpreter.machine import Frame, watch
-from msfix.interpreter.values import INERT, MISSING, Choice, ListValue
+from msfix.interpreter.machine import Frame
+from msfix.interpreter.stores import store_outer
 from msfix.shapes.dims import Unknown, Value
 
 
 def bind(frame: Frame, name: str, value: Value, expression: Any = None) -> None:
     if frame.outer is not None and name in frame.outer:
-        attributes.store_outer(frame, frame.outer[name], name, value)
+        store_outer(frame, frame.outer[name], name, value)
         return
     machine = frame.machine
     if frame.watched:
         if name in frame.vars:
-            machine.drop_summaries(frame.watched)
+            machine.heap.drop_summaries(frame.watched)
         if type(value) not in INERT:
-            watch(value, machine.clock)
+            watch(value, machine.heap.clock)
     frame.vars[name] = value
     if machine.detailed:
-        machine.remember(frame, name, value, frame, expression)
+        machine.heap.remember(frame, name, value, frame, expression)
 
 
 def assign(frame: Frame, target: Any, value: Value, expression: Any = None) -> None:
@@ -65,11 +67,11 @@ def _unpack(frame: Frame, targets: list[ast.expr], value: Value) -> list[Value]:
         items = frame.machine.library.unpack(frame, value, count)
     if items is None:
         element = containers.any_element(frame, value)
-        return [containers.part_of(element) if index == star else containers.fresh(element) for index in range(count)]
+        return [part_of(element) if index == star else containers.fresh(element) for index in range(count)]
     if star is None or len(items) < count - 1:
         return list(items) if len(items) == count else [Unknown() for _ in targets]
     end = len(items) - (count - star - 1)
-    return [*items[:star], frame.machine.new_list(list(items[star:end])), *items[end:]]
+    return [*items[:star], frame.machine.heap.new_list(list(items[star:end])), *items[end:]]
 
 
 @compiles(ast.Assign)

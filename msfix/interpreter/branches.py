@@ -9,23 +9,24 @@ from typing import Any
 
 from msfix.interpreter.dispatch import Code, compiled, compiles, evaluate, execute, runs
 from msfix.interpreter.joins import join_all, join_variables
-from msfix.interpreter.machine import Frame, Loop, Raised
+from msfix.interpreter.machine import Frame, Loop
 from msfix.interpreter.operators import equal, truth
+from msfix.interpreter.signals import Raised
 from msfix.shapes.dims import Unknown, Value
 
 _PROBE = re.compile(r"version|hasattr|signature", re.IGNORECASE)
 _NOT_AN_OPTION = re.compile(r"isinstance|type\(|TYPE_CHECKING|__name__|^(True|False|0|1)$")
 
 
-def raise_doubt(frame: Frame, condition: Value, test: Any = None) -> None:
+def enter_undecided(frame: Frame, condition: Value, test: Any = None) -> None:
     """What follows runs only if an undecided condition holds."""
     machine = frame.machine
-    machine.guard = machine.tick()
+    machine.heap.branch_start = machine.heap.tick()
     vague = isinstance(condition, Unknown)
-    if not (vague and condition.ambient):
-        machine.conditional = True
-    if (vague and condition.probe) or (test is not None and _mentions(frame, test, _PROBE)):
-        machine.shielded = True
+    if not (vague and condition.is_file_check):
+        machine.conditions.conditional = True
+    if (vague and condition.by_install) or (test is not None and _mentions(frame, test, _PROBE)):
+        machine.conditions.tolerated = True
 
 
 def _mentions(frame: Frame, node: Any, pattern: re.Pattern[str]) -> bool:
@@ -38,11 +39,11 @@ def _mentions(frame: Frame, node: Any, pattern: re.Pattern[str]) -> bool:
 def alternatives(frame: Frame, condition: Value, arms: Sequence[Callable[[], Value]], test: Any = None) -> Value:
     """The joined result of expressions of which an undecided condition picks one."""
     machine = frame.machine
-    doubt = machine.doubt()
+    outside = machine.branch()
     results = []
     try:
-        raise_doubt(frame, condition, test)
-        inside = machine.doubt()
+        enter_undecided(frame, condition, test)
+        inside = machine.branch()
         for arm in arms:
             try:
                 results.append(arm())
@@ -52,16 +53,16 @@ def alternatives(frame: Frame, condition: Value, arms: Sequence[Callable[[], Val
             raise Raised
         return join_all(frame, results)
     finally:
-        machine.restore(doubt)
+        machine.restore(outside)
 
 
 def fork(frame: Frame, condition: Value, arms: Sequence[Callable[[], bool]], test: Any = None) -> bool:
     """Run blocks of which an undecided condition picks one, and join their variables."""
     machine = frame.machine
-    doubt, exits, entry = machine.doubt(), frame.exits(), frame.vars
-    raise_doubt(frame, condition, test)
-    inside = machine.doubt()
-    shielded = machine.shielded
+    outside, exits, entry = machine.branch(), frame.exits(), frame.vars
+    enter_undecided(frame, condition, test)
+    inside = machine.branch()
+    tolerated = machine.conditions.tolerated
     paths = []
     for arm in arms:
         frame.vars = dict(entry)
@@ -70,16 +71,16 @@ def fork(frame: Frame, condition: Value, arms: Sequence[Callable[[], bool]], tes
                 paths.append(frame.vars)
         except Raised:
             pass
-        shielded = shielded or machine.shielded
+        tolerated = tolerated or machine.conditions.tolerated
         machine.restore(inside)
     frame.vars = join_variables(frame, paths) if paths else entry
     if frame.exits() == exits:
-        machine.restore(doubt)
+        machine.restore(outside)
         if not paths:
             raise Raised
     else:
         # Some path left early, so the rest of the function or loop is still under the condition.
-        machine.shielded = shielded
+        machine.conditions.tolerated = tolerated
     return not paths
 
 
@@ -109,12 +110,17 @@ class _If(Code):
         if not block:
             return False
         machine = frame.machine
-        machine.reached.taken.add(block[0])
+        machine.coverage.taken.add(block[0])
         try:
             return execute(frame, block)
         except Raised as refusal:
             # A script that refuses its default options is run with others, so what follows is still evidence.
-            if refusal.frame is frame and frame.receiver is None and not machine.root.alone and not machine.shielded:
+            if (
+                refusal.frame is frame
+                and frame.receiver is None
+                and not machine.root.alone
+                and not machine.conditions.tolerated
+            ):
                 return False
             raise
 
@@ -122,9 +128,9 @@ class _If(Code):
 def _both_arms(frame: Frame, node: ast.If, condition: Value) -> bool:
     if _refuses(node.body):
         return execute(frame, node.orelse)
-    if _refuses(node.orelse) and not (isinstance(condition, Unknown) and condition.probe):
+    if _refuses(node.orelse) and not (isinstance(condition, Unknown) and condition.by_install):
         return execute(frame, node.body)
-    frame.machine.reached.taken.update(node.body[:1] + node.orelse[:1])
+    frame.machine.coverage.taken.update(node.body[:1] + node.orelse[:1])
     arms = (lambda: execute(frame, node.body), lambda: execute(frame, node.orelse))
     return fork(frame, condition, arms, node.test)
 
@@ -135,19 +141,19 @@ def _skip(frame: Frame, test: ast.expr, first: ast.AST, block: list[ast.stmt] | 
     The shallow pass runs it for the checks that need no values.
     """
     machine = frame.machine
-    if first in machine.reached.taken:
+    if first in machine.coverage.taken:
         return
     if not machine.shallow:
         if frame.function is not None or not _mentions(frame, test, _NOT_AN_OPTION):
-            machine.reached.skipped.setdefault(frame.function.node if frame.function else frame.source.tree, set()).add(
-                first
-            )
+            machine.coverage.skipped.setdefault(
+                frame.function.node if frame.function else frame.source.tree, set()
+            ).add(first)
         return
     if _mentions(frame, test, _NOT_AN_OPTION):
         return
-    saved = machine.doubt(), machine.dead, frame.vars, frame.returns, frame.loop
-    raise_doubt(frame, None, test)
-    machine.dead, frame.vars, frame.returns, frame.loop = True, dict(frame.vars), [], Loop()
+    saved = machine.branch(), machine.conditions.untaken, frame.vars, frame.returns, frame.loop
+    enter_undecided(frame, None, test)
+    machine.conditions.untaken, frame.vars, frame.returns, frame.loop = True, dict(frame.vars), [], Loop()
     try:
         if block is None:
             evaluate(frame, first)
@@ -156,15 +162,15 @@ def _skip(frame: Frame, test: ast.expr, first: ast.AST, block: list[ast.stmt] | 
     except Raised:
         pass
     finally:
-        doubt, machine.dead, frame.vars, frame.returns, frame.loop = saved
-        machine.restore(doubt)
+        outside, machine.conditions.untaken, frame.vars, frame.returns, frame.loop = saved
+        machine.restore(outside)
 
 
 @runs(ast.IfExp)
 def _if_expression(frame: Frame, node: ast.IfExp) -> Value:
     condition = evaluate(frame, node.test)
     holds = truth(frame, condition)
-    taken = frame.machine.reached.taken
+    taken = frame.machine.coverage.taken
     if holds is None:
         taken.update((node.body, node.orelse))
         arms = (lambda: evaluate(frame, node.body), lambda: evaluate(frame, node.orelse))
@@ -180,7 +186,7 @@ def _if_expression(frame: Frame, node: ast.IfExp) -> Value:
 def _boolean(frame: Frame, node: ast.BoolOp) -> Value:
     machine = frame.machine
     stops_at = type(node.op) is ast.Or
-    doubt = machine.doubt()
+    outside = machine.branch()
     undecided: list[Value] = []
     try:
         for operand in node.values:
@@ -193,15 +199,15 @@ def _boolean(frame: Frame, node: ast.BoolOp) -> Value:
                 return value if type(value) is bool else join_all(frame, [*undecided, value])
             if holds is None:
                 undecided.append(value)
-                raise_doubt(frame, value, operand)
+                enter_undecided(frame, value, operand)
         if not undecided:
             return value
         result = join_all(frame, [*undecided, value])
-        if all(isinstance(item, Unknown) and item.ambient for item in undecided) and isinstance(result, Unknown):
-            result.ambient = True
+        if all(isinstance(item, Unknown) and item.is_file_check for item in undecided) and isinstance(result, Unknown):
+            result.is_file_check = True
         return result
     finally:
-        machine.restore(doubt)
+        machine.restore(outside)
 
 
 @runs(ast.Match)

@@ -3,30 +3,31 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
-from typing import Any
 
-from msfix.interpreter import attributes, containers, generators, proofs, summaries
-from msfix.interpreter.dispatch import Code, compiled, compiles, evaluate, execute
-from msfix.interpreter.events import Event
-from msfix.interpreter.joins import join_all, may_be_missing
-from msfix.interpreter.machine import MAX_DEPTH, Frame, Machine
-from msfix.interpreter.signatures import bind_arguments
-from msfix.interpreter.signatures import signature as signature
-from msfix.interpreter.values import (
+from msfix.domain.scopes import Binding, Class, Function
+from msfix.domain.values import (
     ANY_KEYWORD,
     MISSING,
     SPREAD,
-    Binding,
     Bound,
     Choice,
-    Class,
     DictValue,
     External,
-    Function,
     Instance,
+    is_exact,
+    may_be_missing,
+    part_of,
 )
-from msfix.shapes.dims import Unknown, Value, unknown
+from msfix.interpreter import containers, generators, summaries
+from msfix.interpreter.branches import alternatives
+from msfix.interpreter.dispatch import Code, compiled, compiles, evaluate, execute
+from msfix.interpreter.escape import call_unknown, opaque
+from msfix.interpreter.inheritance import special_method, user_method
+from msfix.interpreter.joins import join_all
+from msfix.interpreter.machine import CALLERS, MAX_DEPTH, NO_KEYWORDS, Call, Frame, Machine, call_value
+from msfix.interpreter.recording import fail
+from msfix.interpreter.signatures import bind_arguments
+from msfix.shapes.dims import Unknown, Value
 from msfix.shapes.faults import Fault
 from msfix.shapes.tensor import Tensor
 
@@ -35,71 +36,6 @@ MAX_RECURSIONS = 10_000
 """Calls of a function that is already running, in one root."""
 MAX_GUESSES = 2
 """Calls of one of several callees, inside one another. Each multiplies the work."""
-_NO_KEYWORDS: dict[str, Value] = {}
-
-
-class Call:
-    """One call under way. `direct` says that the arguments after the first `offset` are the ones `node` spells."""
-
-    __slots__ = ("args", "direct", "frame", "kwargs", "loose", "node", "offset")
-
-    def __init__(
-        self, frame: Frame, node: Any, args: Sequence[Value], kwargs: dict[str, Value], direct: bool, offset: int = 0
-    ) -> None:
-        self.frame = frame
-        self.node = node
-        self.args = args
-        self.kwargs = kwargs
-        self.direct = direct
-        self.offset = offset
-        # Some arguments are unknown in number or name.
-        self.loose = args[-1] is SPREAD or ANY_KEYWORD in kwargs if args else ANY_KEYWORD in kwargs
-
-    @property
-    def machine(self) -> Machine:
-        return self.frame.machine
-
-    def get(self, index: int, name: str = "", default: Value = None) -> Value:
-        """An argument by position or keyword."""
-        if index < len(self.args) and self.args[index] is not SPREAD:
-            return self.args[index]
-        return self.kwargs[name] if name in self.kwargs else Unknown() if self.loose else default
-
-    def with_receiver(self, receiver: Value) -> Call:
-        return Call(self.frame, self.node, (receiver, *self.args), self.kwargs, self.direct, self.offset + 1)
-
-    def without_receiver(self) -> Call:
-        direct = self.direct and self.offset > 0
-        return Call(self.frame, self.node, self.args[1:], self.kwargs, direct, max(self.offset - 1, 0))
-
-    def invoke(self, callee: Value, *args: Value, **kwargs: Value) -> Value:
-        """A call that the callee makes in turn, such as a container calling its layers."""
-        return call_value(callee, Call(self.frame, self.node, args, kwargs, False))
-
-    def event(self, api: str) -> Event:
-        event = Event(api, self.frame, self.node, self.args, self.kwargs, self.direct)
-        if self.offset:
-            event.offset = self.offset
-        return event
-
-    def fail(self, api: str, fault: Fault, callee: Value = None) -> Unknown:
-        """Record that this call raises."""
-        event = self.event(api)
-        event.callee = callee
-        proofs.record_fault(event, fault)
-        return unknown("an earlier call fails")
-
-    def opaque(self) -> Unknown:
-        """The result of a call that is not modelled, but changes none of its arguments."""
-        result = containers.part_of(*self.args, *self.kwargs.values())
-        if result.why is None and self.node is not None:
-            result.why = (self.frame.source, self.node)
-        return result
-
-
-def invoke(frame: Frame, node: Any, callee: Value, *args: Value) -> Value:
-    """A call that Python makes implicitly."""
-    return call_value(callee, Call(frame, node, args, _NO_KEYWORDS, False))
 
 
 @compiles(ast.Call)
@@ -126,7 +62,7 @@ class _CallCode(Code):
             args = []
             for part in self.parts:
                 args.append(part.run(frame))
-        kwargs = _NO_KEYWORDS if self.keywords is None else _keywords(frame, self.keywords)
+        kwargs = NO_KEYWORDS if self.keywords is None else _keywords(frame, self.keywords)
         kind = type(callee)
         if kind is Bound and callee.kwargs is None:
             given = callee.args
@@ -149,14 +85,14 @@ def _call_with_either(callee: External, call: Call, spread: Choice) -> Value:
     """`f(**options)`, where a version check picked the options. The ones that MindSpore refuses were not picked."""
     machine = call.machine
     given = {name: value for name, value in call.kwargs.items() if name != ANY_KEYWORD}
-    doubt, results = machine.doubt(), []
-    machine.restore((machine.tick(), True, True))
+    outside, results = machine.branch(), []
+    machine.restore((machine.heap.tick(), True, True))
     for option in spread.options:
-        faults, kwargs = machine.faults, {**given, **option.items}
+        faults, kwargs = machine.stack.faults, {**given, **option.items}
         result = call_value(callee, Call(call.frame, call.node, call.args, kwargs, True))
-        if machine.faults == faults:
+        if machine.stack.faults == faults:
             results.append(result)
-    machine.restore(doubt)
+    machine.restore(outside)
     return join_all(call.frame, results)
 
 
@@ -183,65 +119,29 @@ def _keywords(frame: Frame, keywords: list[tuple[str | None, Code]]) -> dict[str
         if type(value) is Choice and ANY_KEYWORD not in kwargs and all(map(_is_keywords, value.options)):
             kwargs[ANY_KEYWORD] = value
         elif not _is_keywords(mapping):
-            kwargs[ANY_KEYWORD] = containers.part_of(value)
+            kwargs[ANY_KEYWORD] = part_of(value)
         if type(mapping) is DictValue:
             kwargs.update({k: v for k, v in mapping.items.items() if type(k) is str and not may_be_missing(v)})
     return kwargs
 
 
 def _is_keywords(value: Value) -> bool:
-    return type(value) is DictValue and containers.is_exact(value) and all(type(key) is str for key in value.items)
-
-
-def call_value(callee: Value, call: Call) -> Value:
-    kind = type(callee)
-    if kind is External:
-        return callee.run(call)
-    if kind is Instance:
-        if type(callee.cls) is Class and attributes.user_method(callee, "__call__") is not None:
-            return call_value(attributes.special_method(call.frame, callee, "__call__"), call)
-        return call.frame.machine.library.call_instance(callee, call)
-    if kind is Bound:
-        kwargs = call.kwargs if callee.kwargs is None else {**callee.kwargs, **call.kwargs}
-        args = (*callee.args, *call.args)
-        call = Call(call.frame, call.node, args, kwargs, call.direct, call.offset + len(callee.args))
-        return call_value(callee.callee, call)
-    if kind is Function:
-        is_helper = callee.owner is None and callee.frame.parent is None and call.frame.function is not None
-        if is_helper and Tensor not in map(type, call.args):
-            return summaries.summarised(callee, call, call_function)
-        return call_function(callee, call)
-    if kind is Class:
-        return summaries.summarised(callee, call, instantiate)
-    if kind is Choice:
-        return _call_choice(callee, call)
-    return call.frame.machine.library.call_other(callee, call)
+    return type(value) is DictValue and is_exact(value) and all(type(key) is str for key in value.items)
 
 
 def _call_choice(callee: Choice, call: Call) -> Value:
-    from msfix.interpreter.branches import alternatives
 
     machine = call.machine
     options = [option for option in callee.options if option is not None and option is not MISSING]
-    if machine.guessing >= MAX_GUESSES:
-        return call_unknown(callee, call) if any(type(option) is not Instance for option in options) else call.opaque()
+    if machine.conditions.guesses >= MAX_GUESSES:
+        return call_unknown(callee, call) if any(type(option) is not Instance for option in options) else opaque(call)
     # Whatever picked the callee may have picked the arguments to suit it, so no fault here is a proof.
-    machine.guessing += 1
+    machine.conditions.guesses += 1
     try:
         arms = [lambda option=option: call_value(option, call) for option in options]
         return alternatives(call.frame, callee, arms) if arms else Unknown()
     finally:
-        machine.guessing -= 1
-
-
-def call_unknown(callee: Value, call: Call) -> Unknown:
-    """Nothing is known of the callee, so whatever it was given may have changed."""
-    result = containers.part_of(callee, *call.args, *call.kwargs.values())
-    if result.reach:
-        call.machine.forget([result])
-    if result.why is None and call.node is not None:
-        result.why = (call.frame.source, call.node)
-    return result
+        machine.conditions.guesses -= 1
 
 
 def call_function(function: Function, call: Call) -> Value:
@@ -250,12 +150,12 @@ def call_function(function: Function, call: Call) -> Value:
     try:
         names = bind_arguments(machine, function, call.args, call.kwargs, call.offset)
     except Fault as fault:
-        call.fail(function.name, fault, function)
+        fail(call, function.name, fault, function)
         return call_unknown(None, call)
     if function.name == "size":
         machine.record(call.event(function.name))  # so that this call is not rewritten for a tensor's sake
-    active = machine.active.get(node, 0)
-    if (active or machine.shallow or machine.depth >= MAX_DEPTH) and not _may_enter(machine, call, active):
+    active = machine.stack.active.get(node, 0)
+    if (active or machine.shallow or machine.stack.depth >= MAX_DEPTH) and not _may_enter(machine, call, active):
         return call_unknown(None, call)
     frame = Frame(machine, function.frame.source, function.frame, names)
     frame.function, frame.call = function, call
@@ -263,10 +163,10 @@ def call_function(function: Function, call: Call) -> Value:
         frame.receiver = call.args[0]
     if machine.detailed:
         frame.history = {name: [Binding(frame.born, value, frame, None, True)] for name, value in names.items()}
-    doubt = machine.guard, machine.conditional, machine.shielded
-    machine.depth += 1
-    machine.entered.add(node)
-    machine.active[node] = active + 1
+    outside = machine.heap.branch_start, machine.conditions.conditional, machine.conditions.tolerated
+    machine.stack.depth += 1
+    machine.stack.entered.add(node)
+    machine.stack.active[node] = active + 1
     try:
         if isinstance(node, ast.Lambda):
             machine.spend(1)
@@ -275,26 +175,26 @@ def call_function(function: Function, call: Call) -> Value:
             return generators.run_generator(frame, node, (*call.args, *call.kwargs.values()))
         if not execute(frame, node.body):
             frame.returns.append(None)
-        machine.reached.finished.add(node)
+        machine.coverage.finished.add(node)
         return frame.returns[0] if len(frame.returns) == 1 else join_all(frame, frame.returns)
     finally:
-        machine.depth -= 1
-        machine.active[node] = active
-        machine.guard, machine.conditional, machine.shielded = doubt
+        machine.stack.depth -= 1
+        machine.stack.active[node] = active
+        machine.heap.branch_start, machine.conditions.conditional, machine.conditions.tolerated = outside
 
 
 def _may_enter(machine: Machine, call: Call, active: int) -> bool:
     """`active` counts the calls of the same function that are under way."""
     root = machine.root
     root.recursions += bool(active)
-    if machine.depth >= MAX_DEPTH or active >= MAX_RECURSION or (active and root.recursions > MAX_RECURSIONS):
+    if machine.stack.depth >= MAX_DEPTH or active >= MAX_RECURSION or (active and root.recursions > MAX_RECURSIONS):
         root.spent = True
         return False
-    if machine.conditional and active >= 2:
+    if machine.conditions.conditional and active >= 2:
         return False
     # The shallow pass enters only what looks like a version check, having no arguments, or what one guards.
-    is_opaque = (bool(call.args or call.kwargs) and not machine.shielded) or machine.depth > 2
-    return not (machine.shallow and machine.depth and is_opaque)
+    is_opaque = (bool(call.args or call.kwargs) and not machine.conditions.tolerated) or machine.stack.depth > 2
+    return not (machine.shallow and machine.stack.depth and is_opaque)
 
 
 def instantiate(cls: Class, call: Call) -> Value:
@@ -302,9 +202,42 @@ def instantiate(cls: Class, call: Call) -> Value:
     for base in cls.mro:
         if type(base) is Class and (base.has_metaclass or "__new__" in base.attrs):
             return call_unknown(None, call)
-    instance = machine.new_instance(cls)
+    instance = machine.heap.new_instance(cls)
     instance.creator = call
-    initialiser = attributes.special_method(call.frame, instance, "__init__")
+    initialiser = special_method(call.frame, instance, "__init__")
     if initialiser is not MISSING:
         call_value(initialiser, call)
     return instance
+
+
+def _call_instance(callee: Instance, call: Call) -> Value:
+    if type(callee.cls) is Class and user_method(callee, "__call__") is not None:
+        return call_value(special_method(call.frame, callee, "__call__"), call)
+    return call.frame.machine.library.call_instance(callee, call)
+
+
+def _call_bound(callee: Bound, call: Call) -> Value:
+    kwargs = call.kwargs if callee.kwargs is None else {**callee.kwargs, **call.kwargs}
+    args = (*callee.args, *call.args)
+    return call_value(
+        callee.callee, Call(call.frame, call.node, args, kwargs, call.direct, call.offset + len(callee.args))
+    )
+
+
+def _call_plain_function(callee: Function, call: Call) -> Value:
+    is_helper = callee.owner is None and callee.frame.parent is None and call.frame.function is not None
+    if is_helper and Tensor not in map(type, call.args):
+        return summaries.summarised(callee, call, call_function)
+    return call_function(callee, call)
+
+
+CALLERS.update(
+    {
+        External: lambda callee, call: callee.run(call),
+        Instance: _call_instance,
+        Bound: _call_bound,
+        Function: _call_plain_function,
+        Class: lambda callee, call: summaries.summarised(callee, call, instantiate),
+        Choice: _call_choice,
+    }
+)

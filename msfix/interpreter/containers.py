@@ -5,67 +5,33 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from msfix.interpreter import attributes, calls
-from msfix.interpreter.joins import join, join_all, may_be_missing, present
-from msfix.interpreter.laziness import is_stale
-from msfix.interpreter.machine import Frame
-from msfix.interpreter.values import (
-    CONSTANTS,
-    INERT,
+from msfix.domain.scopes import Class
+from msfix.domain.values import (
     MAX_ITEMS,
     MISSING,
     Choice,
-    Class,
     DictValue,
-    External,
-    Function,
     Instance,
     ListValue,
-    Obj,
-    is_constant,
+    is_exact,
+    is_key,
     is_too_large,
-    objects_in,
+    part_of,
 )
+from msfix.interpreter.inheritance import special_method, user_method
+from msfix.interpreter.joins import join, join_all, present
+from msfix.interpreter.laziness import is_stale
+from msfix.interpreter.machine import Frame, invoke
+from msfix.interpreter.stores import store_key, store_somewhere
 from msfix.shapes.dims import Unknown, Value, is_int
 from msfix.shapes.tensor import Tensor
-
-_KEYS = CONSTANTS | {Class, External, Function}
-
-
-def part_of(*values: Value) -> Unknown:
-    """An unknown that may be, or be inside, any of the values."""
-    result = Unknown()
-    reach: list[Obj] = []
-    for value in values:
-        kind = type(value)
-        if kind in INERT:
-            continue
-        reach += value.reach if kind is Unknown else objects_in(value)
-        for item in value if kind is tuple else value.children() if kind is ListValue else (value,):
-            if type(item) not in INERT and isinstance(item, Unknown):
-                if result.why is None:
-                    result.why = item.why
-                if item.probe:
-                    result.probe = True
-    if reach:
-        result.reach = tuple(dict.fromkeys(reach) if len(reach) > 1 else reach)
-    return result
 
 
 def unwrapped(value: Value, method: str) -> Value:
     """The list or dict inside a container instance, unless its class overrides the method."""
     if type(value) is Instance and type(value.model) in (ListValue, DictValue):
-        return value if attributes.user_method(value, method) else value.model
+        return value if user_method(value, method) else value.model
     return value
-
-
-def is_key(value: Value) -> bool:
-    return type(value) in _KEYS or is_constant(value)
-
-
-def is_exact(mapping: DictValue) -> bool:
-    values = mapping.items.values()
-    return not mapping.open and not (Choice in map(type, values) and any(map(may_be_missing, values)))
 
 
 def items_of(frame: Frame, value: Value) -> Sequence[Value] | None:
@@ -101,14 +67,14 @@ def any_element(frame: Frame, value: Value) -> Value:
     if kind is Tensor:
         return frame.machine.library.operate(frame, None, "__getitem__", (value, 0))
     if kind is Instance:
-        method = attributes.special_method(frame, value, "__iter__")
-        iterator = value if method is MISSING else calls.invoke(frame, None, method)
+        method = special_method(frame, value, "__iter__")
+        iterator = value if method is MISSING else invoke(frame, None, method)
         if type(iterator) is not Instance:
             return any_element(frame, iterator)
         for name, args in (("__next__", ()), ("__getitem__", (Tensor((), "int", numpy=True),))):
-            method = attributes.special_method(frame, iterator, name)
+            method = special_method(frame, iterator, name)
             if method is not MISSING:
-                return calls.invoke(frame, None, method, *args)
+                return invoke(frame, None, method, *args)
     return part_of(value)
 
 
@@ -140,7 +106,7 @@ def tuple_of(frame: Frame, items: Sequence[Value]) -> Value:
 
 def list_of(frame: Frame, element: Value) -> ListValue:
     """A list of unknown length."""
-    result = frame.machine.new_list(None)
+    result = frame.machine.heap.new_list(None)
     result.element = element
     return result
 
@@ -149,7 +115,7 @@ def blur(frame: Frame, target: ListValue, *added: Value) -> None:
     """The list's length and order are no longer known."""
     if target.items is None and target.element is MISSING:
         return
-    frame.machine.touch(target, added)
+    frame.machine.heap.touch(target, added)
     frame.machine.spend(len(target.items or ()) // 4)
     values = [*target.children(), *added]
     target.element = join_all(frame, values) if len(values) <= 64 else part_of(tuple(values))
@@ -157,7 +123,7 @@ def blur(frame: Frame, target: ListValue, *added: Value) -> None:
 
 
 def append(frame: Frame, target: ListValue, value: Value) -> None:
-    if frame.machine.touch(target, value) and target.items is not None and len(target.items) < MAX_ITEMS:
+    if frame.machine.heap.touch(target, value) and target.items is not None and len(target.items) < MAX_ITEMS:
         target.items.append(value)
     else:
         blur(frame, target, value)
@@ -191,30 +157,30 @@ def load_item(frame: Frame, node: Any, owner: Value, index: Value) -> Value:
             return present(frame, found)
         if owner.open or is_key(index):
             return part_of(index) if is_key(index) and not owner.open else part_of(owner, index)
-        return join_all(frame, [*(present(frame, item) for item in owner.items.values()), *_if_probe(index)])
+        return join_all(frame, [*(present(frame, item) for item in owner.items.values()), *_if_by_install(index)])
     sequence = owner.items if kind is ListValue else owner if kind in (tuple, str, range, bytes) else None
     if sequence is not None and (isinstance(index, int) or _is_plain_slice(index)):
         try:
             found = sequence[index]
         except (IndexError, OverflowError):
             return Unknown()
-        return frame.machine.new_list(found) if type(found) is list else found
+        return frame.machine.heap.new_list(found) if type(found) is list else found
     if kind is ListValue or kind is tuple:
         element = fresh(any_element(frame, owner))
         return list_of(frame, element) if type(index) is slice else element
     if kind is Choice:
         options = [item for item in owner.options if item is not None]
-        return join_all(frame, [*(load_item(frame, node, item, index) for item in options), *_if_probe(owner)])
+        return join_all(frame, [*(load_item(frame, node, item, index) for item in options), *_if_by_install(owner)])
     if kind is Instance:
-        method = attributes.special_method(frame, owner, "__getitem__")
-        return part_of(owner) if method is MISSING else calls.invoke(frame, node, method, index)
+        method = special_method(frame, owner, "__getitem__")
+        return part_of(owner) if method is MISSING else invoke(frame, node, method, index)
     if kind is Class:
         return owner  # Generic[T]
     return frame.machine.library.operate(frame, node, "__getitem__", (owner, index))
 
 
-def _if_probe(value: Value) -> list[Unknown]:
-    return [value.derive()] if isinstance(value, Unknown) and value.probe else []
+def _if_by_install(value: Value) -> list[Unknown]:
+    return [value.derive()] if isinstance(value, Unknown) and value.by_install else []
 
 
 def store_item(frame: Frame, owner: Value, index: Value, value: Value) -> None:
@@ -227,7 +193,7 @@ def store_item(frame: Frame, owner: Value, index: Value, value: Value) -> None:
     elif type(owner) is ListValue:
         items = owner.items
         if items is not None and isinstance(index, int) and -len(items) <= index < len(items):
-            if machine.touch(owner, value):
+            if machine.heap.touch(owner, value):
                 position = index % len(items)
                 items[position : position + 1] = [] if value is MISSING else [value]
                 return
@@ -236,38 +202,9 @@ def store_item(frame: Frame, owner: Value, index: Value, value: Value) -> None:
                 return
         added = any_element(frame, value) if type(index) is slice else value
         blur(frame, owner, *([] if value is MISSING else [added]))
-    elif type(owner) is Instance and (method := attributes.special_method(frame, owner, name)) is not MISSING:
-        calls.invoke(frame, None, method, index, *([] if value is MISSING else [value]))
+    elif type(owner) is Instance and (method := special_method(frame, owner, name)) is not MISSING:
+        invoke(frame, None, method, index, *([] if value is MISSING else [value]))
     elif isinstance(owner, Unknown) and isinstance(index, str):
-        attributes.store_attribute(frame, owner, index, value)
+        store_somewhere(frame, owner, index, value)
     elif type(owner) is Instance or isinstance(owner, Unknown):
         machine.forget([owner])
-
-
-def store_key(frame: Frame, owner: DictValue, key: Value, value: Value) -> None:
-    if owner.dotted and type(value) is DictValue and not value.dotted:
-        value = dotted_copy(frame, value)
-    surely = frame.machine.touch(owner.owner or owner, value)
-    if not is_key(key):
-        frame.machine.spend(len(owner.items) // 4)
-        owner.items.update({known: join(frame, old, value) for known, old in owner.items.items()})
-        owner.open = (owner.owner or owner).open = True
-    elif not surely:
-        owner.items[key] = join(frame, owner.items.get(key, Unknown() if owner.open else MISSING), value)
-    else:
-        owner.items[key] = value
-    if is_key(key) and owner.items[key] is MISSING:
-        del owner.items[key]
-
-
-def dotted_copy(frame: Frame, value: Value) -> Value:
-    """The value as an EasyDict stores it: dicts inside become EasyDicts too."""
-    machine = frame.machine
-    machine.spend(1)
-    if type(value) is ListValue and value.items is not None:
-        return machine.new_list([dotted_copy(frame, item) if type(item) is DictValue else item for item in value.items])
-    if type(value) is not DictValue:
-        return value
-    result = machine.new_dict({key: dotted_copy(frame, item) for key, item in value.items.items()})
-    result.open, result.dotted = value.open, True
-    return result

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from msfix.interpreter.machine import BudgetSpent, Frame
+from msfix.interpreter.machine import Frame
+from msfix.interpreter.signals import BudgetSpent
 from msfix.shapes.dims import Value
 
 Registered = TypeVar("Registered", bound=Callable[..., Any])

@@ -5,24 +5,27 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-from msfix.interpreter import containers
-from msfix.interpreter.attributes import load_attribute
-from msfix.interpreter.dispatch import Code, Known, Variable, compiled, compiles, evaluate, runs
-from msfix.interpreter.joins import join, may_be_missing, present
-from msfix.interpreter.machine import Frame
-from msfix.interpreter.operators import has_huge_width
-from msfix.interpreter.values import (
+from msfix.domain.scopes import MUTABLE
+from msfix.domain.values import (
     CONSTANTS,
     MAX_ITEMS,
     MISSING,
-    MUTABLE,
     Choice,
     DictValue,
     External,
     Instance,
     ListValue,
     is_constant,
+    may_be_missing,
+    part_of,
 )
+from msfix.interpreter import containers
+from msfix.interpreter.attributes import load_attribute
+from msfix.interpreter.dispatch import Code, Known, Variable, compiled, compiles, evaluate, runs
+from msfix.interpreter.joins import join, present
+from msfix.interpreter.machine import Frame
+from msfix.interpreter.operators import has_huge_width
+from msfix.interpreter.stores import store_key
 from msfix.shapes.dims import Unknown, Value, traced
 from msfix.shapes.tensor import Tensor
 
@@ -79,16 +82,20 @@ class _Attribute(Code):
             if found is not MISSING and type(found) is not Choice:
                 return found
         elif kind is External:
-            return self.member if owner is self.module and not frame.machine.patched else self._look_up(frame, owner)
+            return (
+                self.member
+                if owner is self.module and not frame.machine.process.patched
+                else self._look_up(frame, owner)
+            )
         elif kind is Tensor or kind is Unknown:
             return frame.machine.library.member(frame, self.node, owner, self.name)
         return load_attribute(frame, self.node, owner, self.name)
 
     def _look_up(self, frame: Frame, owner: External) -> Value:
         machine = frame.machine
-        faults = machine.faults
+        faults = machine.stack.faults
         member = machine.library.member(frame, self.node, owner, self.name)
-        if faults == machine.faults and type(member) not in MUTABLE and not isinstance(member, Unknown):
+        if faults == machine.stack.faults and type(member) not in MUTABLE and not isinstance(member, Unknown):
             self.module, self.member = owner, member
         return member
 
@@ -121,7 +128,7 @@ compiles(ast.Slice)(lambda node: _Slice(node) if node.lower or node.upper or nod
 
 @runs(ast.List, ast.Set)
 def _list(frame: Frame, node: Any) -> ListValue:
-    result = frame.machine.new_list([])
+    result = frame.machine.heap.new_list([])
     if ast.Starred in map(type, node.elts):
         for item in node.elts:
             if type(item) is ast.Starred:
@@ -147,7 +154,7 @@ class _Tuple(Code):
     def run(self, frame: Frame) -> Value:
         if self.parts is None:
             spread = _list(frame, self.node)
-            return containers.part_of(spread) if spread.items is None else containers.tuple_of(frame, spread.items)
+            return part_of(spread) if spread.items is None else containers.tuple_of(frame, spread.items)
         items = []
         for part in self.parts:
             items.append(part.run(frame))
@@ -156,12 +163,12 @@ class _Tuple(Code):
 
 @runs(ast.Dict)
 def _dict(frame: Frame, node: ast.Dict) -> Value:
-    result = frame.machine.new_dict({})
+    result = frame.machine.heap.new_dict({})
     for key, item in zip(node.keys, node.values, strict=True):
         if type(key) is ast.Constant:
             result.items[key.value] = evaluate(frame, item)
         elif key is not None:
-            containers.store_key(frame, result, evaluate(frame, key), evaluate(frame, item))
+            store_key(frame, result, evaluate(frame, key), evaluate(frame, item))
         else:
             update_dict(frame, result, evaluate(frame, item))
     return result
@@ -172,17 +179,17 @@ def update_dict(frame: Frame, target: DictValue, other: Value) -> None:
     other = containers.unwrapped(other, "keys")
     if type(other) is DictValue:
         if other.open:
-            containers.store_key(frame, target, Unknown(), containers.part_of(other))
+            store_key(frame, target, Unknown(), part_of(other))
         for key, value in list(other.items.items()):
             if may_be_missing(value) and key in target.items:
                 value = join(frame, target.items[key], present(frame, value))
-            containers.store_key(frame, target, key, value)
+            store_key(frame, target, key, value)
         return
     pairs = containers.items_of(frame, other)
     for pair in [Unknown()] if pairs is None else pairs:
         parts = containers.items_of(frame, pair)
-        key, value = parts if parts is not None and len(parts) == 2 else (Unknown(), containers.part_of(other))
-        containers.store_key(frame, target, key, value)
+        key, value = parts if parts is not None and len(parts) == 2 else (Unknown(), part_of(other))
+        store_key(frame, target, key, value)
 
 
 @runs(ast.JoinedStr)
@@ -210,10 +217,10 @@ def _yield(frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
     value = evaluate(frame, node.value) if node.value else None
     if frame.yields is not None:
         (containers.append if type(node) is ast.Yield else containers.extend)(frame, frame.yields, value)
-        frame.machine.written = frame.machine.written or []
+        frame.machine.heap.written = frame.machine.heap.written or []
     return Unknown()
 
 
 @runs(ast.Await, ast.Starred)
 def _opaque(frame: Frame, node: ast.Await | ast.Starred) -> Value:
-    return containers.part_of(evaluate(frame, node.value))
+    return part_of(evaluate(frame, node.value))

@@ -6,11 +6,12 @@ import ast
 import re
 from bisect import bisect_left
 
+from msfix.domain.scopes import Function, Obj
+from msfix.domain.values import reachable
 from msfix.interpreter.dispatch import execute
 from msfix.interpreter.laziness import reading_code
 from msfix.interpreter.machine import Frame
 from msfix.interpreter.signatures import signature
-from msfix.interpreter.values import Function, Obj, reachable
 from msfix.shapes.dims import Value
 from msfix.source.file import SourceFile
 
@@ -43,14 +44,14 @@ def _yields(node: ast.AST) -> bool:
 def run_generator(frame: Frame, node: ast.FunctionDef | ast.AsyncFunctionDef, arguments: tuple[Value, ...]) -> Value:
     """To its end at once. Its consumer would see each state in between, so what it changes after a `yield` is lost."""
     machine = frame.machine
-    frame.yields = yields = machine.new_list([])
-    outer, machine.written = machine.written, None
+    frame.yields = yields = machine.heap.new_list([])
+    outer, machine.heap.written = machine.heap.written, None
     try:
         execute(frame, node.body)
     finally:
-        written: set[Obj] = set(machine.written or ())
-        machine.written = outer
-    machine.reached.finished.add(node)
+        written: set[Obj] = set(machine.heap.written or ())
+        machine.heap.written = outer
+    machine.coverage.finished.add(node)
     handed = reachable(yields.children())
     machine.forget([obj for obj in written if obj is not yields and (obj.born < frame.born or obj in handed)])
     assert frame.parent is not None

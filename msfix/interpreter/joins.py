@@ -4,19 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from msfix.interpreter.events import Event, producer
-from msfix.interpreter.machine import Frame
-from msfix.interpreter.values import (
-    CONSTANTS,
-    MISSING,
-    Bound,
-    Choice,
-    Class,
-    DictValue,
-    Function,
-    ListValue,
-    objects_in,
-)
+from msfix.domain.events import producer
+from msfix.domain.scopes import Class, Function
+from msfix.domain.values import CONSTANTS, MISSING, Bound, Choice, DictValue, ListValue, objects_in
+from msfix.interpreter.machine import Frame, make_event
 from msfix.shapes.dims import Unknown, Value, is_int, same
 from msfix.shapes.tensor import Tensor
 
@@ -52,12 +43,12 @@ def join(frame: Frame, a: Value, b: Value) -> Value:
 def _either(frame: Frame, a: Value, b: Value) -> Unknown:
     """The commonest case of `_one_of`: two values that are not worth telling apart."""
     first, second = (a, b) if type(a) is Unknown else (b, a)
-    if type(second) is Unknown and (second.probe or (second.reach and second.reach != first.reach)):
+    if type(second) is Unknown and (second.by_install or (second.reach and second.reach != first.reach)):
         return _one_of(frame, [a, b])
     result = first.derive() if type(first) is Unknown else Unknown()
     result.why = result.why or DIFFERS
-    if frame.machine.shielded:
-        result.probe = True
+    if frame.machine.conditions.tolerated:
+        result.by_install = True
     return result
 
 
@@ -80,13 +71,13 @@ def _one_of(frame: Frame, values: list[Value]) -> Unknown:
     distinct: dict[int, Value] = {}
     reach: dict[Value, None] = {}
     vague = None
-    probe = frame.machine.shielded
+    by_install = frame.machine.conditions.tolerated
     for value in values:
         for obj in objects_in(value):
             reach[obj] = None
         if isinstance(value, Unknown):
             vague = vague or value
-            probe = probe or value.probe
+            by_install = by_install or value.by_install
         else:
             distinct[id(value)] = value
     options = distinct.values()
@@ -101,13 +92,13 @@ def _one_of(frame: Frame, values: list[Value]) -> Unknown:
         result.options = (*options, vague.derive()) if vague else tuple(options)
     result.why = (vague and vague.why) or DIFFERS
     if len(reach) > MAX_REACH:
-        result.reach = (frame.machine.new_list(list(reach)),)
+        result.reach = (frame.machine.heap.new_list(list(reach)),)
     elif reach:
         result.reach = tuple(reach)
-    if probe:
-        result.probe = True
+    if by_install:
+        result.by_install = True
         # A version check picks one of these, so none is run on its own.
-        frame.machine.reached.version_bound.update(
+        frame.machine.coverage.version_bound.update(
             option.node for option in options if type(option) in (Class, Function)
         )
     return result
@@ -118,7 +109,7 @@ def _join_tensors(frame: Frame, a: Tensor, b: Tensor) -> Tensor:
     ranked = a.shape is not None and b.shape is not None and len(a.shape) == len(b.shape)
     result = Tensor(dims if ranked else None, a.dtype if a.dtype == b.dtype else None, dims, a.numpy)
     result.foreign = a.foreign or b.foreign
-    result.source = event = Event("join", frame, None, (a, b), {})
+    result.source = event = make_event("join", frame, None, (a, b), {})
     event.result = result
     shaper = producer(a)
     event.made = shaper if shaper is producer(b) else None
@@ -134,7 +125,7 @@ def join_variables(frame: Frame, paths: list[dict[str, Value]]) -> dict[str, Val
             if known is not value:
                 merged[name] = joined = value if known is MISSING else join(frame, known, value)
                 if frame.machine.detailed:
-                    frame.machine.remember(frame, name, joined, frame)
+                    frame.machine.heap.remember(frame, name, joined, frame)
     return merged
 
 
@@ -142,16 +133,12 @@ def present(frame: Frame, value: Value) -> Value:
     """The value of an attribute or key, given that it exists."""
     if type(value) is Choice and MISSING in value.options:
         rest = [option for option in value.options if option is not MISSING]
-        if len(rest) == 1 and not value.probe:
+        if len(rest) == 1 and not value.by_install:
             return rest[0]
         result = _one_of(frame, rest)
-        result.probe = result.probe or value.probe
+        result.by_install = result.by_install or value.by_install
         return result
     return value
-
-
-def may_be_missing(value: Value) -> bool:
-    return type(value) is Choice and MISSING in value.options
 
 
 def outline(value: Value) -> object:

@@ -6,8 +6,9 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from msfix.domain.scopes import Function, Obj, Scope
+from msfix.domain.values import Bound, ListValue, reachable
 from msfix.interpreter.machine import Frame
-from msfix.interpreter.values import Bound, Function, ListValue, Obj, reachable
 from msfix.shapes.dims import Value
 
 
@@ -15,8 +16,8 @@ def lazy(frame: Frame, result: Value, sources: Iterable[Value], *, reusable: boo
     """Mark a list as standing for an iterator over the sources, or for a `reusable` view of them."""
     if type(result) is ListValue:
         result.once = not reusable
-        frame.machine.tick()
-        result.computed_at = frame.machine.tick()
+        frame.machine.heap.tick()
+        result.computed_at = frame.machine.heap.tick()
         result.reads = []
         for source in sources:
             if type(source) is ListValue and source.reads is not None:
@@ -27,7 +28,7 @@ def lazy(frame: Frame, result: Value, sources: Iterable[Value], *, reusable: boo
     return result
 
 
-def reading_code(frame: Frame, scope: Frame, result: Value, node: Any, given: Iterable[Value] = ()) -> Value:
+def reading_code(frame: Frame, scope: Scope, result: Value, node: Any, given: Iterable[Value] = ()) -> Value:
     """The same, for an iterator whose code at `node` runs later, with the variables around `scope` as they are then."""
     names = frozenset(re.findall(r"\w+", scope.source.segment(node)))
     values = list(given)

@@ -7,15 +7,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from msfix.domain.values import Instance, ListValue, part_of
 from msfix.interpreter.assignment import assign, bind
-from msfix.interpreter.branches import raise_doubt
-from msfix.interpreter.containers import any_element, append, items_of, part_of, store_item, unwrapped
+from msfix.interpreter.branches import enter_undecided
+from msfix.interpreter.containers import any_element, append, items_of, store_item, unwrapped
 from msfix.interpreter.dispatch import evaluate, execute, runs
 from msfix.interpreter.joins import join_all, join_variables, outline
 from msfix.interpreter.laziness import is_stale, reading_code
-from msfix.interpreter.machine import UNSUMMARISED_FACTOR, Frame, Loop, Raised
+from msfix.interpreter.machine import Frame, Loop
 from msfix.interpreter.operators import truth
-from msfix.interpreter.values import Instance, ListValue, reachable
+from msfix.interpreter.signals import Raised
 from msfix.shapes.dims import Unknown, Value
 from msfix.shapes.tensor import Tensor
 
@@ -24,9 +25,6 @@ IDLE_STEPS = 1500
 """Steps that a loop may unroll without making or calling a layer."""
 LONG_LOOP = 128
 """A count above this, in a loop that makes no layers, is of time steps or samples."""
-REPEAT_STEPS = 5000
-"""What the rest of a decoder's loop may cost, if more than `FEW_REPEATS` passes are left."""
-FEW_REPEATS = 8
 _STRAIGHT = (ast.Assign, ast.AugAssign, ast.Expr)
 _MAY_BIND = (ast.Tuple, ast.List, ast.Starred, ast.NamedExpr, ast.Compare, ast.BoolOp)
 
@@ -39,25 +37,23 @@ class _Run:
         self.frame = frame
         self.node = node
         self.body = body
-        self.layers = machine.layers_made
+        self.layers = machine.layers.made
         self.loop = Loop()
         self.outer = frame.loop
-        self.doubt = machine.doubt()
+        self.outside = machine.branch()
         self.returns = len(frame.returns)
-        self.progress = machine.layers_made + machine.cell_calls
-        self.idle_from = self.pass_from = machine.steps
-        self.calls = machine.cell_calls
+        self.progress = machine.layers.made + machine.layers.calls
+        self.idle_from = machine.steps
+        self.calls = machine.layers.calls
         self.count = 0
-        self.last: tuple[int, dict[str, object]] | None = None  # when a costly pass ended, and what it left
 
     def iterate(self) -> bool:
         """One pass. Returns whether any path goes round again."""
         frame, loop = self.frame, self.loop
         machine = frame.machine
-        doubt = machine.doubt()
+        outside = machine.branch()
         frame.loop = loop
         self.count += 1
-        self.pass_from = machine.steps
         try:
             left = self.body()
         finally:
@@ -67,42 +63,23 @@ class _Run:
         frame.vars = join_variables(frame, loop.continues if left else [frame.vars, *loop.continues])
         loop.continues = []
         if not loop.breaks and len(frame.returns) == self.returns:
-            machine.restore(doubt)
+            machine.restore(outside)
         return True
 
     def worth_unrolling(self, counts_steps: bool, left: int = 0) -> bool:
         machine = self.frame.machine
-        if counts_steps and machine.cell_calls > self.calls and not self._is_in_cell():
+        if counts_steps and machine.layers.calls > self.calls and not self._is_in_cell():
             return False  # a training loop
-        if len(self.loop.breaks) > 8 or (counts_steps and left > LONG_LOOP and machine.layers_made == self.layers):
+        if len(self.loop.breaks) > 8 or (counts_steps and left > LONG_LOOP and machine.layers.made == self.layers):
             return False
-        if counts_steps and left > FEW_REPEATS and machine.cell_depth and machine.hasty and self._is_decoding(left):
-            machine.root.hurried_at = machine.root.hurried_at or len(machine.root.events)
-            machine.oldest_write = 0  # so that no call around it is summarised, which would hide that
-            return False
-        progress = machine.layers_made + machine.cell_calls
-        if progress != self.progress or (machine.patient and machine.cell_depth and left):
+        progress = machine.layers.made + machine.layers.calls
+        if progress != self.progress or (machine.unrolls_idle_loops and machine.layers.depth and left):
             self.progress, self.idle_from = progress, machine.steps
             return True
         allowed = IDLE_STEPS // 4 if counts_steps else IDLE_STEPS
         # A loop that would overrun it by far is given up at once.
         is_hopeless = self.count > 2 and (self.idle_from - machine.steps) * left > 3 * allowed * self.count
         return self.idle_from - machine.steps < allowed and not (is_hopeless and _is_straight(self.node))
-
-    def _is_decoding(self, left: int) -> bool:
-        """Whether many costly passes are left that only replace tensors, so that only axes that grow are lost."""
-        frame = self.frame
-        machine = frame.machine
-        before, self.last = self.last, None
-        limit = REPEAT_STEPS * (1 if machine.summarise else UNSUMMARISED_FACTOR)
-        if (self.pass_from - machine.steps) * left <= limit or not (left > LONG_LOOP or _ignores_counter(self.node)):
-            return False
-        names = _rebound(self.node)
-        self.last = machine.clock, {name: _form(frame.vars.get(name)) for name in names}
-        if before is None or before[1] != self.last[1]:
-            return False
-        changed = (obj for obj in reachable(list(frame.vars.values())) if obj.born <= before[0] < obj.touched)
-        return all(obj.items is None if type(obj) is ListValue else obj.open for obj in changed)
 
     def _is_in_cell(self) -> bool:
         frame: Frame | None = self.frame
@@ -116,24 +93,24 @@ class _Run:
         """Any number of further passes, none included. Inside another such loop, it is hasty unless `keeps_shapes`."""
         frame = self.frame
         machine = frame.machine
-        machine.guard = machine.tick()
+        machine.heap.branch_start = machine.heap.tick()
         # Making the loop's variables unknown at once spares the passes that would find that out.
-        is_nested = machine.settling > 0 and not keeps_shapes
+        is_nested = machine.stack.fixed_points > 0 and not keeps_shapes
         followed = () if is_nested else (Tensor, tuple) if keeps_shapes else (Tensor,)
         for name in _assigned(self.node).intersection(frame.vars):
             if type(frame.vars[name]) not in followed:
                 bind(frame, name, part_of(frame.vars[name]))
-        machine.settling += 1
+        machine.stack.fixed_points += 1
         try:
             self._repeat(start, is_nested)
         finally:
-            machine.settling -= 1
+            machine.stack.fixed_points -= 1
 
     def _repeat(self, start: Callable[[], None], is_nested: bool) -> None:
         frame = self.frame
         machine = frame.machine
         for number in range(MAX_PASSES):
-            before, writes = dict(frame.vars), machine.weak_writes
+            before, writes = dict(frame.vars), machine.heap.weak_writes
             try:
                 start()
                 paths = [dict(before), frame.vars] if self.iterate() else [before]
@@ -143,7 +120,7 @@ class _Run:
             tensors = (name for name, old in before.items() if type(old) in (Tensor, tuple) and after[name] is not old)
             changed = [name for name in tensors if outline(before[name]) != outline(after[name])]
             # What a pass wrote to objects is now joined with what was there. Only sizes are worth another look.
-            if not changed and (number or is_nested or writes == machine.weak_writes or not self._is_in_cell()):
+            if not changed and (number or is_nested or writes == machine.heap.weak_writes or not self._is_in_cell()):
                 return
         after.update({name: Unknown() for name in changed})
 
@@ -152,14 +129,14 @@ class _Run:
         returns = len(frame.returns)
         paths = self.loop.breaks
         if paths and completes and orelse:
-            raise_doubt(frame, None)
+            enter_undecided(frame, None)
         exits = frame.exits()
         if completes and not (orelse and execute(frame, orelse)):
             paths.append(frame.vars)
         if paths:
             frame.vars = join_variables(frame, paths)
         if returns == self.returns and frame.exits() == exits:
-            frame.machine.restore(self.doubt)
+            frame.machine.restore(self.outside)
             if not paths:
                 raise Raised
         return not paths
@@ -186,26 +163,9 @@ def _assigned(loop: Any) -> frozenset[str]:
     return loop.assigned  # type: ignore[no-any-return]
 
 
-def _form(value: Value) -> object:
-    """Equal for two values that a fixed point covers as well as they are known, but for their sizes."""
-    kind = type(value)
-    if kind is tuple:
-        return tuple(map(_form, value))
-    return kind if kind is Tensor or isinstance(value, Unknown) else object()
-
-
 def _is_straight(loop: Any) -> bool:
     """Whether every pass runs the same statements."""
     return all(type(statement) in _STRAIGHT for statement in getattr(loop, "body", ()))
-
-
-def _ignores_counter(loop: Any) -> bool:
-    """Kept on the node."""
-    if not hasattr(loop, "ignores_counter"):
-        counter = getattr(loop.target, "id", None)
-        names = (node for node in ast.walk(loop) if type(node) is ast.Name and type(node.ctx) is ast.Load)
-        loop.ignores_counter = type(loop) is ast.For and all(node.id != counter for node in names)
-    return loop.ignores_counter  # type: ignore[no-any-return]
 
 
 def _is_outdated(source: ListValue, loop: Any) -> bool:
@@ -242,30 +202,17 @@ def _loop_over(frame: Frame, node: ast.For | ast.comprehension, body: Callable[[
         item = items[index]
         if index and not run.worth_unrolling(counts_steps, len(items) - index):
             rest = _counter() if counts_steps else join_all(frame, items[index:])
-            run.settle(partial(assign, frame, target, rest), keeps_shapes=counts_steps and frame.machine.cell_depth > 0)
+            run.settle(
+                partial(assign, frame, target, rest), keeps_shapes=counts_steps and frame.machine.layers.depth > 0
+            )
             break
         assign(frame, target, item)
         if not run.iterate():
             return run.finish(False, orelse)
     if items is None:
-        if isinstance(iterable, Unknown) and iterable.probe:
-            raise_doubt(frame, iterable)
-        machine = frame.machine
-        # Every network runs its class's weight initialisation, which shows nothing new the second time.
-        is_walk = type(iterable) is Unknown and bool(iterable.reach) and machine.summarise
-        if is_walk and node in machine.inert_loops:
-            frame.vars.update({name: part_of(iterable) for name in _assigned(node)})
-            return run.finish(True, orelse)
-        before = machine.weak_writes, machine.forgotten, machine.faults, machine.cell_calls, frame.exits()
+        if isinstance(iterable, Unknown) and iterable.by_install:
+            enter_undecided(frame, iterable)
         run.settle(lambda: assign(frame, target, any_element(frame, iterable)))
-        if is_walk and before == (
-            machine.weak_writes,
-            machine.forgotten,
-            machine.faults,
-            machine.cell_calls,
-            frame.exits(),
-        ):
-            machine.inert_loops.add(node)
     return run.finish(True, orelse)
 
 
@@ -287,7 +234,7 @@ def _while(frame: Frame, node: ast.While) -> bool:
         if not run.iterate():
             return run.finish(False, node.orelse)
     if holds is None:
-        raise_doubt(frame, condition, node.test)
+        enter_undecided(frame, condition, node.test)
     run.settle(lambda: evaluate(frame, node.test))
     return run.finish(type(node.test) is not ast.Constant, node.orelse)
 
@@ -312,7 +259,7 @@ def _comprehend(frame: Frame, generators: list[ast.comprehension], emit: Callabl
         generator = generators[depth]
 
         def body() -> bool:
-            doubt = machine.doubt()
+            outside = machine.branch()
             try:
                 for test in generator.ifs:
                     condition = evaluate(inner, test)
@@ -320,10 +267,10 @@ def _comprehend(frame: Frame, generators: list[ast.comprehension], emit: Callabl
                     if holds is False:
                         return False
                     if holds is None:
-                        raise_doubt(inner, condition, test)
+                        enter_undecided(inner, condition, test)
                 return level(depth + 1)
             finally:
-                machine.restore(doubt)
+                machine.restore(outside)
 
         return _loop_over(inner, generator, body, [])
 
@@ -332,12 +279,12 @@ def _comprehend(frame: Frame, generators: list[ast.comprehension], emit: Callabl
 
 @runs(ast.ListComp, ast.GeneratorExp, ast.SetComp)
 def _list_comprehension(frame: Frame, node: ast.ListComp) -> ListValue:
-    result = frame.machine.new_list([])
-    writes = frame.machine.weak_writes
+    result = frame.machine.heap.new_list([])
+    writes = frame.machine.heap.weak_writes
 
     def emit(inner: Frame) -> None:
         append(inner, result, evaluate(inner, node.elt))
-        frame.machine.weak_writes = writes  # the result itself feeds no later pass
+        frame.machine.heap.weak_writes = writes  # the result itself feeds no later pass
 
     _comprehend(frame, node.generators, emit)
     if isinstance(node, ast.SetComp):
@@ -350,7 +297,7 @@ def _list_comprehension(frame: Frame, node: ast.ListComp) -> ListValue:
 
 @runs(ast.DictComp)
 def _dict_comprehension(frame: Frame, node: ast.DictComp) -> Value:
-    result = frame.machine.new_dict({})
+    result = frame.machine.heap.new_dict({})
 
     def emit(inner: Frame) -> None:
         store_item(inner, result, evaluate(inner, node.key), evaluate(inner, node.value))

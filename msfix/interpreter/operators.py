@@ -7,11 +7,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from msfix.interpreter import attributes, calls, containers
-from msfix.interpreter.dispatch import Code, Known, compiled, compiles
-from msfix.interpreter.joins import join_all, may_be_missing
-from msfix.interpreter.machine import Frame
-from msfix.interpreter.values import (
+from msfix.domain.values import (
     CONSTANTS,
     MAX_ITEMS,
     MISSING,
@@ -21,7 +17,16 @@ from msfix.interpreter.values import (
     Instance,
     ListValue,
     is_constant,
+    is_exact,
+    is_key,
+    may_be_missing,
+    part_of,
 )
+from msfix.interpreter import containers
+from msfix.interpreter.dispatch import Code, Known, compiled, compiles
+from msfix.interpreter.inheritance import special_method
+from msfix.interpreter.joins import join_all
+from msfix.interpreter.machine import Frame, invoke
 from msfix.shapes import dims
 from msfix.shapes.dims import Traced, Unknown, Value, is_int
 from msfix.shapes.tensor import Tensor
@@ -72,11 +77,11 @@ def truth(frame: Frame, value: Value) -> bool | None:
     if kind is ListValue:
         return None if value.items is None else bool(value.items)
     if kind is DictValue:
-        return bool(value.items) if containers.is_exact(value) else None
+        return bool(value.items) if is_exact(value) else None
     if kind is Instance:
         if type(value.model) in (ListValue, DictValue):
             return truth(frame, value.model)
-        sized = any(attributes.special_method(frame, value, name) is not MISSING for name in ("__bool__", "__len__"))
+        sized = any(special_method(frame, value, name) is not MISSING for name in ("__bool__", "__len__"))
         return None if sized else True
     return (frame.machine.library.is_class(value) or None) if kind is External else True
 
@@ -118,7 +123,7 @@ def identical(a: Value, b: Value) -> bool | None:
 def contains(frame: Frame, owner: Value, item: Value) -> bool | None:
     owner = containers.unwrapped(owner, "__contains__")
     if type(owner) is DictValue:
-        if not containers.is_key(item):
+        if not is_key(item):
             return None
         if item in owner.items:
             return None if may_be_missing(owner.items[item]) else True
@@ -135,8 +140,8 @@ def contains(frame: Frame, owner: Value, item: Value) -> bool | None:
 
 
 def _blurred(*operands: Value) -> Unknown:
-    """The unknown outcome of an operation, which is a probe if an operand is."""
-    result = containers.part_of(*operands)
+    """The unknown outcome of an operation, which depends on what is installed if an operand does."""
+    result = part_of(*operands)
     result.reach = ()
     return result
 
@@ -215,7 +220,7 @@ def _sequence_arithmetic(frame: Frame, symbol: str, a: Value, b: Value) -> Value
     if result is not None:
         machine.spend(len(result) // 64)
         return (
-            machine.new_list(result)
+            machine.heap.new_list(result)
             if kind is ListValue
             else containers.tuple_of(frame, result)
             if kind is tuple
@@ -224,7 +229,7 @@ def _sequence_arithmetic(frame: Frame, symbol: str, a: Value, b: Value) -> Value
     if kind is ListValue and (type(b) is ListValue or symbol == "*"):
         lists = [item for item in (a, b) if type(item) is ListValue and item.items != []]
         return containers.list_of(frame, join_all(frame, [containers.any_element(frame, item) for item in lists]))
-    return containers.part_of(a, b)
+    return part_of(a, b)
 
 
 def has_huge_width(template: str) -> bool:
@@ -243,14 +248,14 @@ def binary(frame: Frame, node: Any, kind: type, a: Value, b: Value) -> Value:
         return _arithmetic(symbol, apply, a, b)
     if ka is Tensor or kb is Tensor:
         return frame.machine.library.operate(frame, node, f"__{name}__", (a, b))
-    if ka is Instance and (method := attributes.special_method(frame, a, f"__{name}__")) is not MISSING:
-        return calls.invoke(frame, node, method, b)
+    if ka is Instance and (method := special_method(frame, a, f"__{name}__")) is not MISSING:
+        return invoke(frame, node, method, b)
     if (ka in _SIZES or isinstance(a, Unknown)) and (kb in _SIZES or isinstance(b, Unknown)):
         # `unknown * 0` may be a tensor or a list, so it is not the number 0.
         result = _SYMBOLIC[symbol](a, b) if symbol in _SYMBOLIC else None
-        if isinstance(result, Unknown) and not (getattr(a, "probe", False) or getattr(b, "probe", False)):
+        if isinstance(result, Unknown) and not (getattr(a, "by_install", False) or getattr(b, "by_install", False)):
             return result
-        return containers.part_of(a, b)
+        return part_of(a, b)
     return _sequence_arithmetic(frame, symbol, a, b)
 
 
@@ -291,7 +296,7 @@ def _negated(frame: Frame, value: Value) -> Value:
     if holds is not None:
         return not holds
     result = _blurred(value)
-    result.ambient = isinstance(value, Unknown) and value.ambient
+    result.is_file_check = isinstance(value, Unknown) and value.is_file_check
     return result
 
 

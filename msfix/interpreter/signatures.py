@@ -6,10 +6,11 @@ import ast
 from collections.abc import Sequence
 from typing import Any
 
+from msfix.domain.faults import UnknownKeyword, WrongArity
+from msfix.domain.scopes import Function
+from msfix.domain.values import ANY_KEYWORD, SPREAD
 from msfix.interpreter.machine import Machine
-from msfix.interpreter.values import ANY_KEYWORD, SPREAD, Function
 from msfix.shapes.dims import Unknown, Value
-from msfix.shapes.faults import Fault
 
 
 class Signature:
@@ -65,24 +66,24 @@ def bind_arguments(
     for keyword, value in kwargs.items():
         if keyword in spec.keywords:
             if keyword in names:
-                raise Fault("arity", f"{_title(function)} is given `{keyword}` twice", given=len(args) - hidden)
+                raise WrongArity(f"{_title(function)} is given `{keyword}` twice", given=len(args) - hidden)
             names[keyword] = value
         elif keyword != ANY_KEYWORD:
             extra[keyword] = value
     if spec.kwarg:
-        names[spec.kwarg] = rest = machine.new_dict(extra)
+        names[spec.kwarg] = rest = machine.heap.new_dict(extra)
         rest.open = ANY_KEYWORD in kwargs
     elif extra:
         listed = " or ".join(f"`{keyword}`" for keyword in extra)
         message = f"{_title(function)} has no parameter {listed}"
-        raise Fault("keyword", message, keywords=tuple(extra), accepted=tuple(spec.names[hidden:]))
+        raise UnknownKeyword(message, keywords=tuple(extra), accepted=tuple(spec.names[hidden:]))
     if len(args) > len(spec.positional) and not spec.vararg:
         accepts, given = len(spec.positional) - hidden, len(args) - hidden
         bound = "at most " if any(name in spec.defaults for name in spec.positional) else ""
         message = f"{_title(function)} takes {bound}{_count(accepts)}, but is given {given}"
         if accepts < 0:
             message = f"{_title(function)} is called as a method, but has no `self` parameter"
-        raise Fault("arity", message, accepts=accepts, given=given)
+        raise WrongArity(message, accepts=accepts, given=given)
     missing = []
     for name in spec.names:
         if name not in names:
@@ -94,9 +95,7 @@ def bind_arguments(
                 missing.append(name)
     if missing:
         listed = " and ".join(f"`{name}`" for name in missing)
-        raise Fault(
-            "arity", f"{_title(function)} is called without {listed}", given=len(args) - hidden, missing=missing
-        )
+        raise WrongArity(f"{_title(function)} is called without {listed}", given=len(args) - hidden, missing=missing)
     return names
 
 

@@ -5,15 +5,15 @@ from __future__ import annotations
 import ast
 import re
 
-from msfix.interpreter import attributes, calls
+from msfix.domain.values import MISSING, Instance, part_of
 from msfix.interpreter.assignment import assign, bind
 from msfix.interpreter.branches import fork
-from msfix.interpreter.containers import part_of
 from msfix.interpreter.dispatch import NOTHING, Code, compiled, compiles, evaluate, execute, runs
+from msfix.interpreter.inheritance import special_method, user_method
 from msfix.interpreter.joins import join_variables
-from msfix.interpreter.machine import Frame, Raised
+from msfix.interpreter.machine import Frame, invoke
 from msfix.interpreter.operators import truth
-from msfix.interpreter.values import MISSING, Instance
+from msfix.interpreter.signals import Raised
 from msfix.shapes.dims import Unknown
 
 EXPECTS_FAILURE = re.compile(r"raises|suppress|xfail|expect", re.IGNORECASE)
@@ -89,15 +89,15 @@ def _try_and_handle(frame: Frame, node: ast.Try) -> bool:
     handlers = [handler for handler in node.handlers if type(handler.body[-1]) is not ast.Raise]
     if not handlers:
         return execute(frame, node.body) or execute(frame, node.orelse)
-    doubt, exits, entry = machine.doubt(), frame.exits(), dict(frame.vars)
-    machine.shielded = machine.shielded or any(map(_catches_faults, handlers))
+    outside, exits, entry = machine.branch(), frame.exits(), dict(frame.vars)
+    machine.conditions.tolerated = machine.conditions.tolerated or any(map(_catches_faults, handlers))
     raised = left = False
     try:
         left = execute(frame, node.body)
     except Raised:
         raised = True
     if frame.exits() == exits:
-        machine.restore(doubt)
+        machine.restore(outside)
     if not raised and _imports_project_only(frame, node.body):
         return execute(frame, node.orelse)
     completed = dict(frame.vars)
@@ -110,9 +110,9 @@ def _try_and_handle(frame: Frame, node: ast.Try) -> bool:
             bind(frame, handler.name, Unknown())
         return execute(frame, handler.body)
 
-    # Whether a handler runs often depends on the MindSpore version, so it counts as a probe.
+    # Whether a handler runs often depends on the MindSpore version.
     outcome = Unknown()
-    outcome.probe = any(map(_catches_faults, handlers))
+    outcome.by_install = any(map(_catches_faults, handlers))
     arms = [] if raised or left else [lambda: False]
     arms += [lambda handler=handler: handle(handler) for handler in handlers]
     try:
@@ -130,9 +130,9 @@ def _with(frame: Frame, node: ast.With) -> bool:
     for item in node.items:
         manager = value = evaluate(frame, item.context_expr)
         if type(manager) is Instance:
-            enter = attributes.special_method(frame, manager, "__enter__")
-            value = manager if enter is MISSING else calls.invoke(frame, item.context_expr, enter)
-            if attributes.user_method(manager, "__exit__") is not None:
+            enter = special_method(frame, manager, "__enter__")
+            value = manager if enter is MISSING else invoke(frame, item.context_expr, enter)
+            if user_method(manager, "__exit__") is not None:
                 swallows = True
                 managers.append(manager)
         else:
@@ -143,7 +143,7 @@ def _with(frame: Frame, node: ast.With) -> bool:
             assign(frame, item.optional_vars, value)
     left = _run_block(frame, node, swallows)
     for manager in reversed(managers):
-        calls.invoke(frame, None, attributes.special_method(frame, manager, "__exit__"), None, None, None)
+        invoke(frame, None, special_method(frame, manager, "__exit__"), None, None, None)
     return left
 
 
@@ -151,17 +151,17 @@ def _run_block(frame: Frame, node: ast.With, swallows: bool) -> bool:
     machine = frame.machine
     if not swallows:
         return execute(frame, node.body)
-    doubt, exits = machine.doubt(), frame.exits()
-    machine.shielded = True
+    outside, exits = machine.branch(), frame.exits()
+    machine.conditions.tolerated = True
     try:
         return execute(frame, node.body)
     except Raised:
         return False
     finally:
         if frame.exits() == exits:
-            machine.restore(doubt)
+            machine.restore(outside)
 
 
 def _is_users_manager(manager: object) -> bool:
     """A `contextmanager` generator of the project that has a handler."""
-    return isinstance(manager, Unknown) and manager.probe
+    return isinstance(manager, Unknown) and manager.by_install

@@ -3,28 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from msfix.interpreter.events import producer
+from msfix.domain.events import producer
+from msfix.domain.scopes import Class, Function, Module, Obj
+from msfix.domain.values import CONSTANTS, Bound, Choice, External, Instance, ListValue, Super
+from msfix.interpreter.machine import Call
 from msfix.interpreter.signatures import signature
-from msfix.interpreter.values import (
-    CONSTANTS,
-    Bound,
-    Choice,
-    Class,
-    External,
-    Function,
-    Instance,
-    ListValue,
-    Module,
-    Obj,
-    Super,
-)
 from msfix.shapes.dims import Unknown, Value
 from msfix.shapes.tensor import Tensor
-
-if TYPE_CHECKING:
-    from msfix.interpreter.calls import Call
 
 _PLAIN = frozenset({int, str, type(None), External})
 BY_CONTENT = (ListValue, Instance)
@@ -50,12 +37,19 @@ class Key:
         callee, machine = self.held[0], call.frame.machine
         args, kwargs = _without_rates(callee, call) if self.builds else (call.args, call.kwargs)
         keywords = (tuple(kwargs), self.of_all(kwargs.values())) if kwargs else None
-        context: Any = machine.mode
+        context: Any = machine.layers.mode
         if type(callee) is External:
             context = call.node  # a layer of MindSpore's own is known by the call that made it
-        elif not self.builds and machine.last_mode_time > machine.mode_time:
-            context = machine.mode, machine.last_mode_time  # a child may have a mode of its own
-        return callee, self.of_all(args), keywords, machine.conditional, machine.shielded, context
+        elif not self.builds and machine.layers.last_mode_time > machine.layers.mode_time:
+            context = machine.layers.mode, machine.layers.last_mode_time  # a child may have a mode of its own
+        return (
+            callee,
+            self.of_all(args),
+            keywords,
+            machine.conditions.conditional,
+            machine.conditions.tolerated,
+            context,
+        )
 
     def of_all(self, values: Any) -> tuple[Any, ...]:
         parts = []
@@ -72,7 +66,7 @@ class Key:
         if self.builds and (kind is Unknown or kind is Choice):
             return self._itself(value)
         if kind is Unknown:
-            if value.reach or value.probe:
+            if value.reach or value.by_install:
                 raise NoKey
             if value.factors:
                 return Unknown, value.coefficient, self.of_all(value.factors)
@@ -113,7 +107,7 @@ class Key:
         """A layer keeps what it is built from, so only the very same unknown makes the same layer."""
         if value.reach:
             self.held.append(value)
-        return (Unknown, value.coefficient, value.factors) if value.factors and not value.probe else value
+        return (Unknown, value.coefficient, value.factors) if value.factors and not value.by_install else value
 
 
 def _without_rates(callee: Value, call: Call) -> tuple[Sequence[Value], dict[str, Value]]:
@@ -134,4 +128,4 @@ def _rate(name: str, value: Value) -> Value:
         return value
     if kind is float:
         return 0.5 if 0 < value < 1 else value
-    return ... if (value.shape == () if kind is Tensor else not value.reach and not value.probe) else value
+    return ... if (value.shape == () if kind is Tensor else not value.reach and not value.by_install) else value

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import os
+from functools import partial
 from importlib import import_module
 
-from msfix.interpreter.values import External
+from msfix.domain.values import External
+from msfix.interpreter.machine import Call
 from msfix.library.registry import APIS, Api
-
-_HARMLESS_MODULES = """abc addict argparse ast builtins collections contextlib copy dataclasses datetime easydict enum
-    functools glob importlib inspect io itertools json logging math numbers operator os pathlib pprint random re shutil
-    sys time types typing typing_extensions warnings yaml"""
-MODULES = {"mindspore": "ms", "numpy": "np", **{name: name for name in _HARMLESS_MODULES.split()}}
-"""Import name -> canonical name. A function of these that is not modelled changes no shape in its arguments."""
+from msfix.shapes.dims import Value
 
 _COMMONEST = ["dense", "conv", "pointwise", "pool", "reshape", "conversion", "creation", "sampling", "norm", "binary"]
 _EXTERNALS: dict[str, External] = {}
@@ -30,8 +27,14 @@ _unloaded = _operator_modules()
 def external(name: str, framework: bool = False) -> External:
     found = _EXTERNALS.get(name)
     if found is None:
-        found = _EXTERNALS[name] = External(name, framework)
+        found = _EXTERNALS[name] = External(name, framework, partial(_first_run, name))
     return found
+
+
+def _first_run(name: str, call: Call) -> Value:
+    callee = _EXTERNALS[name]
+    callee.run = call.machine.library.model_of(callee)
+    return callee.run(call)
 
 
 def find_api(name: str) -> Api | None:

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from msfix.interpreter.calls import Call
+from msfix.catalogue import lookup
+from msfix.domain.values import External
+from msfix.interpreter.machine import Call
 from msfix.interpreter.summaries import summarised_layer
-from msfix.interpreter.values import External
-from msfix.library import catalogue, tensors
+from msfix.library import tensors
 from msfix.library.externals import external
 from msfix.library.framework import layers
 from msfix.library.python import numbers, stdlib
 from msfix.library.registry import APIS
 from msfix.library.shape_calls import signature_fault
+from msfix.library.signatures import check_call
 from msfix.shapes.dims import Value
 
 Model = Callable[[Call], Value]
@@ -24,7 +26,7 @@ def model_of(callee: External) -> Model:
     special = api.handler if api is not None and api.form == "special" else None
     if not callee.framework:
         return special or _outside_mindspore(callee)
-    kind = catalogue.kind(name)
+    kind = lookup.kind(name)
     if kind in ("cell", "primitive") and special is None:
         return lambda call: summarised_layer(callee, call, layers.construct)
     if kind == "class" and special is None and name not in ("ms.Tensor", "ms.Parameter"):
@@ -39,8 +41,8 @@ def _checked(name: str, is_method: bool, special: Model | None) -> Model:
     """A function or method of MindSpore's, whose signature is known."""
 
     def run(call: Call) -> Value:
-        if (call.offset or not is_method) and name not in call.frame.machine.patched:
-            fault = signature_fault(catalogue.check_call, name, call, int(is_method))
+        if (call.offset or not is_method) and name not in call.frame.machine.process.patched:
+            fault = signature_fault(check_call, name, call, int(is_method))
             if fault is not None:
                 return layers.refuse(name, call, fault)
         return tensors.call_function(name, call) if special is None else special(call)

@@ -7,12 +7,13 @@ import builtins
 from collections.abc import Iterator
 from typing import Any
 
-from msfix.interpreter import containers
-from msfix.interpreter.calls import Call, call_unknown
-from msfix.interpreter.machine import Frame
-from msfix.interpreter.values import MISSING, Bound, DictValue, External, Instance, ListValue, Super
-from msfix.library import catalogue, tensors
-from msfix.library.externals import MODULES, external, find_api
+from msfix.catalogue import lookup
+from msfix.catalogue.lookup import MODULES
+from msfix.domain.values import MISSING, Bound, DictValue, External, Instance, ListValue, Super, part_of
+from msfix.interpreter.escape import call_unknown, opaque
+from msfix.interpreter.machine import Call, Frame
+from msfix.library import tensors
+from msfix.library.externals import external, find_api
 from msfix.library.framework import cells, datasets, layers, names, training, transforms  # noqa: F401
 from msfix.library.models import Model, model_of
 from msfix.library.python import (  # noqa: F401
@@ -58,7 +59,7 @@ class Outside:
 
     def exported(self, module: External) -> tuple[str, ...]:
         if module.framework:
-            return catalogue.exported(module.name) or ()
+            return lookup.exported(module.name) or ()
         if module.name == "np":
             find_api("")
         prefix = f"{module.name}."
@@ -68,7 +69,7 @@ class Outside:
         kind = type(owner)
         if kind is External:
             return names.member(frame, node, owner, name)
-        patched = frame.machine.patched
+        patched = frame.machine.process.patched
         if kind is Tensor:
             if patched and f"Tensor.{name}" in patched:
                 return Unknown()
@@ -80,9 +81,9 @@ class Outside:
             return Bound(external(f"builtins.object.{name}"), (owner.receiver,))
         if kind in _BUILTIN_TYPES:
             if kind is DictValue and not hasattr(dict, name):
-                return containers.part_of(owner) if owner.open or not owner.dotted else MISSING
+                return part_of(owner) if owner.open or not owner.dotted else MISSING
             return Bound(external(f"builtins.{_BUILTIN_TYPES[kind]}.{name}"), (owner,))
-        return containers.part_of(owner)
+        return part_of(owner)
 
     def inherited(self, frame: Frame, instance: Instance, base: External, name: str) -> Value:
         api = f"{base.name}.{name}"
@@ -113,7 +114,7 @@ class Outside:
         if method == "size" and (result := tensors.call_size(call)) is not None:
             return result
         if method in _READS_ONLY:
-            return containers.part_of(callee) if getattr(callee, "reach", None) else _opaque(callee, call)
+            return part_of(callee) if getattr(callee, "reach", None) else _result_of(callee, call)
         return call_unknown(callee, call)
 
     operate = staticmethod(tensors.operate)
@@ -125,7 +126,7 @@ class Outside:
         return reflection.is_class(external)
 
     def is_layer(self, instance: Instance) -> bool:
-        return cells.is_cell(instance) or (type(instance.cls) is External and catalogue.is_primitive(instance.cls.name))
+        return cells.is_cell(instance) or (type(instance.cls) is External and lookup.is_primitive(instance.cls.name))
 
 
 def _top(module: Frame) -> Iterator[ast.AST]:
@@ -135,7 +136,7 @@ def _top(module: Frame) -> Iterator[ast.AST]:
         yield from getattr(node, "body", ())
 
 
-def _opaque(callee: Value, call: Call) -> Unknown:
-    result = call.opaque()
-    result.probe = result.probe or getattr(callee, "probe", False)
+def _result_of(callee: Value, call: Call) -> Unknown:
+    result = opaque(call)
+    result.by_install = result.by_install or getattr(callee, "by_install", False)
     return result

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 
-from msfix.library.versions import behaves_as_newest
+from msfix.catalogue.versions import behaves_as_newest
 from msfix.shapes.axes import common
 from msfix.shapes.faults import Undecided
 from msfix.shapes.tensor import Tensor

@@ -6,13 +6,12 @@ from collections.abc import Callable, Sequence
 from types import FunctionType
 from typing import Any
 
-from msfix.interpreter import containers
-from msfix.interpreter.calls import Call
-from msfix.interpreter.events import Event
-from msfix.interpreter.proofs import record_fault
-from msfix.interpreter.values import ANY_KEYWORD, CONSTANTS, MAX_ITEMS, SPREAD, Choice, ListValue
+from msfix.catalogue.versions import TARGET
+from msfix.domain.events import Event
+from msfix.domain.values import ANY_KEYWORD, CONSTANTS, MAX_ITEMS, SPREAD, Choice, ListValue, part_of
+from msfix.interpreter.machine import Call, make_event
+from msfix.interpreter.recording import record_fault
 from msfix.library.registry import DType, Parameters
-from msfix.library.versions import TARGET
 from msfix.shapes.dims import Unknown, Value
 from msfix.shapes.faults import Fault, Undecided
 from msfix.shapes.tensor import Tensor
@@ -60,7 +59,7 @@ def new_event(api: str, role: str, call: Call) -> Event:
             break
     if kwargs and not _PLAIN.issuperset(map(type, kwargs.values())):
         kwargs = {name: plain(value) for name, value in kwargs.items()}
-    event = Event(api, call.frame, call.node, args, kwargs, call.direct, role)
+    event = make_event(api, call.frame, call.node, args, kwargs, call.direct, role)
     if call.offset:
         event.offset = call.offset
     return event
@@ -123,7 +122,7 @@ def _stamped(result: Value, event: Event, call: Call) -> Value:
     if type(result) is tuple:
         return tuple([item if item is None else _stamped(item, event, call) for item in result])
     if result is None:
-        vague = containers.part_of(*call.args)
+        vague = part_of(*call.args)
         vague.reach, vague.why = (), vague.why or (call.frame.source, call.node)
         return vague
     return result

@@ -5,19 +5,20 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-from msfix.interpreter import attributes, containers
-from msfix.interpreter.calls import Call
-from msfix.interpreter.machine import Frame
-from msfix.interpreter.proofs import record_fault
-from msfix.interpreter.values import Bound, ListValue
-from msfix.library import catalogue
+from msfix.catalogue import lookup
+from msfix.domain.faults import SizeCalled
+from msfix.domain.values import Bound, ListValue, part_of
+from msfix.interpreter.escape import opaque
+from msfix.interpreter.machine import Call, Frame
+from msfix.interpreter.recording import record_fault
+from msfix.interpreter.stores import store_field
 from msfix.library.externals import external, find_api
 from msfix.library.registry import APIS, DType, special
 from msfix.library.shape_calls import new_event, run_shape_function, tensors_in
 from msfix.shapes.axes import element_count
 from msfix.shapes.compact import compact
 from msfix.shapes.dims import Unknown, Value, is_int, unknown
-from msfix.shapes.faults import Fault, Undecided
+from msfix.shapes.faults import Undecided
 from msfix.shapes.tensor import Tensor, tensor
 
 _PORTABLE_METHODS = frozenset(
@@ -79,7 +80,7 @@ def tensor_member(frame: Frame, node: Any, x: Tensor, name: str) -> Value:
     if name == "dtype":
         return dtype_of(x)
     if name == "size":
-        frame.machine.size_reads[node] = x
+        frame.machine.layers.size_reads[node] = x
         return Unknown() if x.foreign else element_count(x)
     if x.foreign:
         return Bound(external(f"any.{name}"), (x,)) if name in _PORTABLE_METHODS else Unknown()
@@ -88,18 +89,18 @@ def tensor_member(frame: Frame, node: Any, x: Tensor, name: str) -> Value:
         return call_function(api, Call(frame, node, (x,), {}, False))
     if name == "data" and not x.numpy:
         return x
-    if find_api(api) or (not x.numpy and catalogue.kind(api) == "method"):
+    if find_api(api) or (not x.numpy and lookup.kind(api) == "method"):
         return Bound(external(api, not x.numpy), (x,))
     return Unknown()
 
 
 def unknown_member(frame: Frame, node: Any, owner: Unknown, name: str) -> Value:
-    if name == "shape" and not owner.probe:
+    if name == "shape" and not owner.by_install:
         return shape_of(owner)
     if name in _PORTABLE_METHODS:
         return Bound(external(f"any.{name}"), (owner,))
     if name == "size":
-        frame.machine.size_reads[node] = owner
+        frame.machine.layers.size_reads[node] = owner
     found = owner.derive()
     if found.reach and name in _NUMBERS_AND_TENSORS:
         found.reach = ()
@@ -110,8 +111,8 @@ def call_function(api: str, call: Call) -> Value:
     """A modelled function or method, whose signature is already checked."""
     model = APIS.get(api) or find_api(api)
     if model is None:
-        return call.opaque()
-    if model.needs_tensor and call.args and not call.frame.machine.conditional:
+        return opaque(call)
+    if model.needs_tensor and call.args and not call.frame.machine.conditions.conditional:
         mark_as_tensor(call.args[0])
     event = new_event(model.name, model.role, call)
     result = run_shape_function(event, model.handler, call, on_mindspore=not model.is_numpy)
@@ -145,24 +146,14 @@ def mark_as_tensor(value: Value) -> None:
 def call_size(call: Call) -> Value:
     """`x.size(...)` as PyTorch means it. Returns None if the call is something else."""
     node = call.node
-    owner = call.machine.size_reads.get(node.func) if call.direct and type(node) is ast.Call else None
+    owner = call.machine.layers.size_reads.get(node.func) if call.direct and type(node) is ast.Call else None
     if owner is None or (type(owner) is Tensor and owner.numpy) or call.loose:
         return None
     index = call.get(0, "dim")
     result = shape_of(owner) if index is None else _size_along(tensor(owner), index)
     event = call.with_receiver(owner).event("Tensor.size")
-    record_fault(event, Fault("size-call", "`size` is the number of elements in MindSpore, and cannot be called"))
-    if event.proven and (type(owner) is not Tensor or owner.foreign):
-        event.proven = False
-        event.root.provisional.append(event)
+    record_fault(event, SizeCalled("`size` is the number of elements in MindSpore, and cannot be called"))
     return result
-
-
-def settle_size_calls(events: list[Any]) -> None:
-    """Once a root has ended, it is known which of the receivers were MindSpore's."""
-    for event in events:
-        owner = event.args[0]
-        event.proven = not owner.foreign if type(owner) is Tensor else owner.used_as_tensor
 
 
 def _size_along(x: Tensor, index: Value) -> Value:
@@ -178,7 +169,7 @@ def operate(frame: Frame, node: Any, method: str, operands: tuple[Value, ...]) -
     if method == "__getitem__":
         index, deciding = operands[1], (first,)
         if type(first) is not Tensor:
-            return _item_of_shape(first, index) if type(first) is ShapeOf else containers.part_of(first, index)
+            return _item_of_shape(first, index) if type(first) is ShapeOf else part_of(first, index)
         if type(index) is ListValue:
             operands = (first, (index,))  # one index of rows, which must not become one index for each axis
         elif type(index) is Unknown and index.is_count:
@@ -224,7 +215,7 @@ def unpack(frame: Frame, value: Value, count: int) -> list[Value] | None:
         shape = x.ranked(count)
     except Undecided:
         return None
-    if not frame.machine.guard and not frame.machine.shielded:
+    if not frame.machine.heap.branch_start and not frame.machine.conditions.tolerated:
         x.shape = x.tail = shape
     return list(shape)
 
@@ -253,7 +244,7 @@ def _count(call: Call) -> Value:
 def _to_list(call: Call) -> Value:
     x = call.get(0)
     if type(x) is Tensor and x.shape and is_int(x.shape[0]) and x.shape[0] <= 1024:
-        return call.machine.new_list([Unknown() for _ in range(x.shape[0])])
+        return call.machine.heap.new_list([Unknown() for _ in range(x.shape[0])])
     return Unknown()
 
 
@@ -265,7 +256,7 @@ def _set_data(call: Call) -> Value:
     if type(x) is Tensor and reshapes and not (type(new) is Tensor and new.shape == x.shape):
         forget_shape(call.frame, x)
         if x.source is not None and x.source.node is None and x.source.callee is not None:
-            attributes.store_field(call.frame, x.source.callee, x.source.api, new)
+            store_field(call.frame, x.source.callee, x.source.api, new)
     return x
 
 
@@ -276,5 +267,4 @@ def _resize(call: Call) -> None:
 
 def forget_shape(frame: Frame, x: Value) -> None:
     if type(x) is Tensor:
-        frame.machine.pool.abandon(frame.machine)  # which cannot undo a change to a tensor
         x.shape, x.tail = None, ()

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from msfix.edits.diff import patch
 from msfix.report.terminal import Look, Output, Tone
 from msfix.results import Change
-from msfix.rewrite.diff import patch
 from msfix.source.file import InvalidFile, SourceFile
 
 _TONES: dict[bytes, Tone] = {b"+": "added", b"-": "removed", b"@": "margin"}

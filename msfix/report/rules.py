@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Protocol
 
-from msfix.errors import MsfixError
+from msfix.errors import MsfixError, suggestion
 from msfix.report.terminal import Look, Tone
-from msfix.settings_file import suggestion
 
 
 class Documented(Protocol):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from msfix.shapes.dims import Dim, Shape, Unknown, differ, same
-from msfix.shapes.faults import Fault
+from msfix.shapes.faults import NoBroadcast
 from msfix.shapes.tensor import Tensor
 
 
@@ -21,7 +21,7 @@ def broadcast(a: Tensor, b: Tensor) -> Tensor:
     shape: Shape = tuple([Unknown() if size is None else size for size in dims] if clashed else dims)  # type: ignore[arg-type]
     result = Tensor(tail=shape) if a.shape is None or b.shape is None else Tensor(shape)
     if clashed:
-        raise Fault("broadcast", f"cannot broadcast {a} with {b}", result)
+        raise NoBroadcast(f"cannot broadcast {a} with {b}", result)
     for kept, other in ((a, b), (b, a)):
         # `like` also keeps the leading sizes that were read from a tensor of unknown rank.
         if kept.shape is None and other.shape is not None and shape == kept.tail:

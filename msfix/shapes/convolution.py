@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from msfix.shapes.axes import unknowns
 from msfix.shapes.dims import Dim, Shape, Value, differ, show
-from msfix.shapes.faults import Fault
+from msfix.shapes.faults import ConvChannels, ConvPadding
 from msfix.shapes.ranks import accept, with_trailing
 from msfix.shapes.tensor import Tensor
 from msfix.shapes.windows import Window, is_padded
@@ -12,7 +12,7 @@ from msfix.shapes.windows import Window, is_padded
 
 def check_padding(pad_mode: Value, padding: Value) -> None:
     if pad_mode in ("same", "valid") and is_padded(padding):
-        raise Fault("conv-padding", f'padding={padding} needs pad_mode="pad", but pad_mode is "{pad_mode}"')
+        raise ConvPadding(f'padding={padding} needs pad_mode="pad", but pad_mode is "{pad_mode}"')
 
 
 def convolve(
@@ -41,7 +41,7 @@ def convolve(
     if differ(arrived, declared):
         # The input may have its channels on another axis, which makes the other sizes doubtful too.
         message = f"the convolution takes {show(declared)} channels, but {show(arrived)} arrive in {x}"
-        raise Fault("conv-channels", message, output(unknowns(count)), arrived=arrived, declared=declared)
+        raise ConvChannels(message, output(unknowns(count)), arrived=arrived, declared=declared)
     lengths = window.slide(sizes) if output_padding is None else window.spread(sizes, output_padding)
     if lengths is not None:
         return output(lengths)

@@ -23,8 +23,8 @@ class Unknown:
     coefficient: int = 1
     factors: tuple[Unknown, ...] = ()  # if it is a number, it is coefficient * product(factors)
     reach: tuple[Any, ...] = ()  # known mutable objects that it may be, or be a part of
-    probe: bool = False  # it depends on the installed MindSpore
-    ambient: bool = False  # it tells whether a file exists, which rules no shape in or out
+    by_install: bool = False  # it depends on what is installed, such as the version of MindSpore
+    is_file_check: bool = False  # it tells whether a file exists, which rules no shape in or out
     is_count: bool = False  # it is an element of a range
     used_as_tensor: bool = False  # MindSpore was handed it, or what one of its methods gave
     as_tensor: Any = None  # what has been learned of its shape, if it is a tensor
@@ -35,8 +35,8 @@ class Unknown:
         derived.why = self.why
         if self.reach:
             derived.reach = self.reach
-        if self.probe:
-            derived.probe = True
+        if self.by_install:
+            derived.by_install = True
         return derived
 
     def __repr__(self) -> str:

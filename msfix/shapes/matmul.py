@@ -6,7 +6,7 @@ from collections import Counter
 
 from msfix.shapes.broadcast import broadcast
 from msfix.shapes.dims import Dim, Shape, differ, show
-from msfix.shapes.faults import Fault, Undecided
+from msfix.shapes.faults import Fault, MatmulInner, NoBroadcast, Undecided
 from msfix.shapes.tensor import Tensor
 
 
@@ -32,7 +32,7 @@ def stacked_matmul(x: Tensor, y: Tensor, transpose_x: bool = False, transpose_y:
         batch = broadcast(_leading(x, 2), _leading(y, 2))
     except Fault as fault:
         result = _checked(x, y, left, right, _extended(fault.result, (rows, columns)))
-        raise Fault("broadcast", f"cannot broadcast the batch axes of {x} and {y}", result) from None
+        raise NoBroadcast(f"cannot broadcast the batch axes of {x} and {y}", result) from None
     return _checked(x, y, left, right, _extended(batch, (rows, columns)))
 
 
@@ -97,5 +97,5 @@ def _extended(x: Tensor, dims: Shape) -> Tensor:
 def _checked(x: Tensor, y: Tensor, left: Dim, right: Dim, result: Tensor) -> Tensor:
     if differ(left, right):
         message = f"cannot multiply {x} by {y}: the inner sizes are {show(left)} and {show(right)}"
-        raise Fault("matmul-inner", message, result, left=left, right=right)
+        raise MatmulInner(message, result, left=left, right=right)
     return result

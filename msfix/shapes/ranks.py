@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from msfix.shapes.dims import Dim, Shape, Unknown, same
-from msfix.shapes.faults import Fault, Undecided
+from msfix.shapes.faults import Undecided, WrongRank
 from msfix.shapes.tensor import Tensor
 
 
@@ -13,7 +13,7 @@ def accept(x: Tensor, ranks: tuple[int, ...]) -> Tensor:
         if len(x.shape) not in ranks:
             expected = " or ".join(map(str, ranks))
             message = f"the input must have {expected} axes, but {x} has {len(x.shape)}"
-            raise Fault("rank", message, Tensor(), arrived=len(x.shape), expected=ranks)
+            raise WrongRank(message, Tensor(), arrived=len(x.shape), expected=ranks)
         return x
     possible = [rank for rank in ranks if rank >= len(x.tail)]
     if not possible:

@@ -7,7 +7,7 @@ from typing import Any
 
 from msfix.shapes.axes import MAX_RANK, position, rebuilt, trailing, unknowns
 from msfix.shapes.dims import Dim, Shape, Unknown, exact_div, is_int, monomial, mul, product, same, show, show_shape
-from msfix.shapes.faults import Fault, Undecided
+from msfix.shapes.faults import Fault, ReshapeSize, Undecided
 from msfix.shapes.tensor import Tensor
 
 _INT = frozenset({int})
@@ -86,7 +86,7 @@ def _size_fault(x: Tensor, target: Shape) -> Fault:
     if dims and not (x.shape and same(dims[0], x.shape[0])):
         dims[0] = Unknown()  # a hard-coded batch may be the mistake
     message = f"cannot reshape {x}{held} to {show_shape(target)}"
-    return Fault("reshape-size", message, Tensor(tuple(dims), x.dtype), target=target)
+    return ReshapeSize(message, Tensor(tuple(dims), x.dtype), target=target)
 
 
 def flatten(x: Tensor, start: int, end: int) -> Tensor:

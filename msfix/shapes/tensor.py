@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 from msfix.shapes.dims import Dim, Shape, Unknown, Value, show, show_shape
 from msfix.shapes.faults import Undecided
-
-if TYPE_CHECKING:
-    from msfix.interpreter.events import Event
 
 
 class Tensor:
@@ -27,7 +24,7 @@ class Tensor:
         self.dtype = dtype
         self.numpy = numpy
         self.foreign = False
-        self.source: Event | None = None
+        self.source: Any = None  # the event that made it, which is opaque here
         self._axes: dict[int, Dim] | None = None
 
     def like(self, dtype: str | None = None) -> Tensor:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from msfix.shapes.axes import unknowns
 from msfix.shapes.dims import Dim, Shape, Unknown, Value, add, as_dim, exact_div, is_int, mul, show
-from msfix.shapes.faults import Fault, Undecided
+from msfix.shapes.faults import Fault, KernelTooLarge, Undecided
 from msfix.shapes.ranks import either
 from msfix.shapes.tensor import Tensor
 
@@ -149,7 +149,7 @@ class Window:
         message = f"a window of {window} does not fit an input of {'x'.join(map(show, sizes))}"
         if any(map(is_padded, self.margins)):
             message += f" padded to {'x'.join(map(show, padded))}"
-        return Fault("kernel-too-large", message, result)
+        return KernelTooLarge(message, result)
 
     def _sides(self, axis: int) -> tuple[Dim, Dim]:
         return (0, 0) if self.mode == "valid" else self.margins[axis]

@@ -148,11 +148,3 @@ def spliced(text: str, splices: Sequence[Splice]) -> str:
         parts += [text[position:start], content]
         position = end
     return "".join(parts) + text[position:]
-
-
-def open_source(path: Path, raw: bytes) -> SourceFile:
-    if path.suffix == ".ipynb":
-        from msfix.source.notebook import Notebook
-
-        return Notebook(path, raw)
-    return SourceFile(path, raw)

@@ -9,8 +9,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from msfix.catalogue.versions import NEWEST, Version
 from msfix.errors import MsfixError
-from msfix.library.versions import NEWEST, Version
 
 _VERSION = r"v?([0-9]{1,4})\.([0-9]{1,4})((?:\.[0-9]+)*)(?:[-.]?(?:a|alpha|b|beta|rc|post|dev)\.?[0-9]*)*(?:\+[\w.]+)?"
 _REQUIREMENT = r"(?:[\w-]+::)?mindspore(?:[-_.](?:ascend|cpu|gpu|cuda[0-9]*))?(?![\w.-])\s*(?:\[[^\]]*\])?(.*)"

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from msfix.source.file import SourceFile, open_source
+from msfix.source.file import SourceFile
 
 MAX_FILE_BYTES = 16 << 20
 
@@ -142,3 +142,11 @@ def package_folder(module_path: str) -> str | None:
         return module_path
     folder, name = os.path.split(module_path)
     return folder if name == "__init__.py" else None
+
+
+def open_source(path: Path, raw: bytes) -> SourceFile:
+    if path.suffix == ".ipynb":
+        from msfix.source.notebook import Notebook
+
+        return Notebook(path, raw)
+    return SourceFile(path, raw)

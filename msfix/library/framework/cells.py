@@ -6,26 +6,28 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
-from msfix.interpreter import attributes, containers
-from msfix.interpreter.calls import Call, call_unknown, call_value
-from msfix.interpreter.events import Event
-from msfix.interpreter.machine import Frame, Machine
-from msfix.interpreter.proofs import record_fault
+from msfix.catalogue import lookup
+from msfix.domain.faults import MissingAttribute
+from msfix.domain.scopes import Class
+from msfix.domain.values import MISSING, DictValue, External, Instance, ListValue, is_exact, part_of
+from msfix.interpreter import containers
+from msfix.interpreter.escape import call_unknown
+from msfix.interpreter.inheritance import special_method
+from msfix.interpreter.machine import Call, Frame, Machine, call_value, make_event
+from msfix.interpreter.recording import record_fault
+from msfix.interpreter.stores import store_field
 from msfix.interpreter.summaries import summarised
-from msfix.interpreter.values import MISSING, Class, DictValue, External, Instance, ListValue
-from msfix.library import catalogue
 from msfix.library.externals import external
 from msfix.library.framework import layers
 from msfix.library.registry import special
 from msfix.shapes.dims import Unknown, Value, unknown
-from msfix.shapes.faults import Fault
 
 
 def is_cell(value: Value) -> bool:
     """Whether the value is a Cell, or a class of Cells."""
     cls = value.cls if type(value) is Instance else value
     for base in cls.mro if type(cls) is Class else (cls,) if cls is not value else ():
-        if type(base) is External and base.framework and catalogue.kind(base.name) == "cell":
+        if type(base) is External and base.framework and lookup.kind(base.name) == "cell":
             return True
     return False
 
@@ -36,15 +38,15 @@ def call_instance(instance: Instance, call: Call) -> Value:
     if type(cls) is External:
         if not cls.framework:
             return call_unknown(instance, call)
-        machine.cell_calls += 1
-        if instance in machine.modes:
+        machine.layers.calls += 1
+        if instance in machine.layers.modes:
             return _in_mode(instance, call, _run_layer)
         if type(instance.model) is ListValue and instance.watched:
             return summarised(instance, call, _run_layer)
         return layers.forward(instance, cls.name, call)
     if is_cell(instance):
         return _call_cell(instance, call)
-    method = attributes.special_method(call.frame, instance, "__call__")
+    method = special_method(call.frame, instance, "__call__")
     return call_unknown(instance, call) if method is MISSING else call_value(method, call)
 
 
@@ -54,32 +56,32 @@ def _run_layer(layer: Instance, call: Call) -> Value:
 
 def _call_cell(cell: Instance, call: Call) -> Value:
     machine = call.frame.machine
-    machine.cell_calls += 1
-    machine.cell_depth += 1
+    machine.layers.calls += 1
+    machine.layers.depth += 1
     try:
-        if cell in machine.modes:
+        if cell in machine.layers.modes:
             return _in_mode(cell, call, lambda cell, call: summarised(cell, call, _run_construct))
         return summarised(cell, call, _run_construct)
     finally:
-        machine.cell_depth -= 1
+        machine.layers.depth -= 1
 
 
 def _in_mode(cell: Instance, call: Call, run: Callable[[Instance, Call], Value]) -> Value:
     """`set_train` reaches every child, so the latest call on any enclosing Cell decides."""
     machine = call.frame.machine
-    outer = machine.mode, machine.mode_time
-    if machine.modes[cell][1] > machine.mode_time:
-        machine.mode, machine.mode_time = machine.modes[cell]
+    outer = machine.layers.mode, machine.layers.mode_time
+    if machine.layers.modes[cell][1] > machine.layers.mode_time:
+        machine.layers.mode, machine.layers.mode_time = machine.layers.modes[cell]
     try:
         return run(cell, call)
     finally:
-        machine.mode, machine.mode_time = outer
+        machine.layers.mode, machine.layers.mode_time = outer
 
 
 def _run_construct(cell: Instance, call: Call) -> Value:
     event = call.frame.machine.record(call.event(cell.cls.name))
     event.role, event.callee = "cell", cell
-    construct = cell.attrs.get("construct") or attributes.special_method(call.frame, cell, "construct")
+    construct = cell.attrs.get("construct") or special_method(call.frame, cell, "construct")
     event.result = call_value(construct, call)
     event.end = len(event.root.events)
     return event.result
@@ -92,22 +94,24 @@ def _inherited_call(call: Call) -> Value:
 
 def report_absent(frame: Frame, node: Any, cell: Instance, name: str) -> None:
     machine = frame.machine
-    if not (machine.cell_depth and frame.receiver is cell and type(node) is ast.Attribute and is_cell(cell)):
+    if not (machine.layers.depth and frame.receiver is cell and type(node) is ast.Attribute and is_cell(cell)):
         return
-    if not machine.patched and cell.creator is not None:
-        event = Event(cell.cls.name, frame, node, (), {})
+    if not machine.process.patched and cell.creator is not None:
+        event = make_event(cell.cls.name, frame, node, (), {})
         event.callee = cell
         message = f"{cell.cls.name} has no attribute `{name}`"
-        record_fault(event, Fault("missing-attribute", message, name=name, present=tuple(cell.attrs)))
+        record_fault(event, MissingAttribute(message, name=name, present=tuple(cell.attrs)))
 
 
 def set_mode(machine: Machine, cell: Value, training: Value) -> None:
-    machine.keep_private()
     if type(cell) is Instance:
-        machine.last_mode_time = machine.tick()
-        machine.modes[cell] = (training if type(training) is bool and not machine.conditional else None, machine.clock)
-    if training is not False and not machine.mode_time:
-        machine.mode = None  # a child that is called on its own may be in either mode
+        machine.layers.last_mode_time = machine.heap.tick()
+        machine.layers.modes[cell] = (
+            training if type(training) is bool and not machine.conditions.conditional else None,
+            machine.heap.clock,
+        )
+    if training is not False and not machine.layers.mode_time:
+        machine.layers.mode = None  # a child that is called on its own may be in either mode
 
 
 @special("nn.Cell.set_train")
@@ -124,12 +128,12 @@ def _children(call: Call) -> Value:
 
 @special("nn.Cell.cells_and_names")
 def _descendants(call: Call) -> Value:
-    return containers.part_of(call.args[0])
+    return part_of(call.args[0])
 
 
 @special("nn.Cell.apply")
 def _apply(call: Call) -> Value:
-    call.invoke(call.get(1, "fn"), containers.part_of(call.args[0]))
+    call.invoke(call.get(1, "fn"), part_of(call.args[0]))
     return call.args[0]
 
 
@@ -138,9 +142,9 @@ def _apply(call: Call) -> Value:
 def _insert(call: Call) -> None:
     given = [*call.args, *call.kwargs.values()]
     if len(given) >= 3 and type(given[1]) is str:
-        attributes.store_field(call.frame, given[0], given[1], given[2])
+        store_field(call.frame, given[0], given[1], given[2])
     else:
-        call.machine.touch(given[0])
+        call.machine.heap.touch(given[0])
         given[0].open = True
 
 
@@ -148,7 +152,7 @@ def _insert(call: Call) -> None:
 def _hook(call: Call) -> Value:
     """A hook may replace the inputs or the output."""
     call.machine.forget([call.args[0]])
-    attributes.store_field(call.frame, call.args[0], "construct", Unknown())
+    store_field(call.frame, call.args[0], "construct", Unknown())
     return Unknown()
 
 
@@ -156,12 +160,12 @@ def _hook(call: Call) -> Value:
 def _container(call: Call) -> None:
     container, *given = call.args
     frame = call.frame
-    container.model = members = call.machine.new_list([])
+    container.model = members = call.machine.heap.new_list([])
     content = containers.unwrapped(given[0], "__iter__") if len(given) == 1 else None
     if call.loose or (isinstance(content, Unknown)):
-        members.items, members.element = None, containers.part_of(*given)
+        members.items, members.element = None, part_of(*given)
     elif type(content) is DictValue:
-        members.items = list(content.items.values()) if containers.is_exact(content) else None
+        members.items = list(content.items.values()) if is_exact(content) else None
         container.attrs.update({name: cell for name, cell in content.items.items() if type(name) is str})
         container.open = members.items is None
     elif len(given) == 1 and (type(given[0]) in (ListValue, tuple) or container.made.api == "nn.CellList"):
@@ -192,7 +196,7 @@ def _list_method(name: str) -> None:
     def method(call: Call) -> Value:
         container = call.args[0]
         if type(container.model) is not ListValue:
-            return containers.part_of(container)
+            return part_of(container)
         result = call.invoke(external(f"builtins.list.{name}"), container.model, *call.args[1:], *call.kwargs.values())
         return container if name == "extend" else result
 
@@ -205,7 +209,7 @@ for _name in ("append", "extend", "insert"):
 def _part(call: Call) -> Value:
     container = call.args[0]
     if type(container.model) is not ListValue or type(container.cls) is Class:
-        return containers.part_of(container)
+        return part_of(container)
     found = containers.load_item(call.frame, call.node, container.model, call.get(1))
     if type(found) is not ListValue:
         return found

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from msfix.domain.scopes import Class, Function
+from msfix.domain.values import MISSING, Bound, Choice, DictValue, External, Instance, ListValue, is_exact
 from msfix.interpreter import containers
-from msfix.interpreter.calls import Call
-from msfix.interpreter.events import Event
 from msfix.interpreter.joins import join, join_all
-from msfix.interpreter.values import MISSING, Bound, Choice, Class, DictValue, External, Function, Instance, ListValue
+from msfix.interpreter.machine import Call, make_event
 from msfix.library.externals import external
 from msfix.library.operators.conversion import operand
 from msfix.library.registry import special
@@ -29,12 +29,12 @@ class Pipeline:
 
 
 def _dataset(call: Call, columns: Columns, complete: bool = True) -> Instance:
-    return call.machine.new_instance(external("data.Dataset"), Pipeline(columns, complete))
+    return call.machine.heap.new_instance(external("data.Dataset"), Pipeline(columns, complete))
 
 
 def _array(call: Call, label: str, shape: Shape | None, dtype: str | None, *made_from: Value) -> Tensor:
     x = Tensor(shape, dtype, numpy=True)
-    x.source = event = Event(label, call.frame, call.node, made_from, {}, False)
+    x.source = event = make_event(label, call.frame, call.node, made_from, {}, False)
     event.result = x
     return x
 
@@ -136,7 +136,7 @@ def _generator(call: Call) -> Value:
 @special("dataset.NumpySlicesDataset")
 def _slices(call: Call) -> Value:
     data, given = call.get(0, "data"), call.get(1, "column_names")
-    if type(data) is DictValue and containers.is_exact(data):
+    if type(data) is DictValue and is_exact(data):
         parts, names = tuple(data.items.values()), _names(tuple(data.items) if given is None else given)
     elif type(data) in (tuple, ListValue, Tensor):
         parts = data if type(data) is tuple else (data,)
@@ -289,6 +289,6 @@ def _tuples(call: Call) -> Value:
 @special("data.Dataset.create_dict_iterator")
 def _dicts(call: Call) -> Value:
     pipeline = _pipeline(call.args[0])
-    row = call.machine.new_dict(dict(_columns_of_row(pipeline, numpy=call.get(2, "output_numpy", False))))
+    row = call.machine.heap.new_dict(dict(_columns_of_row(pipeline, numpy=call.get(2, "output_numpy", False))))
     row.open = not pipeline.complete
     return containers.list_of(call.frame, row)

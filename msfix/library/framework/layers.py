@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from functools import cache
 
-from msfix.interpreter import containers
-from msfix.interpreter.calls import Call
-from msfix.interpreter.events import Event
-from msfix.interpreter.machine import Frame
-from msfix.interpreter.proofs import record_fault
-from msfix.interpreter.values import MISSING, Bound, Class, External, Instance, ListValue
-from msfix.library import catalogue, tensors
+from msfix.catalogue import lookup
+from msfix.domain.events import Event
+from msfix.domain.scopes import Class
+from msfix.domain.values import MISSING, Bound, External, Instance, ListValue, part_of
+from msfix.interpreter.escape import opaque
+from msfix.interpreter.machine import Call, Frame, make_event
+from msfix.interpreter.recording import record_fault
+from msfix.library import tensors
 from msfix.library.externals import external, find_api
 from msfix.library.registry import APIS, Api, Layer, special
 from msfix.library.shape_calls import apply, new_event, parameters_of, plain, run_shape_function, signature_fault
+from msfix.library.signatures import check_call, check_invocation
 from msfix.shapes.dims import Unknown, Value, unknown
 from msfix.shapes.faults import Fault, Undecided
 from msfix.shapes.tensor import Tensor
@@ -39,7 +41,7 @@ def _own_model(api: str, method: str) -> Api | None:
 
 
 def construct(cls: External, call: Call) -> Instance:
-    instance = call.frame.machine.new_instance(cls)
+    instance = call.frame.machine.heap.new_instance(cls)
     _initialise(instance, cls, call)
     return instance
 
@@ -56,15 +58,15 @@ def _initialise(instance: Instance, cls: External, call: Call) -> None:
     name = cls.name
     if name == "nn.Cell" and not call.args and not call.kwargs:
         return
-    machine.layers_made += 1
+    machine.layers.made += 1
     custom = _own_model(name, "__init__")
     api = None if custom else find_api(name)
     instance.made = event = new_event(name, api.role if api else "other", call)
     event.constructs, event.result = True, instance
-    if name in machine.patched:
+    if name in machine.process.patched:
         instance.open = True
         return
-    fault = signature_fault(catalogue.check_call, name, call)
+    fault = signature_fault(check_call, name, call)
     if api is not None and api.form == "layer":
         event.parameters, event.forward = parameters_of(api.handler), api.handler
     if custom is not None:
@@ -100,8 +102,8 @@ def refuse(api: str, call: Call, fault: Fault, layer: Instance | None = None) ->
 def forward(layer: Instance, api: str, call: Call) -> Value:
     """Call an instance of one of MindSpore's classes."""
     machine = call.frame.machine
-    if api not in machine.patched and not layer.open:
-        fault = signature_fault(catalogue.check_invocation, api, call)
+    if api not in machine.process.patched and not layer.open:
+        fault = signature_fault(check_invocation, api, call)
         if fault is not None:
             return refuse(api, call, fault, layer)
     custom = _own_model(api, "__call__")
@@ -109,20 +111,20 @@ def forward(layer: Instance, api: str, call: Call) -> Value:
         return custom.handler(call.with_receiver(layer))
     made, model = layer.made, layer.model
     if made is None:
-        return call.opaque()
+        return opaque(call)
     event = new_event(api, made.role, call)
     event.callee, event.made = layer, made
     if not callable(model):
         return _unmodelled(event, made, call)
     first = call.args[0] if call.args else None
-    if (type(first) is not Tensor or first.foreign) and not machine.conditional and made.role != "convert":
+    if (type(first) is not Tensor or first.foreign) and not machine.conditions.conditional and made.role != "convert":
         tensors.mark_as_tensor(first)
     return run_shape_function(event, model, call)
 
 
 def _unmodelled(event: Event, made: Event, call: Call) -> Unknown:
     known = find_api(event.api) is not None
-    event.result = result = call.opaque()
+    event.result = result = opaque(call)
     result.why = f"the arguments of {event.api} are not known" if known else f"{event.api} is not modelled"
     call.machine.record(event)
     return result
@@ -130,8 +132,8 @@ def _unmodelled(event: Event, made: Event, call: Call) -> Unknown:
 
 def inherited(frame: Frame, instance: Instance, base: External, name: str) -> Value:
     api = base.name
-    is_cell = catalogue.is_cell(api)
-    if name in ("construct", "__call__") and (is_cell or catalogue.is_primitive(api)):
+    is_cell = lookup.is_cell(api)
+    if name in ("construct", "__call__") and (is_cell or lookup.is_primitive(api)):
         return Bound(external(f"layer.{name if is_cell else 'construct'}"), (instance, base))
     if name in _FLUENT:
         return Bound(external(f"layer.{'add_prim_attr' if name == 'add_prim_attr' else 'itself'}"), (instance,))
@@ -143,34 +145,34 @@ def inherited(frame: Frame, instance: Instance, base: External, name: str) -> Va
     if name.startswith("__") and name not in ("__setattr__", "__getattribute__"):
         return MISSING
     if not is_cell:
-        return MISSING if _is_defined_later(instance, name) else containers.part_of(instance)
+        return MISSING if _is_defined_later(instance, name) else part_of(instance)
     if name == "training":
-        return Unknown() if frame.machine.mode is None else frame.machine.mode
+        return Unknown() if frame.machine.layers.mode is None else frame.machine.layers.mode
     if f"nn.Cell.{name}" in APIS:
         return Bound(external(f"nn.Cell.{name}"), (instance,))
     if name in ("_cells", "_params"):
         frame.machine.root.inspected.add(instance.cls)
-        return containers.part_of(instance)
+        return part_of(instance)
     if name == "cell_list" and type(instance.model) is ListValue:
         return instance.model
-    own = catalogue.attributes(api)
-    if name in catalogue.cell_attributes():
+    own = lookup.attributes(api)
+    if name in lookup.cell_attributes():
         return Unknown()
     if own is None:
-        return MISSING if _is_defined_later(instance, name) else containers.part_of(instance)
+        return MISSING if _is_defined_later(instance, name) else part_of(instance)
     if name not in own:
         return MISSING
     if name in _OPERATORS and instance.made is not None and api in ("nn.LayerNorm", "nn.LossBase", "nn.Dense"):
         operator, *parameters = _OPERATORS[name].split()
         given = [instance.made.argument(parameter).value for parameter in parameters]
         return construct(external(operator, True), Call(frame, None, given, {}, False))
-    return Unknown() if isinstance(instance.model, Layer) else containers.part_of(instance)
+    return Unknown() if isinstance(instance.model, Layer) else part_of(instance)
 
 
 def _as_parameter(frame: Frame, layer: Instance, name: str, value: Value) -> Value:
     """A parameter remembers its layer, since `set_data` can give it another shape."""
     if type(value) is Tensor and value.source is None:
-        value.source = Event(name, frame, None, (), {})
+        value.source = make_event(name, frame, None, (), {})
         value.source.callee = layer
     return value
 
@@ -183,7 +185,7 @@ def rebind(frame: Frame, layer: Instance, name: str, value: Value) -> None:
     model = layer.model
     if isinstance(model, Layer):
         layer.model = model.rebound(name, plain(value))
-        if layer.model is not model and layer.born <= frame.machine.guard:
+        if layer.model is not model and layer.born <= frame.machine.heap.branch_start:
             layer.model = None
     elif getattr(layer.made, "api", "") == "nn.SequentialCell" and (name == "cell_list" or type(value) is Instance):
         frame.machine.forget([model])  # which children then run differs between versions
@@ -199,7 +201,7 @@ def _add_attribute(call: Call) -> Value:
     primitive, name = call.args[0], call.get(1, "name")
     parameters = primitive.made and primitive.made.parameters
     if parameters and (type(name) is not str or parameters.name_for(name) in parameters.names):
-        call.machine.touch(primitive)
+        call.machine.heap.touch(primitive)
         primitive.model = None
     return primitive
 

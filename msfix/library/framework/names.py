@@ -7,13 +7,13 @@ import os
 import re
 from typing import Any
 
-from msfix.interpreter.events import Event
-from msfix.interpreter.machine import Frame
-from msfix.interpreter.proofs import record_fault
-from msfix.interpreter.values import External
-from msfix.library import catalogue
+from msfix.catalogue import lookup
+from msfix.domain.values import External
+from msfix.interpreter.machine import Frame, make_event
+from msfix.interpreter.recording import record_fault
 from msfix.library.externals import external
 from msfix.library.registry import DType
+from msfix.library.signatures import removed
 from msfix.shapes.dims import Unknown, Value
 
 _DTYPE = re.compile(r"(?:dtype|np)\.(?:(b?float\d*_?|half|single|double)|(u?int\d*_?|u?byte|short|long)|(bool_?))")
@@ -30,20 +30,19 @@ def member(frame: Frame, node: Any, owner: External, name: str) -> Value:
     machine = frame.machine
     found = owner.members.get(name)
     if found is None:
-        api = catalogue.member(owner.name, name) if owner.framework else f"{owner.name}.{name}"
+        api = lookup.member(owner.name, name) if owner.framework else f"{owner.name}.{name}"
         found = owner.members[name] = (api, _meaning(api, owner.framework))
     api, value = found
-    if machine.patched and api in machine.patched:
+    if machine.process.patched and api in machine.process.patched:
         return Unknown()
     if type(value) is External:
-        if value.framework and node is not None and (fault := catalogue.removed(api)) is not None:
-            record_fault(Event(api, frame, node, (), {}), fault)
+        if value.framework and node is not None and (fault := removed(api)) is not None:
+            record_fault(make_event(api, frame, node, (), {}), fault)
     elif value is Unknown:
         if api == "sys.path":
-            machine.keep_private()
-            return machine.search_path
+            return machine.process.search_path
         value = Unknown()
-        value.probe = owner.framework
+        value.by_install = owner.framework
     return value
 
 
@@ -61,8 +60,8 @@ def _meaning(api: str, framework: bool) -> Value:
 def patch(frame: Frame, owner: External, name: str, value: Value) -> None:
     """From here on that name is unknown, and so is a class that was given another method."""
     if owner.framework:
-        patched = frame.machine.patched
-        patched.add(catalogue.member(owner.name, name))
+        patched = frame.machine.process.patched
+        patched.add(lookup.member(owner.name, name))
         if name in ("__init__", "__call__", "construct"):
             patched.add(owner.name)
-        frame.machine.summaries.clear()
+        frame.machine.heap.summaries.clear()

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from msfix.interpreter import attributes, containers
-from msfix.interpreter.calls import Call, call_value
-from msfix.interpreter.events import Event
-from msfix.interpreter.values import ANY_KEYWORD, SPREAD, Bound, Choice, Class, Function, Instance
+from msfix.domain.events import Event
+from msfix.domain.faults import WrongArity
+from msfix.domain.scopes import Class, Function
+from msfix.domain.values import ANY_KEYWORD, SPREAD, Bound, Choice, Instance, part_of
+from msfix.interpreter import attributes
+from msfix.interpreter.machine import Call, call_value
+from msfix.interpreter.recording import fail
 from msfix.library.externals import external
 from msfix.library.framework import cells, datasets, layers
 from msfix.library.registry import special
 from msfix.library.shape_calls import plain
 from msfix.shapes.dims import Unknown, Value
-from msfix.shapes.faults import Fault
 from msfix.shapes.tensor import Tensor
 
 _TRAINERS = (
@@ -86,7 +88,7 @@ def _train_step(call: Call) -> Value:
 def _build_train_network(call: Call) -> Value:
     network, loss = call.get(0, "network"), call.get(2, "loss_fn")
     if isinstance(loss, Unknown):
-        return containers.part_of(network)
+        return part_of(network)
     if loss is not None:
         network = layers.construct(
             external("nn.WithLossCell", True), Call(call.frame, call.node, (network, loss), {}, False)
@@ -111,7 +113,7 @@ def _feed(call: Call, data: Value, *, training: bool) -> Unknown:
         message = (
             f"Model gives its loss a (data, label) pair, but the dataset has {len(row)} column{'s' * (len(row) != 1)}"
         )
-        call.fail("ms.Model", Fault("arity", message, accepts=2, given=len(row)))
+        fail(call, "ms.Model", WrongArity(message, accepts=2, given=len(row)))
         return Unknown()
     machine = call.machine
     cells.set_mode(machine, network, training)

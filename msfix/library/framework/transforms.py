@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from msfix.interpreter.calls import Call
+from msfix.interpreter.machine import Call
 from msfix.library.framework import datasets
 from msfix.library.registry import DType, Layer, layer, special, stateless
 from msfix.shapes.dims import Dim, Unknown, Value, add, as_dim, is_int

@@ -9,7 +9,7 @@ from msfix.library.operators.spellings import within
 from msfix.library.registry import function, layer, stateless
 from msfix.shapes.broadcast import broadcast
 from msfix.shapes.dims import Unknown, Value, differ
-from msfix.shapes.faults import Fault, Undecided
+from msfix.shapes.faults import NoBroadcast, Undecided
 from msfix.shapes.tensor import Tensor, tensor
 
 
@@ -166,7 +166,7 @@ def bias_add_primitive(data_format: Value = "NCHW") -> Callable[..., Value]:
 
 def _add_bias(x: Tensor, bias: Tensor, axis: int) -> Tensor:
     if x.shape is not None and len(x.shape) >= 2 and len(bias.tail) == 1 and differ(x.shape[axis], bias.tail[0]):
-        raise Fault("broadcast", f"cannot add a bias of {bias} to axis {axis} of {x}", x.like())
+        raise NoBroadcast(f"cannot add a bias of {bias} to axis {axis} of {x}", x.like())
     return x.like()
 
 

@@ -6,12 +6,12 @@ from msfix.library.operators.losses import Forward, disagreement, reduced, unify
 from msfix.library.operators.stored import Stored
 from msfix.library.registry import function, layer, stateless
 from msfix.shapes.dims import Shape, Value, differ, same, show_shape
-from msfix.shapes.faults import Fault
+from msfix.shapes.faults import Fault, LogitsRank
 from msfix.shapes.tensor import Tensor, tensor
 
 
 def _rank_fault(logits: Tensor, reduction: Value) -> Fault:
-    return Fault("logits-rank", f"the logits must have 2 axes, but they are {logits}", reduced(Tensor(), reduction))
+    return LogitsRank(f"the logits must have 2 axes, but they are {logits}", reduced(Tensor(), reduction))
 
 
 def _per_row(logits: Tensor, labels: Tensor, sparse: Value, reduction: Value) -> Tensor:
@@ -49,7 +49,7 @@ def _sparse_mean(logits: Tensor, labels: Tensor) -> Tensor:
     elif not _labels_may_fit(logits, labels):
         if len(logits.tail) > 2:
             message = f"logits {logits} must have the shape of the labels {labels} and then one axis of classes"
-            raise Fault("logits-rank", message, Tensor((), "float"))
+            raise LogitsRank(message, Tensor((), "float"))
         raise disagreement(logits, labels, "mean", "with sparse=True the labels must lack only the last axis")
     return Tensor((), "float")
 

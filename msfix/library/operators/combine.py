@@ -8,7 +8,7 @@ from functools import reduce
 from msfix.library.registry import function, layer
 from msfix.shapes.axes import array, blurred, element_count, inserted, position, trailing, unknowns
 from msfix.shapes.dims import Dim, Shape, Unknown, Value, add, differ, is_int
-from msfix.shapes.faults import Fault, Undecided
+from msfix.shapes.faults import ConcatShape, Fault, Undecided
 from msfix.shapes.tensor import Tensor
 
 
@@ -36,7 +36,7 @@ def _aligned(parts: Sequence[Tensor], verb: str, least: int = 0) -> tuple[list[S
     if not ranks:
         return [trailing(part, max(rank, least)) for part in parts], False
     if ranks != {rank}:
-        raise Fault("concat", f"cannot {verb} {_listed(parts)}: their ranks differ", Tensor())
+        raise ConcatShape(f"cannot {verb} {_listed(parts)}: their ranks differ", Tensor())
     return [part.ranked(rank) for part in parts], True
 
 
@@ -79,7 +79,7 @@ def _checked(parts: Sequence[Tensor], sizes: list[Dim | None], ranked: bool, mes
     result = Tensor(dims if ranked else None, _dtype(parts), dims)
     if None in sizes:
         # The axis may be what is wrong, and then so is the sum along it.
-        raise Fault("concat", message(), blurred(result))
+        raise ConcatShape(message(), blurred(result))
     return result
 
 

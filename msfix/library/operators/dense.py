@@ -7,7 +7,7 @@ from copy import copy
 from msfix.library.operators.stored import Stored, declared_size, keeps_shape, optional_parameter
 from msfix.library.registry import Layer, function, layer, stateless
 from msfix.shapes.dims import Dim, Shape, Value, differ, is_int, show
-from msfix.shapes.faults import Fault, Undecided
+from msfix.shapes.faults import DenseWidth, MatmulInner, Undecided
 from msfix.shapes.ranks import with_trailing
 from msfix.shapes.tensor import Tensor, tensor
 
@@ -38,7 +38,7 @@ class Dense(Stored):
         # A flattened map of unknown area is still a multiple of its channels.
         if differ(arrived, declared) or (is_int(declared) and not is_int(arrived) and declared % arrived.coefficient):
             message = f"the layer takes {show(declared)} features, but {show(arrived)} arrive"
-            raise Fault("dense-width", message, result, arrived=arrived, declared=declared)
+            raise DenseWidth(message, result, arrived=arrived, declared=declared)
         return result
 
     def attributes(self) -> dict[str, Value]:
@@ -120,7 +120,7 @@ def linear(x: Value, weight: Value, bias: Value = None) -> Tensor:
     left, right = x.axis(-1), weight.axis(-1)
     if differ(left, right):
         message = f"the weight {weight} takes {show(right)} features, but {show(left)} arrive"
-        raise Fault("matmul-inner", message, result, left=left, right=right)
+        raise MatmulInner(message, result, left=left, right=right)
     return result
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from msfix.library.registry import function, layer, stateless
 from msfix.shapes.broadcast import broadcast
 from msfix.shapes.dims import Value, differ
-from msfix.shapes.faults import Fault
+from msfix.shapes.faults import Fault, LossShape
 from msfix.shapes.ranks import best_known, with_trailing
 from msfix.shapes.tensor import Tensor, tensor
 
@@ -22,7 +22,7 @@ def reduced(each: Tensor, reduction: Value) -> Tensor:
 
 
 def disagreement(logits: Tensor, labels: Tensor, reduction: Value, need: str) -> Fault:
-    return Fault("loss-shape", f"logits {logits} and labels {labels} disagree: {need}", reduced(Tensor(), reduction))
+    return LossShape(f"logits {logits} and labels {labels} disagree: {need}", reduced(Tensor(), reduction))
 
 
 def unify(a: Tensor, b: Tensor) -> Tensor | None:

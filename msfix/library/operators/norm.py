@@ -8,7 +8,7 @@ from msfix.library.operators.stored import Stored, declared_size, optional_param
 from msfix.library.registry import function, layer
 from msfix.shapes.axes import unknowns
 from msfix.shapes.dims import Dim, Shape, Unknown, Value, as_dim, differ, is_int, show, show_shape
-from msfix.shapes.faults import Fault, Undecided
+from msfix.shapes.faults import NormFeatures, Undecided
 from msfix.shapes.ranks import accept, best_known, trailing, with_trailing
 from msfix.shapes.tensor import Tensor, tensor
 
@@ -22,7 +22,7 @@ def _per_channel(x: Tensor, declared: Dim, data_format: Value = "NCHW") -> Tenso
     if differ(arrived, declared):
         message = f"the layer normalises {show(declared)} channels, but {show(arrived)} arrive in {x}"
         result = Tensor((*shape[:axis], Unknown(), *shape[axis + 1 :]))
-        raise Fault("norm-features", message, result, arrived=arrived, declared=declared)
+        raise NormFeatures(message, result, arrived=arrived, declared=declared)
     return Tensor((*shape[:axis], best_known(arrived, declared), *shape[axis + 1 :]))
 
 
@@ -31,7 +31,7 @@ def _over_last(x: Tensor, declared: Shape, count: int) -> Tensor:
     arrived = trailing(x, count)
     if len(declared) < count or any(map(differ, arrived, declared)):
         message = f"the layer normalises sizes {show_shape(declared)}, but {show_shape(arrived)} arrive in {x}"
-        raise Fault("norm-features", message, with_trailing(x, unknowns(count)), arrived=arrived, declared=declared)
+        raise NormFeatures(message, with_trailing(x, unknowns(count)), arrived=arrived, declared=declared)
     known = tuple(map(best_known, arrived, declared))
     return x.like() if known == x.tail[-count:] else with_trailing(x, known)
 

@@ -6,7 +6,7 @@ from msfix.library.overloads import by_version
 from msfix.library.registry import function, stateless
 from msfix.shapes.axes import array, blurred, integers, position, rebuilt, spread, trailing, unknowns
 from msfix.shapes.dims import Unknown, Value, is_int
-from msfix.shapes.faults import Fault, Undecided
+from msfix.shapes.faults import Undecided, WrongRank
 from msfix.shapes.tensor import Tensor, tensor
 
 
@@ -19,7 +19,7 @@ def permute(x: Value, axis: Value) -> Tensor:
     if source.shape is not None and len(source.shape) != rank:
         message = f"the permutation has {rank} axes, but the input {source} has {len(source.shape)}"
         result = Tensor(unknowns(rank), source.dtype)
-        raise Fault("rank", message, result, arrived=len(source.shape), expected=(rank,))
+        raise WrongRank(message, result, arrived=len(source.shape), expected=(rank,))
     dims = source.ranked(rank)
     order = [position(at, rank) if is_int(at) else None for at in axis]
     if None not in order and len(set(order)) < rank:

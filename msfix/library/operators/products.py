@@ -10,7 +10,7 @@ from msfix.shapes import matmul as shapes
 from msfix.shapes.axes import element_count
 from msfix.shapes.broadcast import broadcast
 from msfix.shapes.dims import Shape, Unknown, Value, is_int
-from msfix.shapes.faults import Fault, Undecided
+from msfix.shapes.faults import Undecided, WrongRank
 from msfix.shapes.tensor import Tensor, tensor
 
 
@@ -39,7 +39,7 @@ def _matrix(value: Value) -> Tensor:
     x = tensor(value)
     if x.shape is not None and len(x.shape) != 2:
         message = f"a matrix product takes rank 2, but {x} has rank {len(x.shape)}"
-        raise Fault("rank", message, Tensor(), arrived=len(x.shape), expected=(2,))
+        raise WrongRank(message, Tensor(), arrived=len(x.shape), expected=(2,))
     return Tensor(x.ranked(2))
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from msfix.catalogue.versions import behaves_as_newest
 from msfix.library.operators.binary import arithmetic
 from msfix.library.operators.spellings import within
 from msfix.library.registry import DType, function, layer, stateless
-from msfix.library.versions import behaves_as_newest
 from msfix.shapes.axes import replaced
 from msfix.shapes.broadcast import broadcast
 from msfix.shapes.dims import Unknown, Value, as_dim, is_int

@@ -9,7 +9,7 @@ from msfix.library.overloads import by_version
 from msfix.library.registry import function, layer, stateless
 from msfix.shapes.axes import array, blurred, element_count, rebuilt, replaced, size_along, spread, unknowns
 from msfix.shapes.dims import Dim, Unknown, Value, add, as_dim, differ, is_int, mul, show_shape
-from msfix.shapes.faults import Fault, Undecided
+from msfix.shapes.faults import NoBroadcast, Undecided
 from msfix.shapes.tensor import Tensor, tensor
 
 
@@ -105,7 +105,7 @@ def broadcast_to(x: Value, shape: Value) -> Tensor:
             dims.append(wanted)
     if not fits:
         message = f"cannot broadcast {source} to {show_shape(target)}"
-        raise Fault("broadcast", message, Tensor(unknowns(len(target)), source.dtype))
+        raise NoBroadcast(message, Tensor(unknowns(len(target)), source.dtype))
     return Tensor(tuple(dims), source.dtype)
 
 

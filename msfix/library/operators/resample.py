@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from msfix.catalogue.versions import behaves_as_newest
 from msfix.library.registry import function, layer, stateless
-from msfix.library.versions import behaves_as_newest
 from msfix.shapes.axes import unknowns
 from msfix.shapes.dims import Dim, Shape, Unknown, Value, is_int, mul
 from msfix.shapes.faults import Undecided

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from msfix.catalogue.versions import behaves_as_newest
 from msfix.library.registry import function, layer, stateless
-from msfix.library.versions import behaves_as_newest
 from msfix.shapes import reshape as regroup
 from msfix.shapes.axes import array, blurred, element_count, inserted, integers, replaced, size_along, spread, unknowns
 from msfix.shapes.dims import Unknown, Value, as_dim, is_int, same
-from msfix.shapes.faults import Fault, Undecided
+from msfix.shapes.faults import Fault, Undecided, WrongRank
 from msfix.shapes.tensor import Tensor, tensor
 
 _HIGHEST_RANK = 8
@@ -92,7 +92,7 @@ def flatten_cell(start_dim: Value = 1, end_dim: Value = -1) -> Callable[..., Val
         if source.shape is not None and is_int(start_dim) and 0 < len(source.shape) <= start_dim:
             message = f"Flatten needs at least {start_dim + 1} axes, but the input is {source}"
             ranks = tuple(range(start_dim + 1, _HIGHEST_RANK + 1))
-            raise Fault("rank", message, Tensor(), arrived=len(source.shape), expected=ranks)
+            raise WrongRank(message, Tensor(), arrived=len(source.shape), expected=ranks)
         return flatten_axes(source, start_dim, end_dim)
 
     return forward

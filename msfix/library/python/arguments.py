@@ -1,13 +1,14 @@
-"""argparse. A script runs with its defaults, or with `machine.argv` when it is a variant."""
+"""argparse. A script runs with its defaults, or with `machine.process.argv` when it is a variant."""
 
 from __future__ import annotations
 
-from operator import attrgetter
 from typing import NamedTuple
 
-from msfix.interpreter import attributes, containers
-from msfix.interpreter.calls import Call
-from msfix.interpreter.values import MISSING, External, Instance, ListValue, Obj, is_constant
+from msfix.domain.scopes import Obj
+from msfix.domain.values import MISSING, External, Instance, ListValue, is_constant
+from msfix.interpreter import containers
+from msfix.interpreter.machine import Call
+from msfix.interpreter.stores import store_field
 from msfix.library.externals import external
 from msfix.library.python.mappings import namespace
 from msfix.library.registry import special
@@ -42,19 +43,19 @@ def _parser(value: Value) -> _Parser:
 
 
 def _touch(call: Call, parser: _Parser) -> bool:
-    return bool(parser.born) and call.machine.touch(parser, tuple(call.kwargs.values()))
+    return bool(parser.born) and call.machine.heap.touch(parser, tuple(call.kwargs.values()))
 
 
 @special(_PARSER)
 def _new(call: Call) -> Value:
-    parser = _Parser(call.machine.tick())
+    parser = _Parser(call.machine.heap.tick())
     parents = containers.items_of(call.frame, call.kwargs.get("parents", ()))
     parser.open = parents is None
     for parent in map(_parser, parents or ()):
         parser.options.update(parent.options)
         parser.defaults.update(parent.defaults)
         parser.open = parser.open or parent.open
-    return call.machine.new_instance(external(_PARSER), parser)
+    return call.machine.heap.new_instance(external(_PARSER), parser)
 
 
 @special(f"{_PARSER}.add_argument_group {_PARSER}.add_mutually_exclusive_group")
@@ -124,7 +125,7 @@ def _value(call: Call, option: _Option, default: Value, argv: tuple[Value, ...])
         if action != "store" or not words:
             return Unknown()
         values = [_converted(call, option, word) for word in words]
-        return values[0] if settings.get("nargs") in (None, "?") else call.machine.new_list(values)
+        return values[0] if settings.get("nargs") in (None, "?") else call.machine.heap.new_list(values)
     is_positional = option.flags[0][:1] != "-" and settings.get("nargs") not in ("?", "*")
     # An option without a default is usually one that the user must give.
     is_bare = default is MISSING and type(settings.get("type")) is External
@@ -136,7 +137,7 @@ def _value(call: Call, option: _Option, default: Value, argv: tuple[Value, ...])
 def _labelled(call: Call, value: Value, flag: str) -> Value:
     """So that a finding can name the options that it assumes."""
     if type(value) is ListValue and value.items is not None:
-        return call.machine.new_list([_labelled(call, item, flag) for item in value.items])
+        return call.machine.heap.new_list([_labelled(call, item, flag) for item in value.items])
     return traced(value, "option", flag) if is_int(value) else value
 
 
@@ -145,7 +146,7 @@ def _parse(call: Call) -> Value:
     machine, parser = call.machine, _parser(call.args[0])
     given, target = call.get(1, "args"), call.get(2, "namespace")
     is_own = given is None or isinstance(given, Unknown)
-    argv = machine.ask(attrgetter("argv")) if is_own else containers.items_of(call.frame, given)
+    argv = machine.process.argv if is_own else containers.items_of(call.frame, given)
     if argv is None or (target is not None and type(target) is not Instance):
         return Unknown()
     result = target or namespace(call, {}, parser.open)
@@ -160,7 +161,7 @@ def _parse(call: Call) -> Value:
             machine.root.choices[option.flags[-1]] = tuple(choice for choice in choices if choice != value)
     for name, value in values.items():
         if type(name) is str and name not in result.attrs:
-            attributes.store_field(call.frame, result, name, value)
+            store_field(call.frame, result, name, value)
     return result
 
 

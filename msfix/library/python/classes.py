@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from msfix.interpreter import attributes
-from msfix.interpreter.calls import Call, call_value
-from msfix.interpreter.values import ANY_KEYWORD, MISSING, SPREAD, Bound, Class, Function, Instance
+from msfix.domain.scopes import Class, Function
+from msfix.domain.values import ANY_KEYWORD, MISSING, SPREAD, Bound, Instance
+from msfix.interpreter.escape import opaque
+from msfix.interpreter.inheritance import special_method, user_method
+from msfix.interpreter.machine import Call, call_value
+from msfix.interpreter.stores import store_field
 from msfix.library.externals import external
 from msfix.library.registry import special
 from msfix.shapes.dims import Unknown, Value
@@ -77,9 +80,9 @@ def _initialise(call: Call) -> None:
             value = Unknown()
         else:
             value = field.default if field.factory is None else call.invoke(field.factory)
-        attributes.store_field(call.frame, instance, name, value)
-    if attributes.user_method(instance, "__post_init__"):
-        hook = attributes.special_method(call.frame, instance, "__post_init__")
+        store_field(call.frame, instance, name, value)
+    if user_method(instance, "__post_init__"):
+        hook = special_method(call.frame, instance, "__post_init__")
         call_value(hook, Call(call.frame, call.node, (SPREAD,), {}, False))
 
 
@@ -87,16 +90,16 @@ def _initialise(call: Call) -> None:
 def _as_dict(call: Call) -> Value:
     instance = call.get(0)
     if type(instance) is not Instance or instance.open or any(type(v) is Instance for v in instance.attrs.values()):
-        return call.opaque()
+        return opaque(call)
     fields = next((base.fields for base in instance.mro if type(base) is Class and base.fields is not None), {})
-    return call.machine.new_dict({name: instance.attrs.get(name, Unknown()) for name in fields})
+    return call.machine.heap.new_dict({name: instance.attrs.get(name, Unknown()) for name in fields})
 
 
 @special("dataclasses.replace")
 def _replace(call: Call) -> Value:
     values = _as_dict(call)
     if not hasattr(values, "items") or ANY_KEYWORD in call.kwargs:
-        return call.opaque()
+        return opaque(call)
     return call.invoke(call.args[0].cls, **{**values.items, **call.kwargs})
 
 
@@ -113,6 +116,6 @@ def _named_tuple(call: Call) -> Value:
 def _named(call: Call) -> Value:
     names, *args = call.args
     values = [call.get(index, name, Unknown()) for index, name in enumerate(names, 1)]
-    instance = call.machine.new_instance(external("collections.named"), call.machine.new_list(values))
+    instance = call.machine.heap.new_instance(external("collections.named"), call.machine.heap.new_list(values))
     instance.attrs.update(zip(names, values, strict=True))
     return instance

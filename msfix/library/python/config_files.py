@@ -6,9 +6,8 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from msfix.interpreter.calls import Call
-from msfix.interpreter.machine import Machine
-from msfix.interpreter.values import Instance
+from msfix.domain.values import Instance
+from msfix.interpreter.machine import Call
 from msfix.library.externals import external
 from msfix.library.python.paths import absolute, text_of
 from msfix.library.python.reflection import from_host
@@ -23,11 +22,7 @@ def _file(call: Call, name: Value, mode: Value = "r") -> Value:
     if path is None or mode not in ("r", "rb", "rt", "r+"):
         return unknown("it is read from a file")
     path = absolute(call, path)
-    return call.machine.new_instance(external("io.Config"), call.machine.ask(_swapped, path))
-
-
-def _swapped(machine: Machine, path: str) -> str:
-    return machine.config_swap.get(path, path)
+    return call.machine.heap.new_instance(external("io.Config"), call.machine.process.config_swap.get(path, path))
 
 
 @special("builtins.open io.open pathlib.Path.open")

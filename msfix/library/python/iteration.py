@@ -5,10 +5,12 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Sequence
 
-from msfix.interpreter import attributes, containers, operators
-from msfix.interpreter.calls import Call
+from msfix.domain.values import MAX_ITEMS, MISSING, DictValue, Instance, ListValue, is_constant
+from msfix.interpreter import containers, operators
+from msfix.interpreter.escape import opaque
+from msfix.interpreter.inheritance import special_method
 from msfix.interpreter.laziness import is_stale, live, mapped
-from msfix.interpreter.values import MAX_ITEMS, MISSING, DictValue, Instance, ListValue, is_constant
+from msfix.interpreter.machine import Call
 from msfix.library.python.numbers import vague
 from msfix.library.registry import special
 from msfix.library.tensors import ShapeOf, rank_of
@@ -40,7 +42,7 @@ def _len(call: Call) -> Value:
             return Unknown()
     if kind is ShapeOf:
         return rank_of(value.of)
-    if kind is Instance and (method := attributes.special_method(call.frame, value, "__len__")) is not MISSING:
+    if kind is Instance and (method := special_method(call.frame, value, "__len__")) is not MISSING:
         return call.invoke(method)
     items = containers.items_of(call.frame, value) if kind in (tuple, str, range, ListValue, DictValue) else None
     return vague(call) if items is None else len(items)
@@ -52,7 +54,7 @@ def _range(call: Call) -> Value:
         return range(*call.args)
     count = vague(call)
     count.is_count = True
-    return count if count.probe else containers.list_of(call.frame, count)
+    return count if count.by_install else containers.list_of(call.frame, count)
 
 
 @special("builtins.slice")
@@ -77,10 +79,10 @@ def _iterator(name: str) -> Callable[[Callable[[Call], Value]], Callable[[Call],
 @special("builtins.list collections.deque")
 def _list(call: Call) -> Value:
     if len(call.args) > 1 or call.kwargs:
-        return call.opaque()
+        return opaque(call)
     value = call.get(0, default=())
     items = _items(call, value)
-    return _like(call, value) if items is None else call.machine.new_list(list(items))
+    return _like(call, value) if items is None else call.machine.heap.new_list(list(items))
 
 
 @special("builtins.tuple")
@@ -92,14 +94,14 @@ def _tuple(call: Call) -> Value:
         if items is not None
         else value
         if type(value) is ShapeOf
-        else call.opaque()
+        else opaque(call)
     )
 
 
 @special("builtins.set builtins.frozenset")
 def _set(call: Call) -> Value:
     items = containers.items_of(call.frame, call.get(0, default=()))
-    result = call.machine.new_list(list(dict.fromkeys(items)) if items and is_constant(tuple(items)) else None)
+    result = call.machine.heap.new_list(list(dict.fromkeys(items)) if items and is_constant(tuple(items)) else None)
     result.kind = "set"
     return result
 
@@ -111,12 +113,12 @@ def _next(call: Call) -> Value:
         type(source) is ListValue
         and source.items
         and not (source.consumed or is_stale(source))
-        and call.machine.touch(source)
+        and call.machine.heap.touch(source)
     ):
         return source.items.pop(0)
     if len(call.args) > 1 or (type(source) is ListValue and (source.consumed or is_stale(source))):
         call.machine.forget([source] if type(source) is ListValue else [])
-        return call.opaque()
+        return opaque(call)
     element = containers.any_element(call.frame, source)
     if type(source) is ListValue:
         containers.blur(call.frame, source)
@@ -129,24 +131,24 @@ def _enumerate(call: Call) -> Value:
     items = _items(call, source)
     if items is None or not is_int(start):
         return containers.list_of(call.frame, (Unknown(), containers.any_element(call.frame, source)))
-    return call.machine.new_list(list(enumerate(items, start)))
+    return call.machine.heap.new_list(list(enumerate(items, start)))
 
 
 @_iterator("builtins.zip")
 def _zip(call: Call) -> Value:
     if call.loose:
-        return call.opaque()
+        return opaque(call)
     columns = [_items(call, value) for value in call.args]
     known = [column for column in columns if column is not None]
     if len(known) == len(columns):
-        return call.machine.new_list(list(zip(*known, strict=False)))
+        return call.machine.heap.new_list(list(zip(*known, strict=False)))
     return containers.list_of(call.frame, tuple(containers.any_element(call.frame, value) for value in call.args))
 
 
 @_iterator("builtins.reversed")
 def _reversed(call: Call) -> Value:
     items = _items(call, call.get(0))
-    return _like(call, call.get(0)) if items is None else call.machine.new_list(list(reversed(items)))
+    return _like(call, call.get(0)) if items is None else call.machine.heap.new_list(list(reversed(items)))
 
 
 @special("builtins.sorted")
@@ -154,7 +156,7 @@ def _sorted(call: Call) -> Value:
     items, reverse = containers.items_of(call.frame, call.get(0)), call.get(9, "reverse", False)
     if items is not None and "key" not in call.kwargs and type(reverse) is bool and is_constant(tuple(items)):
         try:
-            return call.machine.new_list(sorted(items, reverse=reverse))
+            return call.machine.heap.new_list(sorted(items, reverse=reverse))
         except TypeError:
             pass
     return _like(call, call.get(0))
@@ -169,11 +171,11 @@ def _filter(call: Call) -> Value:
 def _map(call: Call) -> Value:
     rows = _zip(Call(call.frame, call.node, call.args[1:], {}, False))
     if type(rows) is not ListValue:
-        return call.opaque()
+        return opaque(call)
     if rows.items is None:
         return containers.list_of(call.frame, call.invoke(call.get(0), *rows.element))
     call.machine.spend(len(rows.items))
-    results = call.machine.new_list([call.invoke(call.get(0), *row) for row in rows.items])
+    results = call.machine.heap.new_list([call.invoke(call.get(0), *row) for row in rows.items])
     return mapped(call.frame, results, call.get(0), call.args[1:])
 
 
@@ -194,7 +196,7 @@ def _reduce(call: Call) -> Value:
     items = _items(call, call.get(1))
     values = [*call.args[2:3], *(items or ())]
     if items is None or not values:
-        return call.opaque()
+        return opaque(call)
     total = values[0]
     for value in values[1:]:
         total = call.invoke(call.get(0), total, value)
@@ -205,15 +207,15 @@ def _reduce(call: Call) -> Value:
 def _repeat(call: Call) -> Value:
     value, count = call.get(0), call.get(1, "times")
     if is_int(count) and count <= MAX_ITEMS:
-        return call.machine.new_list([value] * count)
+        return call.machine.heap.new_list([value] * count)
     return containers.list_of(call.frame, value)
 
 
 @_iterator("itertools.chain")
 def _chain(call: Call) -> Value:
     if call.loose:
-        return call.opaque()
-    result = call.machine.new_list([])
+        return opaque(call)
+    result = call.machine.heap.new_list([])
     for value in call.args:
         containers.extend(call.frame, result, value)
     return result
@@ -223,6 +225,6 @@ def _chain(call: Call) -> Value:
 def _product(call: Call) -> Value:
     columns = [column for value in call.args if (column := _items(call, value)) is not None]
     if call.kwargs or len(columns) != len(call.args):
-        return call.opaque()
+        return opaque(call)
     rows = list(itertools.islice(itertools.product(*columns), 1000))
-    return call.machine.new_list(rows) if len(rows) < 1000 else call.opaque()
+    return call.machine.heap.new_list(rows) if len(rows) < 1000 else opaque(call)

@@ -2,12 +2,27 @@
 
 from __future__ import annotations
 
-from msfix.interpreter import attributes, containers
-from msfix.interpreter.calls import Call
+from msfix.domain.scopes import Class
+from msfix.domain.values import (
+    ANY_KEYWORD,
+    MISSING,
+    Bound,
+    DictValue,
+    External,
+    Instance,
+    ListValue,
+    is_exact,
+    is_key,
+    may_be_missing,
+    part_of,
+)
+from msfix.interpreter import containers
+from msfix.interpreter.escape import opaque
 from msfix.interpreter.expressions import update_dict
-from msfix.interpreter.joins import join, may_be_missing, present
+from msfix.interpreter.joins import join, present
 from msfix.interpreter.laziness import live
-from msfix.interpreter.values import ANY_KEYWORD, MISSING, Bound, Class, DictValue, External, Instance, ListValue
+from msfix.interpreter.machine import Call
+from msfix.interpreter.stores import store_field, store_key
 from msfix.library.externals import external
 from msfix.library.registry import APIS, special
 from msfix.shapes.dims import Unknown, Value
@@ -21,37 +36,37 @@ _CLOSED = (*NAMESPACES, "builtins.Exception")
 def _mapping(call: Call) -> DictValue:
     target = call.get(0)
     if type(target) is Instance and target.model is None and not target.open:
-        call.machine.touch(target)
-        target.model = call.machine.new_dict({})  # a subclass need not call `dict.__init__`
+        call.machine.heap.touch(target)
+        target.model = call.machine.heap.new_dict({})  # a subclass need not call `dict.__init__`
         target.model.born = target.born
     target = target.model if type(target) is Instance else target
     if type(target) is DictValue:
         return target
-    vague = call.machine.new_dict({})
+    vague = call.machine.heap.new_dict({})
     vague.open = True
     return vague
 
 
 def _fill(call: Call, target: DictValue, sources: list[Value]) -> DictValue:
     if call.loose:
-        containers.store_key(call.frame, target, Unknown(), call.opaque())
+        store_key(call.frame, target, Unknown(), opaque(call))
     for source in sources[:1] if not call.loose else ():
         if source is not None:
             update_dict(call.frame, target, source)
     for key, value in call.kwargs.items():
         if key != ANY_KEYWORD:
-            containers.store_key(call.frame, target, key, value)
+            store_key(call.frame, target, key, value)
     return target
 
 
 @special(*_PLAIN)
 def _dict(call: Call) -> Value:
-    return _fill(call, call.machine.new_dict({}), list(call.args))
+    return _fill(call, call.machine.heap.new_dict({}), list(call.args))
 
 
 @special(*_DOTTED)
 def _easy_dict(call: Call) -> Value:
-    target = call.machine.new_dict({})
+    target = call.machine.heap.new_dict({})
     target.dotted = True
     return _fill(call, target, list(call.args))
 
@@ -67,7 +82,7 @@ def _namespace(call: Call) -> Value:
 
 
 def namespace(call: Call, values: dict[str, Value], is_open: bool = False) -> Instance:
-    instance = call.machine.new_instance(external(NAMESPACES[0]))
+    instance = call.machine.heap.new_instance(external(NAMESPACES[0]))
     instance.attrs.update(values)
     instance.open = is_open
     return instance
@@ -75,11 +90,11 @@ def namespace(call: Call, values: dict[str, Value], is_open: bool = False) -> In
 
 def _looked_up(call: Call, default: Value) -> Value:
     mapping, key = _mapping(call), call.get(1)
-    if not containers.is_key(key):
+    if not is_key(key):
         return join(call.frame, containers.load_item(call.frame, None, mapping, key), default)
     found = mapping.items.get(key, MISSING)
     if found is MISSING:
-        return containers.part_of(mapping, default) if mapping.open else default
+        return part_of(mapping, default) if mapping.open else default
     return join(call.frame, present(call.frame, found), default) if may_be_missing(found) else found
 
 
@@ -91,14 +106,14 @@ def _get(call: Call) -> Value:
 @special("builtins.dict.pop")
 def _pop(call: Call) -> Value:
     found = _looked_up(call, call.get(2)) if len(call.args) > 2 else _get_item(call)
-    containers.store_key(call.frame, _mapping(call), call.get(1), MISSING)
+    store_key(call.frame, _mapping(call), call.get(1), MISSING)
     return found
 
 
 @special("builtins.dict.setdefault")
 def _set_default(call: Call) -> Value:
     found = _looked_up(call, call.get(2))
-    containers.store_key(call.frame, _mapping(call), call.get(1), found)
+    store_key(call.frame, _mapping(call), call.get(1), found)
     return found
 
 
@@ -109,12 +124,12 @@ def _get_item(call: Call) -> Value:
 
 @special("builtins.dict.__setitem__")
 def _set_item(call: Call) -> None:
-    containers.store_key(call.frame, _mapping(call), call.get(1), call.get(2))
+    store_key(call.frame, _mapping(call), call.get(1), call.get(2))
 
 
 @special("builtins.dict.copy")
 def _copy(call: Call) -> Value:
-    return _fill(call, call.machine.new_dict({}), [_mapping(call)])
+    return _fill(call, call.machine.heap.new_dict({}), [_mapping(call)])
 
 
 def _view(name: str, part: slice | int) -> None:
@@ -123,10 +138,10 @@ def _view(name: str, part: slice | int) -> None:
         mapping = _mapping(call)
 
         def entries() -> Value:
-            if containers.is_exact(mapping):
+            if is_exact(mapping):
                 call.machine.spend(len(mapping.items) // 16)
-                return call.machine.new_list([pair[part] for pair in mapping.items.items()])
-            return containers.list_of(call.frame, (Unknown(), containers.part_of(mapping))[part])
+                return call.machine.heap.new_list([pair[part] for pair in mapping.items.items()])
+            return containers.list_of(call.frame, (Unknown(), part_of(mapping))[part])
 
         return live(call.frame, entries, [mapping.owner or mapping], reusable=True)
 
@@ -140,7 +155,7 @@ _view("values", 1)
 def _set_attribute(call: Call) -> None:
     owner, name = call.get(0), call.get(1)
     if type(owner) is Instance and type(name) is str:
-        attributes.store_field(call.frame, owner, name, call.get(2))
+        store_field(call.frame, owner, name, call.get(2))
     else:
         call.machine.forget([owner])
 
@@ -161,4 +176,4 @@ def inherited(instance: Instance, base: External, name: str) -> Value:
         return Bound(external(f"builtins.list.{name}"), (instance,))
     if is_dict or base.name in _CLOSED or name.startswith("__"):
         return MISSING
-    return containers.part_of(instance) if type(instance.cls) is Class else Unknown()
+    return part_of(instance) if type(instance.cls) is Class else Unknown()

@@ -9,7 +9,8 @@ from collections.abc import Callable
 from typing import Any
 
 from msfix.interpreter import containers, operators
-from msfix.interpreter.calls import Call
+from msfix.interpreter.escape import opaque
+from msfix.interpreter.machine import Call
 from msfix.library.registry import special
 from msfix.library.shape_calls import plain
 from msfix.shapes.dims import Unknown, Value, is_int, product, traced
@@ -28,7 +29,7 @@ def _is_number(value: Value) -> bool:
 
 def vague(call: Call) -> Unknown:
     """A number or string computed from the arguments."""
-    result = call.opaque()
+    result = opaque(call)
     result.reach = ()
     return result
 
@@ -86,7 +87,7 @@ def _extreme(name: str, pick: Callable[..., Any]) -> None:
     @special(name)
     def extreme(call: Call) -> Value:
         values = containers.items_of(call.frame, call.args[0]) if len(call.args) == 1 else call.args
-        return pick(values) if values and not call.kwargs and all(map(_is_number, values)) else call.opaque()
+        return pick(values) if values and not call.kwargs and all(map(_is_number, values)) else opaque(call)
 
 
 _extreme("builtins.min", min)
@@ -97,7 +98,7 @@ _extreme("builtins.max", max)
 def _sum(call: Call) -> Value:
     values = containers.items_of(call.frame, call.get(0))
     if values is None:
-        return call.opaque()
+        return opaque(call)
     total = call.get(1, "start", 0)
     call.machine.spend(len(values) // 4)
     for value in values:

@@ -6,8 +6,8 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from msfix.interpreter.calls import Call
-from msfix.interpreter.values import Instance
+from msfix.domain.values import Instance
+from msfix.interpreter.machine import Call
 from msfix.library.externals import external
 from msfix.library.registry import special
 from msfix.shapes.dims import Unknown, Value
@@ -49,24 +49,24 @@ def _absolute(call: Call) -> Value:
 
 @special("os.getcwd")
 def _working_folder(call: Call) -> str:
-    return call.machine.ask(lambda machine: str(machine.folder))
+    return call.machine.process.folder
 
 
 @special("os.path.exists os.path.isfile os.path.isdir pathlib.Path.exists pathlib.Path.is_file pathlib.Path.is_dir")
 def _exists(call: Call) -> Value:
     answer = Unknown()
-    answer.ambient = True
+    answer.is_file_check = True
     return answer
 
 
 def _path(call: Call, text: Value) -> Value:
     if type(text) is not str:
         return Unknown()
-    path = call.machine.new_instance(external("pathlib.Path"), os.path.normpath(text))
+    path = call.machine.heap.new_instance(external("pathlib.Path"), os.path.normpath(text))
     folder, name = os.path.split(path.model)
     parents: list[Instance] = []
     while len(parents) < 16 and (not parents or parents[-1].model != folder):
-        parents.append(call.machine.new_instance(path.cls, folder or "."))
+        parents.append(call.machine.heap.new_instance(path.cls, folder or "."))
         folder = os.path.dirname(folder)
     for child, parent in zip([path, *parents], parents, strict=False):
         child.attrs["parent"] = parent

@@ -7,25 +7,26 @@ import builtins
 import re
 from functools import cache
 
-from msfix.interpreter import attributes, containers
-from msfix.interpreter.calls import Call
-from msfix.interpreter.dispatch import Variable
-from msfix.interpreter.joins import join, may_be_missing, present
-from msfix.interpreter.values import (
+from msfix.catalogue import lookup
+from msfix.domain.scopes import Class, Function, Module
+from msfix.domain.values import (
     CONSTANTS,
     MISSING,
     Bound,
     Choice,
-    Class,
     DictValue,
     External,
-    Function,
     Instance,
     ListValue,
-    Module,
     Super,
+    may_be_missing,
+    part_of,
 )
-from msfix.library import catalogue
+from msfix.interpreter import attributes
+from msfix.interpreter.dispatch import Variable
+from msfix.interpreter.escape import opaque
+from msfix.interpreter.joins import join, present
+from msfix.interpreter.machine import Call
 from msfix.library.externals import external
 from msfix.library.python.numbers import vague
 from msfix.library.registry import DType, special
@@ -42,7 +43,7 @@ _DOTTED_NAME = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
 
 def is_class(value: External) -> bool:
     if value.framework:
-        return catalogue.is_class(value.name)
+        return lookup.is_class(value.name)
     return _host_class(value) is not None
 
 
@@ -71,7 +72,7 @@ def _derives(mro: tuple[Value, ...], cls: Value) -> bool | None:
     if type(cls) is Class:
         return False
     if cls.name == "nn.Cell":
-        kinds = [catalogue.kind(base.name) if base.framework else "class" for base in outside]
+        kinds = [lookup.kind(base.name) if base.framework else "class" for base in outside]
         return True if "cell" in kinds else None if None in kinds else False
     if cls.name.rpartition(".")[2] in _ABSTRACT or cls.name == "builtins.object":
         return None
@@ -139,7 +140,7 @@ def _callable(call: Call) -> Value:
 def _type(call: Call) -> Value:
     value = call.get(0)
     if len(call.args) != 1:
-        return call.opaque()
+        return opaque(call)
     kind = _host_type(value)
     return value.cls if type(value) is Instance else external(f"builtins.{kind.__name__}") if kind else Unknown()
 
@@ -150,19 +151,19 @@ def _super(call: Call) -> Value:
     after, receiver = call.args if len(call.args) == 2 else (function and function.owner, call.frame.receiver)
     if type(after) is Class and type(receiver) in (Instance, Class) and after in receiver.mro:
         return Super(after, receiver)
-    return containers.part_of(receiver)
+    return part_of(receiver)
 
 
-def _probe() -> Unknown:
+def _by_install() -> Unknown:
     result = Unknown()
-    result.probe = True
+    result.by_install = True
     return result
 
 
 def _find(call: Call) -> Value:
     owner, name = call.get(0), call.get(1)
     if type(name) is not str:
-        return containers.part_of(owner)
+        return part_of(owner)
     kind = _host_type(owner)
     if kind is not None and kind is not dict and not hasattr(kind, name):
         return MISSING
@@ -176,7 +177,7 @@ def _is_frameworks(owner: Value) -> bool:
 @special("builtins.hasattr")
 def _hasattr(call: Call) -> Value:
     if _is_frameworks(call.get(0)):
-        return _probe()
+        return _by_install()
     owner, found = call.get(0), _find(call)
     if found is MISSING:
         return False
@@ -188,7 +189,7 @@ def _hasattr(call: Call) -> Value:
 @special("builtins.getattr")
 def _getattr(call: Call) -> Value:
     if len(call.args) > 2 and _is_frameworks(call.get(0)):
-        return _probe()
+        return _by_install()
     found, default = _find(call), call.get(2, default=Unknown())
     if found is MISSING:
         return default
@@ -214,9 +215,9 @@ def _store(call: Call, value: Value) -> None:
     if type(name) is str:
         attributes.store_attribute(call.frame, owner, name, value)
     elif type(owner) is External and owner.framework:
-        call.machine.patched.update((owner.name, "Tensor.size"))
+        call.machine.process.patched.update((owner.name, "Tensor.size"))
     elif type(owner) is Class:
-        call.machine.touch(owner)
+        call.machine.heap.touch(owner)
         owner.mro = (*owner.mro, Unknown())
     else:
         call.machine.forget([owner])
@@ -230,13 +231,13 @@ def _vars(call: Call) -> Value:
     return (
         attributes.load_attribute(call.frame, None, owner, "__dict__")
         if type(owner) in (Instance, Module)
-        else call.opaque()
+        else opaque(call)
     )
 
 
 @special("builtins.globals")
 def _globals(call: Call) -> Value:
-    names = call.machine.new_dict(dict(call.frame.globals.vars))
+    names = call.machine.heap.new_dict(dict(call.frame.globals.vars))
     names.open = True
     return names
 
@@ -269,9 +270,11 @@ def from_host(call: Call, data: object) -> Value:
     machine = call.machine
     machine.spend(1)
     if type(data) is dict:
-        return machine.new_dict({key: from_host(call, item) for key, item in data.items() if type(key) in CONSTANTS})
+        return machine.heap.new_dict(
+            {key: from_host(call, item) for key, item in data.items() if type(key) in CONSTANTS}
+        )
     if type(data) is list:
-        return machine.new_list([from_host(call, item) for item in data])
+        return machine.heap.new_list([from_host(call, item) for item in data])
     if type(data) is tuple:
         return tuple(from_host(call, item) for item in data)
     if type(data) is int and machine.detailed:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from msfix.domain.values import MAX_ITEMS, ListValue, is_constant
 from msfix.interpreter import containers, operators
-from msfix.interpreter.calls import Call
-from msfix.interpreter.values import MAX_ITEMS, ListValue, is_constant
+from msfix.interpreter.machine import Call
 from msfix.library.python.numbers import vague
 from msfix.library.registry import special
 from msfix.library.shape_calls import plain
@@ -18,7 +18,7 @@ _STRING_METHODS = frozenset(
 
 def _list(call: Call) -> ListValue:
     target = containers.unwrapped(call.get(0), "")
-    return target if type(target) is ListValue else call.machine.new_list(None)
+    return target if type(target) is ListValue else call.machine.heap.new_list(None)
 
 
 @special("builtins.list.append")
@@ -34,10 +34,12 @@ def _extend(call: Call) -> None:
 @special("builtins.list.insert")
 def _insert(call: Call) -> None:
     target, index, value = _list(call), call.get(1), call.get(2)
-    if target is call.machine.search_path:
+    if target is call.machine.process.search_path:
         if type(value) is str and target.items is not None:
             target.items = [value, *(folder for folder in target.items if folder != value)]
-    elif target.items is not None and is_int(index) and abs(index) < MAX_ITEMS and call.machine.touch(target, value):
+    elif (
+        target.items is not None and is_int(index) and abs(index) < MAX_ITEMS and call.machine.heap.touch(target, value)
+    ):
         target.items.insert(index, value)
     else:
         containers.blur(call.frame, target, value)
@@ -50,7 +52,7 @@ def _pop(call: Call) -> Value:
         target.items
         and is_int(index)
         and -len(target.items) <= index < len(target.items)
-        and call.machine.touch(target)
+        and call.machine.heap.touch(target)
     ):
         return target.items.pop(index)
     containers.blur(call.frame, target)
@@ -60,7 +62,7 @@ def _pop(call: Call) -> Value:
 @special("builtins.list.reverse")
 def _reverse(call: Call) -> None:
     target = _list(call)
-    if target.items is not None and call.machine.touch(target):
+    if target.items is not None and call.machine.heap.touch(target):
         target.items.reverse()
     else:
         containers.blur(call.frame, target)
@@ -109,4 +111,4 @@ def string_method(name: str, call: Call) -> Value:
         return Unknown()
     if isinstance(result, str | list) and len(result) > MAX_ITEMS:
         return Unknown()
-    return call.machine.new_list(result) if type(result) is list else result
+    return call.machine.heap.new_list(result) if type(result) is list else result

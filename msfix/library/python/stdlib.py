@@ -2,21 +2,15 @@
 
 from __future__ import annotations
 
+from msfix.domain.scopes import Function, Obj
+from msfix.domain.values import Bound, DictValue, External, Instance, ListValue, is_constant, objects_in, part_of
 from msfix.interpreter import containers
-from msfix.interpreter.calls import Call, call_unknown, call_value, signature
+from msfix.interpreter.escape import call_unknown, opaque
 from msfix.interpreter.imports import import_chain
-from msfix.interpreter.machine import Raised
-from msfix.interpreter.values import (
-    Bound,
-    DictValue,
-    External,
-    Function,
-    Instance,
-    ListValue,
-    Obj,
-    is_constant,
-    objects_in,
-)
+from msfix.interpreter.machine import Call, call_value
+from msfix.interpreter.signals import Raised
+from msfix.interpreter.signatures import signature
+from msfix.interpreter.stores import store_key
 from msfix.library.externals import external
 from msfix.library.python.sequences import string_method
 from msfix.library.registry import special
@@ -32,14 +26,14 @@ def call_other(callee: External, call: Call) -> Value:
         return string_method(name.rpartition(".")[2], call)
     if name.endswith(".__init__") and call.args and type(call.args[0]) is Instance:
         if not name.endswith(("Error.__init__", "Exception.__init__")):
-            call.machine.touch(call.args[0])
+            call.machine.heap.touch(call.args[0])
             call.args[0].open = True
         return None
     if name.startswith(_CHANGE_THEIR_ARGUMENT):
         return call_unknown(None, call)
-    result = call.opaque()
+    result = opaque(call)
     if name.startswith(("inspect.", "importlib.")):
-        result.probe = True
+        result.by_install = True
     return result
 
 
@@ -55,9 +49,7 @@ def _exit(call: Call) -> None:
 
 @special("functools.partial ops.partial")
 def _partial(call: Call) -> Value:
-    return (
-        call.opaque() if call.loose or not call.args else Bound(call.args[0], tuple(call.args[1:]), dict(call.kwargs))
-    )
+    return opaque(call) if call.loose or not call.args else Bound(call.args[0], tuple(call.args[1:]), dict(call.kwargs))
 
 
 @special("abc.abstractmethod typing.final typing_extensions.override typing.no_type_check")
@@ -90,7 +82,7 @@ def _cache(call: Call) -> Value:
     function = call.get(0)
     if type(function) is not Function:
         return external("functools.cache")
-    return _like_function(function, Bound(external("functools.cached"), (function, call.machine.new_dict({}))))
+    return _like_function(function, Bound(external("functools.cached"), (function, call.machine.heap.new_dict({}))))
 
 
 @special("functools.cached")
@@ -101,9 +93,9 @@ def _cached(call: Call) -> Value:
         return containers.load_item(call.frame, None, memo, key)
     result = call_value(function, call.without_receiver().without_receiver())
     if not is_constant(key):
-        return containers.part_of(result) if objects_in(result) else result
+        return part_of(result) if objects_in(result) else result
     if objects_in(result):
-        containers.store_key(call.frame, memo, key, result)
+        store_key(call.frame, memo, key, result)
     return result
 
 
@@ -119,20 +111,20 @@ def _context_manager(call: Call) -> Value:
 
 def _like_function(function: Function, wrapper: Bound) -> Value:
     """In a class body the wrapper would have to bind `self`, so there it is an unknown, which may change `self`."""
-    return containers.part_of(function) if signature(function.node).positional[:1] in (["self"], ["cls"]) else wrapper
+    return part_of(function) if signature(function.node).positional[:1] in (["self"], ["cls"]) else wrapper
 
 
 @special("contextlib.managed")
 def _managed(call: Call) -> Value:
     """The block runs between the generator's set-up and clean-up, so both count as changes that may have happened."""
     machine, function = call.machine, call.args[0]
-    doubt = machine.doubt()
-    machine.restore((machine.tick(), True, machine.shielded))
+    outside = machine.branch()
+    machine.restore((machine.heap.tick(), True, machine.conditions.tolerated))
     try:
-        manager = containers.part_of(call_value(function, call.without_receiver()))
+        manager = part_of(call_value(function, call.without_receiver()))
     finally:
-        machine.restore(doubt)
-    manager.probe = "except" in function.frame.source.segment(function.node)
+        machine.restore(outside)
+    manager.by_install = "except" in function.frame.source.segment(function.node)
     return manager
 
 
@@ -166,14 +158,12 @@ def _copied(call: Call, value: Value, seen: dict[Obj, Obj] | None) -> Value:
     if type(value) is tuple and seen is not None:
         return tuple(_copied(call, item, seen) for item in value)
     if type(value) not in (Instance, ListValue, DictValue):
-        return containers.part_of(value) if type(value) is Bound else value
+        return part_of(value) if type(value) is Bound else value
     if seen is not None and value in seen and not value.shared:
         return seen[value]
     call.machine.spend(1)
     duplicate = object.__new__(type(value))
-    vars(duplicate).update(
-        value.snapshot(), born=call.machine.tick(), watched=0, shared=False, pooled=0, is_global=False
-    )
+    vars(duplicate).update(value.snapshot(), born=call.machine.heap.tick(), watched=0, shared=False)
     if type(value) is DictValue:
         duplicate.owner = None
     if seen is not None:

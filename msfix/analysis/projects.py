@@ -1,0 +1,133 @@
+"""Splitting the named files into projects, which share no imports and so are analysed apart."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from msfix.analysis.hints import Hint
+from msfix.index.import_graph import ImportGraph
+from msfix.source.discovery import project_top
+from msfix.source.workspace import Workspace, open_source
+
+
+class Project(NamedTuple):
+    """Plain data, so that it can be sent to a worker."""
+
+    top: str
+    named: tuple[str, ...]
+    """Where findings are reported and edits made."""
+    analysed: tuple[str, ...]
+    """The named files that reach MindSpore through their imports."""
+    scripts: tuple[str, ...]
+    """Named or not."""
+    data_scripts: tuple[str, ...]
+    """Those of the scripts that reach no tensor or layer, so that only their calls' signatures need checking."""
+    neighbours: tuple[str, ...]
+    """Modules that are not named but use named ones. A fix must not break them."""
+    files: tuple[str, ...]
+    hints: tuple[Hint, ...]
+    buffers: Mapping[str, bytes]
+
+    def workspace(self) -> Workspace:
+        return _workspace(self.top, self.buffers)
+
+
+def _workspace(top: str, buffers: Mapping[str, bytes]) -> Workspace:
+    return Workspace(top, {path: open_source(Path(path), raw) for path, raw in buffers.items()})
+
+
+def find_projects(
+    paths: Sequence[Path], files: Sequence[Path], buffers: Mapping[str, bytes], hints: Sequence[Hint]
+) -> list[Project]:
+    """`files` are what `paths` stand for."""
+    by_top: dict[str, list[str]] = {}
+    for path in paths:
+        by_top.setdefault(str(project_top(path)), []).append(os.path.realpath(path))
+    remaining = [str(file) for file in files]
+    projects = []
+    for top in sorted(by_top, key=len):
+        workspace = _workspace(top, buffers)
+        named = [file for file in remaining if workspace.contains(file)]
+        remaining = [file for file in remaining if not workspace.contains(file)]
+        starts = [path for others in by_top.values() for path in others if workspace.contains(path)]
+        if named:
+            projects += _split(
+                workspace, starts, named, buffers, [hint for hint in hints if workspace.contains(hint.path)]
+            )
+    return projects
+
+
+def _beside_and_above(workspace: Workspace, starts: list[str]) -> list[str]:
+    folders = {folder for path in starts if path != workspace.top for folder in workspace.ancestors(path)}
+    listed = (
+        (folder, name) for folder in folders for name, is_folder in workspace.listing(folder).items() if not is_folder
+    )
+    found = (os.path.join(folder, name) for folder, name in listed if name.endswith((".py", ".ipynb")))
+    return sorted(path for path in found if not os.path.islink(path))
+
+
+def _split(
+    workspace: Workspace, starts: list[str], named: list[str], buffers: Mapping[str, bytes], hints: list[Hint]
+) -> list[Project]:
+    is_named = set(named)
+    nearby = [path for path in _beside_and_above(workspace, starts) if path not in is_named]
+    graph = ImportGraph(workspace, named + nearby)
+    graph.add([*named, *nearby, *(hint.path for hint in hints)])
+    relevant = graph.importers(graph.uses_mindspore)
+    computing = graph.importers(graph.uses_tensors)
+    evidence = graph.importers(named).intersection(nearby) & relevant
+    imported = {path for found in graph.imports.values() for path in found}
+
+    def is_script(path: str) -> bool:
+        stands_alone = path not in imported and not workspace.is_package(os.path.dirname(path))
+        return path in graph.has_main or stands_alone or path.endswith(".ipynb")
+
+    projects = []
+    for members in _components(graph, [*named, *sorted(evidence), *(hint.path for hint in hints)]):
+        own = tuple(path for path in members if path in is_named)
+        users = [path for path in members if path in relevant and (path in is_named or path in evidence)]
+        if own:
+            scripts = tuple(filter(is_script, users))
+            projects.append(
+                Project(
+                    workspace.top,
+                    own,
+                    tuple(path for path in users if path in is_named),
+                    scripts,
+                    tuple(path for path in scripts if path not in computing),
+                    tuple(path for path in users if path in evidence and not is_script(path)),
+                    tuple(members),
+                    tuple(hint for hint in hints if hint.path in members),
+                    buffers,
+                )
+            )
+    return projects
+
+
+def _components(graph: ImportGraph, starts: list[str]) -> list[list[str]]:
+    """Groups of files that imports connect, counting only what `starts` reach."""
+    links: dict[str, set[str]] = {}
+    pending = list(starts)
+    expanded = set()
+    while pending:
+        path = pending.pop()
+        if path not in expanded:
+            expanded.add(path)
+            links.setdefault(path, set()).update(graph.imports[path])
+            for other in graph.imports[path]:
+                links.setdefault(other, set()).add(path)
+                pending.append(other)
+    groups = []
+    for start in starts:
+        members, pending = [], [start]
+        while pending:
+            path = pending.pop()
+            if path in links:
+                members.append(path)
+                pending += links.pop(path)
+        if members:
+            groups.append(sorted(members))
+    return groups

@@ -1,0 +1,133 @@
+"""MindSpore's names and signatures, as measured on the oldest and the newest supported release."""
+
+from __future__ import annotations
+
+from functools import cache
+
+from msfix.catalogue import release
+from msfix.catalogue.absent import CHANGED_SINCE_1_6, NEVER_IN_2, SUCCESSORS
+from msfix.catalogue.release import Entry, Signature
+from msfix.catalogue.versions import NEWEST, OLDEST, TARGET, Version
+
+MEASURED = (NEWEST, OLDEST)
+_OLDEST_READ = (1, 6)
+
+LISTED_IN_FULL = frozenset({
+    "ms", "nn", "ops", "mnp", "mint", "mint.nn", "mint.nn.functional", "mint.optim", "mint.linalg", "mint.special",
+    "mint.distributed", "dataset", "dataset.audio", "dataset.text", "dataset.transforms", "dataset.vision",
+    "dataset.transforms.c_transforms", "dataset.transforms.py_transforms", "dataset.vision.c_transforms",
+    "dataset.vision.py_transforms",
+})  # fmt: skip
+
+
+@cache
+def member(owner: str, name: str) -> str:
+    """The canonical name of an attribute of a canonical module or class. The root package is "ms"."""
+    if owner == "ms.Tensor":
+        return f"Tensor.{name}"
+    return release.member(NEWEST, owner, name) or release.member(OLDEST, owner, name) or f"{owner}.{name}"
+
+
+def exported(module: str) -> tuple[str, ...] | None:
+    """The names that `from module import *` binds, on any release that the target may be."""
+    return _exported(module, releases_for(TARGET.get())) or _exported(module, MEASURED)
+
+
+@cache
+def _exported(module: str, versions: tuple[Version, ...]) -> tuple[str, ...] | None:
+    found = [names for version in versions if (names := release.exports(version, module)) is not None]
+    return tuple(sorted({name for names in found for name in names})) if found else None
+
+
+def releases_for(target: Version | None) -> tuple[Version, ...]:
+    return (target,) if target is not None and target in MEASURED else MEASURED
+
+
+@cache
+def kind(api: str) -> str | None:
+    entry = release.entry(NEWEST, api) or release.entry(OLDEST, api)
+    return entry.kind if entry else None
+
+
+def is_cell(api: str) -> bool:
+    return kind(api) == "cell"
+
+
+def is_primitive(api: str) -> bool:
+    return kind(api) == "primitive"
+
+
+def is_class(api: str) -> bool:
+    """True for Cells and primitives too."""
+    return kind(api) in ("cell", "primitive", "class")
+
+
+@cache
+def cell_attributes() -> frozenset[str]:
+    """Every attribute that an `nn.Cell` instance has, or gets from its own methods, on either release."""
+    return frozenset(name for entry in _entries("nn.Cell", None) for name in entry.attributes or ())
+
+
+@cache
+def attributes(api: str) -> frozenset[str] | None:
+    """What instances of a Cell class have besides `cell_attributes()`. None if they cannot all be listed."""
+    found = [entry.attributes for entry in _entries(api, None)]
+    if not found or None in found:
+        return None
+    return frozenset(name for names in found for name in names or ()) - cell_attributes()
+
+
+def _entries(api: str, target: Version | None) -> list[Entry]:
+    """The API on each release that has a say. For a release that was not measured, both must have it."""
+    found = [entry for version in releases_for(target) if (entry := release.entry(version, api))]
+    is_unmeasured = target is not None and target not in MEASURED
+    return [] if is_unmeasured and len(found) < len(MEASURED) else found
+
+
+@cache
+def signatures_of(api: str, target: Version | None, of_instance: bool) -> tuple[Signature, ...]:
+    """Every signature that a call might fit, or none if any is unknown."""
+    if target is not None and target < OLDEST and (target < _OLDEST_READ or api in CHANGED_SINCE_1_6):
+        return ()
+    found = [entry.invocation if of_instance else entry.call for entry in _entries(api, target)]
+    return tuple(signature for signatures in found for signature in signatures) if all(found) else ()
+
+
+@cache
+def is_absent(api: str, target: Version | None) -> bool:
+    if target not in MEASURED:
+        return (target is None or target > OLDEST) and api in NEVER_IN_2
+    assert target is not None
+    owner, _, name = api.rpartition(".")
+    if name.startswith("_") or release.entry(target, api):
+        return False
+    if not owner:
+        return kind(api) == "module"
+    return owner in LISTED_IN_FULL
+
+
+@cache
+def successor_of(api: str, versions: tuple[Version, ...]) -> str | None:
+    from difflib import get_close_matches
+
+    def exists(candidate: str) -> bool:
+        return all(release.entry(version, candidate) for version in versions)
+
+    owner, _, name = api.rpartition(".")
+    for candidate in (SUCCESSORS.get(api), SUCCESSORS.get(owner, "") + f".{name}"):
+        if candidate and exists(candidate):
+            return candidate
+    # A class is no stand-in for a function, and the first letter tells them apart.
+    names = [other for other in release.member_names(versions[0], owner) if other[0] != "_"]
+    alike = {other.lower(): other for other in sorted(names, key=lambda other: other[0].isupper() == name[0].isupper())}
+    close = (member(owner, alike[match]) for match in get_close_matches(name.lower(), alike, cutoff=0.85))
+    return next(filter(exists, close), None)
+
+
+_HARMLESS_MODULES = """abc addict argparse ast builtins collections contextlib copy dataclasses datetime easydict enum
+    functools glob importlib inspect io itertools json logging math numbers operator os pathlib pprint random re shutil
+    sys time types typing typing_extensions warnings yaml"""
+
+
+MODULES = {"mindspore": "ms", "numpy": "np", **{name: name for name in _HARMLESS_MODULES.split()}}
+"""Import name -> canonical name. A function of these that is not modelled changes no shape in its arguments."""

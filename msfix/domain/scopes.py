@@ -1,0 +1,131 @@
+"""Mutable objects, and those that hold the project's code: scopes, functions, classes and modules."""
+
+from __future__ import annotations
+
+import ast
+import copy
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from msfix.shapes.compact import compact
+from msfix.shapes.dims import Value
+from msfix.source.file import SourceFile
+
+
+class Binding(NamedTuple):
+    """One assignment, recorded in a detailed run. `expression` is None unless it is a plain `target = expression`."""
+
+    time: int
+    value: Value
+    frame: Scope
+    expression: ast.expr | None
+    parameter: bool = False
+
+
+MUTABLE: set[type] = set()
+"""The subclasses of `Obj`."""
+
+
+class Obj:
+    """A mutable object. `born` orders it against branches; a summary may depend on it since time `watched`."""
+
+    born: int
+    watched = 0
+    touched = 0  # when it last changed
+    shared = False  # a summary handed it out more than once, so it stands for several objects
+    history: dict[str, list[Binding]] | None = None
+
+    def __init_subclass__(cls) -> None:
+        MUTABLE.add(compact(cls))
+
+    def children(self) -> list[Value]:
+        raise NotImplementedError
+
+    def forget(self) -> None:
+        """Drop what an unknown function could have changed."""
+
+    def snapshot(self) -> dict[str, Any]:
+        return {key: copy.copy(item) if type(item) in (dict, list) else item for key, item in vars(self).items()}
+
+
+class Arguments:
+    """One call under way. `direct` says that the arguments after the first `offset` are the ones `node` spells."""
+
+    __slots__ = ("args", "direct", "frame", "kwargs", "loose", "node", "offset")
+    frame: Scope
+    node: Any
+    args: Sequence[Value]
+    kwargs: dict[str, Value]
+    direct: bool
+    offset: int
+    loose: bool  # some arguments are unknown in number or name
+
+
+class Scope(Obj):
+    """The variables of a module, class body, call or comprehension."""
+
+    source: SourceFile
+    parent: Scope | None
+    vars: dict[str, Value]
+    function: Function | None
+    call: Arguments | None
+    receiver: Value  # `self`, in a method
+    is_class_body = False
+
+    def children(self) -> list[Value]:
+        return [*self.vars.values(), self.parent]
+
+    @property
+    def globals(self) -> Scope:
+        scope = self
+        while scope.parent is not None:
+            scope = scope.parent
+        return scope
+
+
+class Class(Obj):
+    """A class of the project. `mro` holds Class, External and Unknown entries."""
+
+    fields: dict[str, Value] | None = None  # of a dataclass: name -> default or MISSING
+    has_metaclass = False
+    annotated: list[str]
+
+    def __init__(self, born: int, node: ast.ClassDef, frame: Scope, attrs: dict[str, Value]) -> None:
+        self.born = born
+        self.node = node
+        self.name = node.name
+        self.frame = frame
+        self.attrs = attrs
+        self.mro: tuple[Value, ...] = (self,)
+
+    def children(self) -> list[Value]:
+        return list(self.attrs.values())
+
+
+class Function(Obj):
+    owner: Class | None = None
+    binding = "instance"  # or "static", "class", "property", "cached"
+    setter: Function | None = None
+
+    def __init__(self, born: int, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda, frame: Scope) -> None:
+        self.born = born
+        self.node = node
+        self.name: str = getattr(node, "name", "<lambda>")
+        self.frame = frame
+        self.defaults: dict[str, Value] = {}
+        self.attrs: dict[str, Value] = {}
+
+    def children(self) -> list[Value]:
+        enclosed = [] if self.frame.parent is None else [self.frame]
+        return [*self.defaults.values(), *self.attrs.values(), *enclosed]
+
+
+class Module:
+    """A module or namespace package of the project. Its globals are `frame.vars`."""
+
+    __slots__ = ("frame", "name", "path")
+
+    def __init__(self, name: str, path: str, frame: Scope) -> None:
+        self.name = name
+        self.path = path
+        self.frame = frame

@@ -1,0 +1,232 @@
+"""The abstract values that are not plain constants, tensors or unknowns.
+
+Constants (None, bool, int, float, str, bytes, range), tuples and slices are the host's own.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from msfix.domain.events import Event
+from msfix.domain.scopes import MUTABLE, Arguments, Class, Function, Module, Obj
+from msfix.shapes.compact import compact
+from msfix.shapes.dims import Traced, Unknown, Value
+from msfix.shapes.tensor import Tensor
+
+MAX_ITEMS = 20_000
+"""Longer sequences and strings become unknown."""
+
+CONSTANTS = frozenset({type(None), bool, int, Traced, float, str, bytes, range, type(...)})
+
+
+class _Marker:
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+MISSING: Any = _Marker("MISSING")
+"""No such variable, attribute or key."""
+SPREAD: Any = _Marker("SPREAD")
+"""The last of a call's arguments, when an unknown number of them follow."""
+ANY_KEYWORD = "**"
+"""Among a call's keywords, when unknown ones may be present."""
+
+
+@compact
+class Choice(Unknown):
+    """One of a few values, after an undecided condition."""
+
+    options: tuple[Value, ...]
+
+
+class ListValue(Obj):
+    """`items` is None when the length is unknown; `element` then stands for any of them."""
+
+    kind = "list"
+    element: Value = MISSING
+    # When it stands for an iterator or a view:
+    reads: list[Obj] | None = None
+    names: frozenset[str] = frozenset()  # the variables that it reads when it is advanced
+    refresh: Callable[[], ListValue] | None = None  # computes it again from what it reads
+    computed_at = 0
+    once = False
+    consumed = False
+
+    def __init__(self, born: int, items: list[Value] | None) -> None:
+        self.born = born
+        self.watched, self.shared = 0, False  # read often, and a class's default is slow to find
+        self.items = items
+
+    def children(self) -> list[Value]:
+        return [self.element] if self.items is None else self.items
+
+    def forget(self) -> None:
+        self.items, self.element = None, MISSING
+
+
+class DictValue(Obj):
+    """`open` means that it may have other keys too. `dotted` makes keys readable as attributes (EasyDict)."""
+
+    open = False
+    dotted = False
+    owner: Instance | None = None  # set when this is `vars(owner)`, whose entries it shares
+
+    def __init__(self, born: int, items: dict[Value, Value]) -> None:
+        self.born = born
+        self.items = items
+
+    def children(self) -> list[Value]:
+        return list(self.items.values())
+
+    def forget(self) -> None:
+        self.items, self.open = {}, True
+        if self.owner is not None:
+            self.owner.forget()
+
+
+class External:
+    """A module, class or function outside the project, by canonical name. There is one object for each name."""
+
+    __slots__ = ("framework", "members", "name", "run")
+
+    def __init__(self, name: str, framework: bool, run: Callable[[Any], Value]) -> None:
+        self.name = name
+        self.framework = framework
+        self.members: dict[str, tuple[str, Value]] = {}
+        self.run = run  # the model of a call
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+class Instance(Obj):
+    """`model` is the library's own state for an instance of, or derived from, an external class."""
+
+    creator: Arguments | None = None  # the call of the project's class
+
+    def __init__(self, born: int, cls: Class | External) -> None:
+        self.born = born
+        self.watched, self.shared = 0, False  # read often, and a class's default is slow to find
+        self.cls = cls
+        self.attrs: dict[str, Value] = {}
+        self.open = False  # it may have attributes that are not in `attrs`
+        self.model: Any = None
+        self.made: Event | None = None  # the call of the external constructor
+
+    @property
+    def mro(self) -> tuple[Value, ...]:
+        return self.cls.mro if type(self.cls) is Class else (self.cls,)
+
+    def children(self) -> list[Value]:
+        return [*self.attrs.values(), self.model]
+
+    def forget(self) -> None:
+        self.attrs = {name: Unknown() for name in self.attrs}
+        self.open, self.model = True, None
+
+
+class Bound:
+    """A callable with its first arguments filled in: a bound method, or a `functools.partial`."""
+
+    __slots__ = ("args", "callee", "kwargs")
+
+    def __init__(self, callee: Value, args: tuple[Value, ...], kwargs: dict[str, Value] | None = None) -> None:
+        self.callee = callee
+        self.args = args
+        self.kwargs = kwargs
+
+
+class Super:
+    __slots__ = ("after", "receiver")
+
+    def __init__(self, after: Class, receiver: Instance | Class) -> None:
+        self.after = after
+        self.receiver = receiver
+
+
+INERT = CONSTANTS | {Tensor, External, Module}
+"""The types of values that hold no mutable object."""
+_DATA = frozenset({Instance, ListValue, DictValue})
+
+
+def is_constant(value: Value) -> bool:
+    kind = type(value)
+    return kind in CONSTANTS or (kind is tuple and all(map(is_constant, value)))
+
+
+def is_too_large(value: tuple[Value, ...]) -> bool:
+    """Nesting one tuple in another twice doubles what any walk of it costs."""
+    pending, left = [value], MAX_ITEMS
+    while pending and left >= 0:
+        items = pending.pop()
+        left -= len(items) + 4
+        pending += [item for item in items if type(item) is tuple]
+    return bool(pending) or left < -4
+
+
+def objects_in(value: Value) -> Sequence[Obj]:
+    """The mutable objects that a value holds directly."""
+    kind = type(value)
+    if kind in INERT:
+        return ()
+    if kind in MUTABLE:
+        return (value,)
+    if kind is tuple:
+        return [found for item in value if type(item) not in INERT for found in objects_in(item)]
+    if kind is Bound:
+        return objects_in((value.callee, *value.args, *(value.kwargs or {}).values()))
+    return value.reach if isinstance(value, Unknown) else ()
+
+
+def reachable(values: list[Value]) -> list[Any]:
+    """Every instance, list and dict that can be reached from the values through such objects."""
+    found: dict[Obj, None] = {}
+    pending = values[::-1]
+    while pending:
+        value = pending.pop()
+        if type(value) not in INERT:
+            for obj in objects_in(value):
+                if obj not in found and type(obj) in _DATA:
+                    found[obj] = None
+                    pending += obj.children()[::-1]
+    return list(found)
+
+
+def part_of(*values: Value) -> Unknown:
+    """An unknown that may be, or be inside, any of the values."""
+    result = Unknown()
+    reach: list[Obj] = []
+    for value in values:
+        kind = type(value)
+        if kind in INERT:
+            continue
+        reach += value.reach if kind is Unknown else objects_in(value)
+        for item in value if kind is tuple else value.children() if kind is ListValue else (value,):
+            if type(item) not in INERT and isinstance(item, Unknown):
+                if result.why is None:
+                    result.why = item.why
+                if item.by_install:
+                    result.by_install = True
+    if reach:
+        result.reach = tuple(dict.fromkeys(reach) if len(reach) > 1 else reach)
+    return result
+
+
+def may_be_missing(value: Value) -> bool:
+    return type(value) is Choice and MISSING in value.options
+
+
+_KEYS = CONSTANTS | {Class, External, Function}
+
+
+def is_key(value: Value) -> bool:
+    return type(value) in _KEYS or is_constant(value)
+
+
+def is_exact(mapping: DictValue) -> bool:
+    values = mapping.items.values()
+    return not mapping.open and not (Choice in map(type, values) and any(map(may_be_missing, values)))

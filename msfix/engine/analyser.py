@@ -1,0 +1,163 @@
+"""Analysing one project, in any of its versions."""
+
+from __future__ import annotations
+
+import ast
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msfix.analysis.logs import Clue, apply_clues
+from msfix.analysis.projects import Project
+from msfix.analysis.survey import survey, survey_for_fix
+from msfix.analysis.trace import Trace
+from msfix.analysis.worlds import Seed, Worlds
+from msfix.domain.events import Root
+from msfix.edits.history import History
+from msfix.engine.diagnosis import Found, diagnose
+from msfix.engine.rules import Rule
+from msfix.engine.suppression import is_silenced
+from msfix.errors import described
+from msfix.index.definitions import definitions
+from msfix.interpreter.modules import frame_of
+from msfix.library.framework.cells import is_cell
+from msfix.results import Failure
+from msfix.source.file import InvalidFile, SourceFile
+from msfix.source.workspace import Workspace
+
+Key = tuple[str, str, int]
+"""A finding across versions: its rule, its path, and its offset in the original file."""
+
+
+class Analysis(NamedTuple):
+    trace: Trace
+    found: dict[Key, Found]
+    reported: dict[Key, Found]
+    """Those of `found` that are selected, in a named file, and not silenced."""
+
+
+class Analyser:
+    def __init__(
+        self,
+        project: Project,
+        workspace: Workspace,
+        rules: Sequence[Rule],
+        selected: Collection[str],
+        clues: Sequence[Clue],
+    ) -> None:
+        self.project = project
+        self.rules = rules
+        self.selected = selected
+        self.clues = clues
+        self.named = frozenset(project.named)
+        self.workspace = workspace
+        self.failures: list[Failure] = []
+        self.worlds = Worlds(project, self.workspace)
+        self._latest: tuple[object, Worlds] = None, self.worlds  # kept, so that roots can be added to an analysis
+        self._by_text: dict[tuple[str, SourceFile], list[Found]] = {}
+
+    def survey(self) -> Analysis:
+        """Every root, quickly. What it finds is confirmed by a detailed analysis before it is reported."""
+        survey(self.worlds)
+        return self._conclude(self.worlds, list(self.worlds.roots.values()), History())
+
+    def analyse(
+        self, seeds: Iterable[Seed], history: History | None = None, *, detailed: bool = False, vets_sizes: bool = False
+    ) -> Analysis:
+        history = history or History()
+        key = (tuple(history.versions.values()), detailed, vets_sizes)
+        is_surveyed = not history.versions and not detailed
+        if key != self._latest[0] and not is_surveyed:
+            workspace = self.workspace.with_sources(history.sources)
+            self._latest = key, self.worlds.after(workspace, detailed=detailed, vets_sizes=vets_sizes)
+        worlds = self.worlds if is_surveyed else self._latest[1]
+        roots = [worlds.run(seed) for seed in seeds]
+        return self._conclude(worlds, roots if is_surveyed else list(worlds.roots.values()), history)
+
+    def seeds_for(self, suspects: Mapping[Key, Found], *, wide: bool) -> list[Seed]:
+        """The roots that run the code around the suspects. `wide` adds the ones that only a fix must respect."""
+        survey_for_fix(self.worlds, {path for (_, path, _), found in suspects.items() if found.diagnostic.fixes})
+        code: set[object] = set()
+        own_roots = set()
+        classes = []
+        for (_, path, offset), found in suspects.items():
+            code |= self._code_around(path, offset, code)
+            classes += [Seed("class", path, name) for name in self._cells_at(path, offset)]
+            own_roots.add(found.event and found.event.root.key)
+        roots = self.worlds.roots
+        seeds = [seed for seed, root in roots.items() if root.key in own_roots or not code.isdisjoint(root.entered)]
+        if wide:
+            from msfix.analysis.variants import variants_of
+
+            scripts = [
+                roots[seed]
+                for seed in roots
+                if seed.kind == "script" and any(path in roots[seed].entered for _, path, _ in suspects)
+            ]
+            seeds += [variant for script in scripts for variant in variants_of(script, self.workspace)]
+            seeds += [Seed("script", script.path) for script in scripts]
+        return list(dict.fromkeys(seeds + classes))
+
+    def _cells_at(self, path: str, offset: int) -> Iterator[str]:
+        """The Cell class around an offset. Alone, it shows what holds for any arguments."""
+        module = self.worlds.module(path)
+        if module is not None:
+            source, defined = module.frame.source, frame_of(module).machine.process.defined
+            outer = _statement_at(source, offset)
+            name = getattr(outer, "name", "")
+            if is_cell(defined.get(outer)) and definitions(source).get(name) is outer:
+                yield name
+
+    def _code_around(self, path: str, offset: int, known: set[object]) -> set[object]:
+        """The functions of the class or function at that offset. For other code, the file and all its functions."""
+        source = self.workspace.source(path)
+        assert source is not None
+        outer = _statement_at(source, offset)
+        if isinstance(outer, ast.Import | ast.ImportFrom):
+            return set()
+        if not hasattr(outer, "decorator_list"):
+            return {path} if path in known else {path, *definitions(source).values()}
+        return {outer, *getattr(outer, "body", ())}
+
+    def _conclude(self, worlds: Worlds, roots: list[Root], history: History) -> Analysis:
+        self.failures += worlds.failures
+        workspace = worlds.workspace
+        apply_clues(self.clues, roots, history)
+        trace = Trace(self.project, workspace, roots)
+        found, reported = {}, {}
+        for each in (*diagnose(self.rules, trace, self.failures), *self._from_text(workspace)):
+            path, offset = history.place(each.diagnostic.site)
+            key = (each.rule.name, path, offset)
+            found[key] = each
+            if each.rule.name in self.selected and path in self.named:
+                source = history.original(each.diagnostic.site.source)
+                if not is_silenced(source, source.line_number(offset), each.rule.name):
+                    reported[key] = each
+        return Analysis(trace, found, reported)
+
+    def _from_text(self, workspace: Workspace) -> list[Found]:
+        rules = [rule for rule in self.rules if rule.rewrite is not None and rule.name in self.selected]
+        sources = [source for path in self.project.named if rules and (source := workspace.source(path))]
+        return [found for source in sources for rule in rules for found in self._rewritten(rule, source)]
+
+    def _rewritten(self, rule: Rule, source: SourceFile) -> list[Found]:
+        assert rule.rewrite is not None
+        key = (rule.name, source)
+        if key not in self._by_text:
+            self._by_text[key] = []
+            try:
+                source.tree  # noqa: B018 - a file that does not parse is reported already
+                self._by_text[key] = [Found(rule, diagnostic, None) for diagnostic in rule.rewrite(source)]
+            except InvalidFile:
+                pass
+            except Exception as error:
+                self.failures.append(Failure(Path(source.path), f"rule {rule.name}: {described(error)}"))
+        return self._by_text[key]
+
+
+def _statement_at(source: SourceFile, offset: int) -> Any:
+    """The top-level one."""
+    body = source.tree.body
+    index = bisect_right(body, source.line_number(offset), key=lambda node: node.lineno)
+    return body[index - 1] if index else None

@@ -1,0 +1,126 @@
+"""Which files import which, from their text alone. It only decides what is analysed together, so it errs wide."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+
+from msfix.catalogue.lookup import MODULES
+from msfix.source.file import InvalidFile
+from msfix.source.workspace import Workspace, read_bytes
+
+_NAMES = r"(\([^)]*\)|(?:[^\r\n#;\\]|\\\r?\n)*)"
+_IMPORT = re.compile(rf"import\b[ \t]*{_NAMES}")
+_FROM = re.compile(r"(?:^|[\s;:\ufeff])from[ \t]*([.\w]+)[ \t]*(?:\\\r?\n[ \t]*)?$")
+_TENSOR_MODULES = re.compile(
+    r"nn\b|ops\b|mint\b|Tensor\b|tensor\(|mindspore(?:\.numpy| import (?:\*|.*numpy))|ms\.numpy"
+)
+_DOTTED = re.compile(r"[\w.]+")
+_QUOTED = re.compile(r"""["']\.?([A-Za-z_][\w.]*)["']""")
+
+
+class ImportGraph:
+    """Grows from the files that it is asked about."""
+
+    def __init__(self, workspace: Workspace, known: Iterable[str]) -> None:
+        self.workspace = workspace
+        self.imports: dict[str, set[str]] = {}
+        self.uses_mindspore: set[str] = set()
+        self.uses_tensors: set[str] = set()
+        self.has_main: set[str] = set()
+        self._by_name: dict[str, list[str]] = {}
+        self._resolved: dict[tuple[str, str], list[str]] = {}
+        for path in known:
+            stem = path.removesuffix(".py").removesuffix(os.sep + "__init__")
+            self._by_name.setdefault(os.path.basename(stem), []).append(stem)
+
+    def add(self, paths: Iterable[str]) -> None:
+        pending = list(paths)
+        while pending:
+            path = pending.pop()
+            if path not in self.imports:
+                self.imports[path] = found = self._scan(path)
+                pending += found
+
+    def importers(self, targets: Iterable[str]) -> set[str]:
+        """The targets, and every file that imports one of them through any number of others."""
+        reverse: dict[str, list[str]] = {}
+        for path, imported in self.imports.items():
+            for other in imported:
+                reverse.setdefault(other, []).append(path)
+        found, pending = set(), list(targets)
+        while pending:
+            path = pending.pop()
+            if path not in found:
+                found.add(path)
+                pending += reverse.get(path, ())
+        return found
+
+    def _text(self, path: str) -> str:
+        if path in self.workspace.overlay or path.endswith(".ipynb"):
+            try:
+                source = self.workspace.source(path)
+                return source.text if source else ""
+            except InvalidFile:
+                return ""
+        return (read_bytes(path) or b"").decode(errors="replace")
+
+    def _scan(self, path: str) -> set[str]:
+        text = self._text(path)
+        if "mindspore" in text or "nn.Cell" in text:
+            self.uses_mindspore.add(path)
+            if _TENSOR_MODULES.search(text):
+                self.uses_tensors.add(path)
+        if "__main__" in text:
+            self.has_main.add(path)
+        loosely = "sys.path" in text
+        names = set(_imported_names(text))
+        if "import_module" in text:
+            names.update(_QUOTED.findall(text))
+        folder = os.path.dirname(path)
+        found = {file for name in names for file in self._resolve(name, path, folder, loosely)}
+        return found - {path}
+
+    def _resolve(self, name: str, importer: str, folder: str, loosely: bool) -> list[str]:
+        dotted = name.lstrip(".")
+        if dotted != name:
+            for _ in range(len(name) - len(dotted) - 1):
+                folder = os.path.dirname(folder)
+            return self._chain(folder, dotted)
+        first = dotted.partition(".")[0]
+        if first in MODULES:
+            return []
+        key = (folder, dotted)
+        if key not in self._resolved:
+            base = self.workspace.import_base(dotted, "", importer_folder=folder)
+            self._resolved[key] = [] if base is None else self._chain(base, dotted)
+        return self._resolved[key] or (self._nearest(dotted, importer) if loosely else [])
+
+    def _chain(self, folder: str, dotted: str) -> list[str]:
+        parts = dotted.split(".")
+        found = (self.workspace.find(folder, ".".join(parts[:end])) for end in range(1, len(parts) + 1))
+        return [path for path in found if path and path.endswith(".py") and self.workspace.contains(path)]
+
+    def _nearest(self, dotted: str, importer: str) -> list[str]:
+        """What an edit of `sys.path` most likely makes the name mean."""
+        ending = os.sep + dotted.replace(".", os.sep)
+        stems = [stem for stem in self._by_name.get(dotted.rpartition(".")[2], ()) if stem.endswith(ending)]
+        if not stems:
+            return []
+        best = max(stems, key=lambda stem: len(os.path.commonpath([stem, importer])))
+        return self._chain(best.removesuffix(ending) or os.sep, dotted)
+
+
+def _imported_names(text: str) -> Iterator[str]:
+    for match in _IMPORT.finditer(text):
+        start = match.start()
+        before = text[max(text.rfind("\n", 0, max(start - 80, 0)), start - 300, 0) : start]
+        names = _DOTTED.findall(match[1])[:200]
+        if origin := _FROM.search(before, max(before.find("from") - 1, 0)) if "from" in before else None:
+            module = origin[1]
+            yield module
+            if module.partition(".")[0] not in MODULES:
+                yield from (module + "." * (module[-1] != ".") + name for name in names)
+        elif before[-1:] in ("", " ", "\t", "\n", "\r", ";", ":", "\ufeff", "\f"):
+            yield from names

@@ -1,0 +1,55 @@
+"""Recording a fault with its circumstances. Whether it is a proof is decided later, from those."""
+
+from __future__ import annotations
+
+import ast
+
+from msfix.domain.events import Circumstances, Event
+from msfix.domain.scopes import Scope
+from msfix.interpreter.machine import Call, Frame
+from msfix.shapes.dims import Unknown, Value, unknown
+from msfix.shapes.faults import Fault
+
+
+def record_fault(event: Event, fault: Fault) -> None:
+    frame = event.frame
+    assert isinstance(frame, Frame)
+    machine, conditions = frame.machine, frame.machine.conditions
+    event.fault = fault.with_traceback(None)
+    is_fixed = conditions.conditional and type(event.node) is ast.Call and _callee_is_fixed(frame, event.node.func)
+    event.circumstances = Circumstances(conditions.untaken, conditions.guesses > 0, machine.stack.depth, is_fixed)
+    machine.stack.faults += 1
+    machine.root.faults.append(event)
+    machine.record(event)
+
+
+def fail(call: Call, api: str, fault: Fault, callee: Value = None) -> Unknown:
+    """Record that this call raises."""
+    event = call.event(api)
+    event.callee = callee
+    record_fault(event, fault)
+    return unknown("an earlier call fails")
+
+
+def _callee_is_fixed(frame: Frame, callee: ast.expr) -> bool:
+    """Whether the callee is the same whatever the caller's arguments and options are."""
+    while isinstance(callee, ast.Attribute | ast.Call):
+        callee = callee.value if isinstance(callee, ast.Attribute) else callee.func
+    if not isinstance(callee, ast.Name):
+        return False
+    machine = frame.machine
+    scope: Scope = frame
+    while scope.parent is not None and callee.id not in scope.vars:
+        scope = scope.parent
+    if scope.parent is None:
+        return not (machine.conditions.untaken and callee.id in _assigned_globals(scope))
+    subject = machine.root.subject
+    return subject is not None and scope.vars[callee.id] is subject and not machine.conditions.untaken
+
+
+def _assigned_globals(module: Scope) -> set[str]:
+    """Globals that anything but a top-level import, def or class binds: options may pick their values."""
+    fixed = ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef
+    nodes = [node for top in module.source.tree.body if not isinstance(top, fixed) for node in ast.walk(top)]
+    stored = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    return stored | {node.asname or node.name for node in nodes if isinstance(node, ast.alias)}

@@ -1,0 +1,65 @@
+"""The parts of a machine's state, one for each job."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from msfix.domain.scopes import Module
+from msfix.domain.values import Instance, ListValue
+from msfix.shapes.dims import Value
+
+
+class Conditions:
+    """Why the code that is running might not really run, or might fail with no harm."""
+
+    __slots__ = ("conditional", "guesses", "tolerated", "untaken")
+
+    def __init__(self) -> None:
+        self.conditional = False  # under an undecided condition
+        self.tolerated = False  # under a handler, an expectation of failure, or a check of what is installed
+        self.untaken = False  # in an arm that these values do not take
+        self.guesses = 0  # enclosing calls that may not be made, or not with these arguments
+
+
+class Stack:
+    """What is under way in one root."""
+
+    __slots__ = ("active", "depth", "entered", "faults", "fixed_points")
+
+    def __init__(self, entered: set[Any]) -> None:
+        self.depth = 0
+        self.active: dict[Any, int] = {}  # function node -> calls under way
+        self.fixed_points = 0  # enclosing loops that are being run to a fixed point
+        self.entered = entered  # the function nodes that the current call has run
+        self.faults = 0
+
+
+class Process:
+    """What the operating system and Python's own modules hold for the analysed program."""
+
+    __slots__ = ("argv", "config_swap", "defined", "folder", "modules", "patched", "search_path")
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder  # the working folder
+        self.modules: dict[str, Module] = {}
+        self.defined: dict[Any, Any] = {}  # def or class node -> what it last made, before decorators
+        self.search_path = ListValue(0, [])
+        self.argv: tuple[str, ...] = ()
+        self.config_swap: dict[str, str] = {}  # config files to read in place of others
+        self.patched: set[str] = set()  # outside names that the project replaced
+
+
+class Layers:
+    """What the library tracks of one root's layers. Loops and summaries go by it."""
+
+    __slots__ = ("calls", "depth", "last_mode_time", "made", "mode", "mode_time", "modes", "size_reads")
+
+    def __init__(self, mode: bool | None = False) -> None:
+        self.made = 0
+        self.calls = 0
+        self.depth = 0  # enclosing calls of the project's Cells
+        self.modes: dict[Instance, tuple[bool | None, int]] = {}  # Cell -> its last `set_train`, and when
+        self.mode = mode  # what `self.training` reads, None if that is not known
+        self.mode_time = 0
+        self.last_mode_time = 0  # of any Cell
+        self.size_reads: dict[Any, Value] = {}  # `x.size` node -> x

@@ -1,1 +1,0 @@
-"""Edits, diffs and safe writes."""
