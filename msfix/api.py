@@ -13,7 +13,7 @@ from msfix.analysis.projects import Project, find_projects
 from msfix.analysis.steps import networks_of
 from msfix.engine.jobs import analysing, check_project, selected_rules
 from msfix.engine.memory import collecting_between_projects
-from msfix.engine.plugins import load_rules
+from msfix.engine.plugins import load_rules, loading_rules_once
 from msfix.engine.rules import Rule
 from msfix.results import Change, Finding, Location, Network, Report, Summary
 from msfix.settings import Settings
@@ -24,6 +24,7 @@ _FILES_WORTH_WORKERS = 24
 
 
 @collecting_between_projects()
+@loading_rules_once()
 def check(
     paths: Sequence[str | os.PathLike[str]],
     settings: Settings = _DEFAULTS,
@@ -57,21 +58,26 @@ def check(
     findings = (finding for report in reports for finding in report.findings)
     return Report(
         findings=tuple(
-            sorted(findings, key=lambda f: (f.location.path, f.location.cell or 0, *f.location[1:3], f.rule))
+            sorted(
+                findings,
+                key=lambda f: (f.location.path, f.location.cell or 0, *f.location[1:3], f.rule, f.location[3:5]),
+            )
         ),
         changes=tuple(sorted(change for report in reports for change in report.changes)),
         failures=tuple(sorted(failure for report in reports for failure in report.failures)),
         summary=Summary(*map(sum, zip(*(report.summary for report in reports), strict=True))),
-        notices=notices,
+        notices=(*notices, *sorted(notice for report in reports for notice in report.notices)),
     )
 
 
+@loading_rules_once()
 def rules(settings: Settings = _DEFAULTS) -> list[Rule]:
     """Every rule, with those of the settings' plugins."""
     return list(load_rules(settings.plugins))
 
 
 @collecting_between_projects()
+@loading_rules_once()
 def networks(paths: Sequence[str | os.PathLike[str]], settings: Settings = _DEFAULTS) -> list[Network]:
     """Each network's layers with their inferred shapes."""
     found: dict[tuple[object, ...], Network] = {}
@@ -97,7 +103,9 @@ def _projects(
     texts = {os.path.realpath(path): raw for path, raw in buffers.items()}
     named = [Path(path) for path in paths]
     unsaved = {Path(real) for path in named if (real := os.path.realpath(path)) in texts}
-    files = sorted({*discover([path for path in named if os.path.realpath(path) not in texts], settings), *unsaved})
+    files = sorted(
+        {*discover([path for path in named if os.path.realpath(path) not in texts], settings, texts), *unsaved}
+    )
     return find_projects(named, files, texts, [parse_hint(spec, files) for spec in settings.inputs])
 
 

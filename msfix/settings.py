@@ -26,3 +26,8 @@ class Settings:
     """Python files that define rules. They are run, so they never come from a settings file."""
     jobs: int = 1
     """Processes to use. 0 means one for each core."""
+
+
+def readings(pattern: str) -> list[str]:
+    """A backslash is .gitignore's escape, and also how Windows writes a path. Excluding both meanings loses neither."""
+    return list(dict.fromkeys((pattern, pattern.replace("\\", "/"))))

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from msfix.errors import MsfixError, suggestion
-from msfix.settings import Settings
+from msfix.settings import Settings, readings
 
 
 class _Kind(NamedTuple):
@@ -46,10 +46,10 @@ def load_settings(start: Path, **overrides: Any) -> Settings:
     # Asking for a rule by name outranks a file that ignores it.
     ignore = [rule for rule in stored.get("ignore", ()) if rule not in given.get("select", ())]
     root = folder or given.get("root")
-    typed = [_rebased(pattern, root or Path.cwd()) for pattern in given.get("exclude", ())]
+    added = [_rebased(pattern, root or Path.cwd()) for typed in given.get("exclude", ()) for pattern in readings(typed)]
     merged = {
         "ignore": (*ignore, *given.get("ignore", ())),
-        "exclude": (*stored.get("exclude", ()), *typed),
+        "exclude": (*stored.get("exclude", ()), *added),
         "root": root,
     }
     return Settings(**{"jobs": 0, **stored, **given, **merged})
@@ -62,7 +62,7 @@ def _frozen(value: Any) -> Any:
 def _nearest(start: Path) -> tuple[Path | None, dict[str, Any]]:
     for folder in (start, *start.parents):
         for path in (folder / "msfix.toml", folder / "pyproject.toml"):
-            table = _table(path) if os.path.isfile(path) else None
+            table = _table(path) if os.path.isfile(path) or os.path.islink(path) else None
             if table is not None:
                 return folder, _fields(table, path)
     return None, {}
@@ -74,7 +74,7 @@ def _table(path: Path) -> dict[str, Any] | None:
     except OSError as error:
         raise MsfixError(f"cannot read {path}: {error.strerror}") from None
     is_shared = path.name == "pyproject.toml"
-    if is_shared and b"msfix" not in raw:
+    if is_shared and b"msfix" not in raw.replace(b"\0", b"").lower():  # UTF-16 has a zero beside each letter
         return None  # Spares the parser's import, and a fault in other tools' settings is not ours to report.
     if sys.version_info >= (3, 11):
         import tomllib
@@ -90,6 +90,9 @@ def _table(path: Path) -> dict[str, Any] | None:
         return document
     tools = document.get("tool")
     table = tools.get("msfix") if isinstance(tools, dict) else None
+    strays = {name for part in (document, tools, document.get("tools")) if isinstance(part, dict) for name in part}
+    if table is None and "msfix" in map(str.lower, strays):
+        raise MsfixError(f"{path}: the heading of msfix's settings must be [tool.msfix]")
     if table is None or isinstance(table, dict):
         return table
     raise MsfixError(f"{path}: `tool.msfix` must be a table")

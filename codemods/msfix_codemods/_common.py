@@ -14,7 +14,7 @@ KEEPS_LAYOUT = ("pointwise", "convert", "norm", "broadcast")
 def called(event: Event) -> str:
     """What to call a layer in a message: `self.fc`, or else its class."""
     callee = getattr(event.node, "func", None)
-    text = Site(event.frame.source, callee).text if callee is not None and event.direct else ""
+    text = Site(event.site.source, callee).text if callee is not None and event.direct else ""
     is_own = (
         event.made is None
         or event.made.node is None

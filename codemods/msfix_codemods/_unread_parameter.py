@@ -12,19 +12,13 @@ from msfix.codemod import (
     Proposal,
     Site,
     Trace,
-    has_no_effect,
+    can_be_dropped,
     has_only_these_readers,
+    instances_of,
     method_called,
     remove_arguments,
     remove_parameter,
 )
-
-
-def is_users_loss(method: Method | None) -> bool:
-    if method is None:
-        return False
-    name = method.classes[0]
-    return "nn.LossBase" in method.classes or (name.endswith(("Loss", "Criterion")) and "With" not in name)
 
 
 def unread_parameter(event: Event, trace: Trace) -> Diagnostic | None:
@@ -38,7 +32,7 @@ def unread_parameter(event: Event, trace: Trace) -> Diagnostic | None:
     name = unread[-1]
     position = method.parameters.index(name)
     passed = [(call, call.argument(position if position < len(call.args) else name)) for call in calls]
-    if any(argument.given and not (argument.site and has_no_effect(argument.site.node)) for _, argument in passed):
+    if any(argument.given and not (argument.site and can_be_dropped(argument.site, trace)) for _, argument in passed):
         return None
 
     def fixes() -> Iterator[Proposal]:
@@ -59,10 +53,9 @@ def _all_calls(event: Event, method: Method, trace: Trace) -> list[Event] | None
     name = method.classes[0]
     events = [other for other in trace.cell_calls(name) if other.node is not None]
     calls = list({other.node: other for other in events}.values())
-    creators = {other.callee.creator.node for other in events}
-    mentions = trace.count(rf"\b{name}\b") - trace.count(rf"(?:import [\w, ]*|class |super\(){name}\b")
-    if trace.has_subclass(name) or mentions != len(creators) or not all(call.direct for call in events):
+    creators = instances_of(events, trace)
+    if creators is None or not all(call.direct for call in events):
         return None
     callees = [call.node.func for call in calls]
-    stored = [Site(call.frame.source, call.node.func) for call in calls if call.node.func not in creators]
+    stored = [Site(call.site.source, call.node.func) for call in calls if call.node.func not in creators]
     return calls if all(has_only_these_readers(site, callees, trace) for site in stored) else None

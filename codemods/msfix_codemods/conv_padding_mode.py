@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator
 
 from msfix.codemod import Diagnostic, Event, Proposal, Site, Trace, dotted, quoted, replace, rule, set_argument
@@ -44,10 +45,12 @@ def _fixes(event: Event, trace: Trace) -> Iterator[Proposal]:
 def _forwarding_caller(event: Event) -> Site | None:
     """The call that spells `padding=`, when that reaches the layer through a helper's own `**kwargs`."""
     call, function = event.frame.call, event.frame.function
-    rest = function.node.args.kwarg if function else None
+    if function is None:
+        return None
+    rest = function.node.args.kwarg
     spreads = [dotted(item.value) for item in event.node.keywords if item.arg is None]
     if call is None or not call.direct or rest is None or spreads != [rest.arg] or event.argument("padding").site:
         return None
     spelled = [item.arg for item in getattr(call.node, "keywords", ())]
-    is_only_use = Site(event.frame.source, function and function.node).text.count(rest.arg) == 2
+    is_only_use = sum(getattr(node, "id", None) == rest.arg for node in ast.walk(function.node)) == 1
     return Site(call.frame.source, call.node) if "padding" in spelled and is_only_use else None

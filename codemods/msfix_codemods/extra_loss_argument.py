@@ -10,16 +10,16 @@ from msfix.codemod import (
     Proposal,
     Tensor,
     Trace,
-    has_no_effect,
+    can_be_dropped,
     is_always_none,
+    is_loss,
     is_visible_at,
-    method_called,
     remove_arguments,
     rule,
     set_argument,
 )
 from msfix_codemods._common import called, detail, message_of
-from msfix_codemods._unread_parameter import is_users_loss, unread_parameter
+from msfix_codemods._unread_parameter import unread_parameter
 
 _REMOVED_OPTIONS = ("is_grad",)
 _PLAIN_DATA = (bool, int, float, str)
@@ -50,7 +50,7 @@ def extra_loss_argument(event: Event, trace: Trace) -> Diagnostic | None:
     nn.BCELoss()(probs, truth)
     ```
     """
-    if not event.direct or not (event.role == "loss" or is_users_loss(method_called(event))):
+    if not event.direct or not is_loss(event):
         return None
     if event.fault is None:
         return unread_parameter(event, trace) if event.role == "cell" else _idle_weight(event, trace)
@@ -67,7 +67,7 @@ def _surplus(event: Event) -> list[int | str]:
     if isinstance(keywords, tuple):
         if event.made is None and event.role == "loss":
             return [word for word in keywords if word in _REMOVED_OPTIONS]
-        return [word for word in keywords if "weight" in word or "mask" in word or event.argument(word).value is None]
+        return [word for word in keywords if not isinstance(event.argument(word).value, _PLAIN_DATA)]
     if isinstance(accepts, int) and accepts >= 0 and not event.constructs:
         return list(range(accepts + event.offset, len(event.args)))
     return []
@@ -75,7 +75,7 @@ def _surplus(event: Event) -> list[int | str]:
 
 def _fixes(event: Event, trace: Trace, keys: list[int | str]) -> Iterator[Proposal]:
     arguments = [event.argument(key) for key in keys]
-    sites = [argument.site for argument in arguments if argument.site and has_no_effect(argument.site.node)]
+    sites = [argument.site for argument in arguments if argument.site and can_be_dropped(argument.site, trace)]
     if len(sites) != len(keys):
         return
     edits = remove_arguments(event.site, [site.node for site in sites])
@@ -88,18 +88,19 @@ def _fixes(event: Event, trace: Trace, keys: list[int | str]) -> Iterator[Propos
         yield Proposal(description, edits)
     elif all(value is None or isinstance(value, _PLAIN_DATA) or getattr(value, "is_count", False) for value in values):
         yield Proposal(description, edits, unsafe=True)
-    elif (
-        len(keys) == 1 and event.made is not None and _belongs_in_constructor(event.made, keys[0], arguments[0], trace)
-    ):
+    elif len(keys) == 1 and event.made is not None and _belongs_in_constructor(event, keys[0], arguments[0], trace):
         moved = set_argument(event.made.site, "weight", sites[0].text)
         yield Proposal(f"give {sites[0].text} to the constructor, as its weight", edits + moved, unsafe=True)
 
 
-def _belongs_in_constructor(made: Event, key: int | str, weight: Argument, trace: Trace) -> bool:
-    assert weight.site is not None
+def _belongs_in_constructor(call: Event, key: int | str, weight: Argument, trace: Trace) -> bool:
+    made, logits, value = call.made, call.argument(0).value, weight.value
+    assert made is not None and weight.site is not None
     takes_one = made.parameters is not None and "weight" in made.parameters.names and not made.argument("weight").given
-    is_weight = "weight" in f"{key} {weight.site.text}".lower() and "sample" not in weight.site.text
-    is_only_call = len({call.node for call in trace.calls_of(made)}) == 1
+    is_known = type(value) is type(logits) is Tensor and len(value.shape or ()) == 1 and len(logits.shape or ()) > 1
+    # One number for each class, and not for each sample.
+    is_weight = key == "weight" or (is_known and value.tail[0] == logits.tail[1] != logits.tail[0])
+    is_only_call = len({other.node for other in trace.calls_of(made)}) == 1
     return takes_one and is_weight and is_only_call and is_visible_at(weight.site, made.site, trace)
 
 
@@ -110,6 +111,8 @@ def _idle_weight(event: Event, trace: Trace) -> Diagnostic | None:
     # Dropping it must not move a later argument, and the call must run without it.
     is_droppable = weight.site.node not in call.args[:-1] and event.parameters and "weight" in event.parameters.defaults
     if not is_droppable or event.api == "ops.BCEWithLogitsLoss" or not is_always_none(weight.site, trace):
+        return None
+    if any(other.argument("weight").value is not None for other in trace.at(event) if not other.root.alone):
         return None
     site = weight.site
     return Diagnostic(

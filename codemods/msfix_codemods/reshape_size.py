@@ -7,7 +7,7 @@ from msfix.codemod import (
     Event,
     Proposal,
     Trace,
-    has_no_effect,
+    can_be_dropped,
     product,
     replace,
     reshape_target,
@@ -33,12 +33,12 @@ def reshape_size(event: Event, trace: Trace) -> Diagnostic:
     Tensor(np.ones((3, 18), np.float32)).reshape(-1, 2, 9)
     ```
     """
-    return Diagnostic(event.site, message_of(event), fixes=lambda: _fixes(event))
+    return Diagnostic(event.site, message_of(event), fixes=lambda: _fixes(event, trace))
 
 
-def _fixes(event: Event) -> Iterator[Proposal]:
+def _fixes(event: Event, trace: Trace) -> Iterator[Proposal]:
     shape, target, sites = event.inputs[0].shape, reshape_target(event), target_sites(event)
     if event.role != "reshape" or not shape or not target or len(sites) != len(target) or -1 in target:
         return
-    if len(target) > 1 and has_no_effect(sites[0].node) and product(target[1:]) == product(shape[1:]):
+    if len(target) > 1 and can_be_dropped(sites[0], trace) and product(target[1:]) == product(shape[1:]):
         yield Proposal("let the batch size follow the input", replace(sites[0], "-1"), unsafe=True)

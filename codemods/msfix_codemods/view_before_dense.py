@@ -11,6 +11,7 @@ from msfix.codemod import (
     Event,
     Leftovers,
     Proposal,
+    Site,
     Tensor,
     Trace,
     Unknown,
@@ -18,6 +19,7 @@ from msfix.codemod import (
     flatten_at,
     is_int,
     is_reached_blindly,
+    is_written_through,
     producer,
     product,
     replace_with_call,
@@ -38,8 +40,10 @@ def view_before_dense(event: Event, trace: Trace) -> Diagnostic | None:
     """A `view` or `reshape` flattens the input of a Dense by hand.
 
     `nn.Flatten` says what is meant, and has no size that can go stale. When the reshape is provably a flatten, this is
-    a warning, and the default fix uses `self.flatten`, which it adds if need be. Outside a Cell it writes
-    `nn.Flatten()(x)`. A reshape that merges batch and time, keeps an axis, or cannot be proved is no finding.
+    a warning, and the default fix uses `self.flatten`, which it adds if need be. Outside a Cell, or where
+    other code could see a new child, it writes `nn.Flatten()(x)`. The fix is unsafe if the view's memory is written
+    through. A reshape that merges batch and time, keeps an axis, calls the project's code for a size, or cannot be
+    proved is no finding.
 
     `view(-1, K)` of a feature map with a stale `K` becomes Flatten and a recomputed Dense. That is a default fix if
     the view crashes, and an unsafe one if it silently changes the batch.
@@ -76,7 +80,7 @@ def view_before_dense(event: Event, trace: Trace) -> Diagnostic | None:
         return None
     if view.argument(0).site is None or type(view.result) is not Tensor or view.result.foreign:
         return None
-    if trace.has_other_callee(view) or not all(map(can_be_dropped, target_sites(view))):
+    if trace.has_other_callee(view) or not all(can_be_dropped(site, trace) for site in _other_arguments(view)):
         return None
     if _is_stale(view):
         return _stale(view, event, trace)
@@ -192,7 +196,8 @@ def _stale(view: Event, dense: Event, trace: Trace) -> Diagnostic:
         return product(shape[1:]) if shape else Unknown()
 
     def fixes() -> Iterator[Proposal]:
-        flatten = replace(next(_as_flatten(view, trace)), unsafe=not crashes)
+        flatten = next(_as_flatten(view, trace))
+        flatten = replace(flatten, unsafe=flatten.unsafe or not crashes)
         if dense.made is not None and dense.made.argument("in_channels").value == width:
             yield flatten
             return
@@ -214,7 +219,15 @@ def _as_flatten(view: Event, trace: Trace) -> Iterator[Proposal]:
     assert operand is not None and isinstance(view.node, ast.Call)
     parts = (view.node.func, *view.node.args, *(keyword.value for keyword in view.node.keywords))
     dropped = [node for node in parts if operand.node not in (node, getattr(node, "value", None))]
+    is_shared = any(map(is_written_through, trace.at(view)))
+    notes = ("the view and its source share memory that is changed in place, and a Flatten may copy it",) * is_shared
     for flatten in flatten_at(view, trace):
         leftovers = Leftovers(trace, view.site, dropped, f"{flatten.spelling} {operand.text}")
         edits = [*flatten.edits, *replace_with_call(view.site, flatten.callee, operand), *leftovers.edits]
-        yield Proposal(f"use {flatten.callee}", edits, claims=tuple(leftovers.claims))
+        yield Proposal(f"use {flatten.callee}", edits, bool(notes), notes, tuple(leftovers.claims))
+
+
+def _other_arguments(view: Event) -> list[Site]:
+    operand = view.argument(0).site
+    nodes = (*view.node.args, *(keyword.value for keyword in view.node.keywords))
+    return [Site(view.site.source, node) for node in nodes if operand is None or node is not operand.node]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from msfix.analysis.hints import Hint
 from msfix.index.import_graph import ImportGraph
 from msfix.source.discovery import project_top
-from msfix.source.workspace import Workspace, open_source
+from msfix.source.workspace import Workspace
 
 
 class Project(NamedTuple):
@@ -28,15 +28,13 @@ class Project(NamedTuple):
     neighbours: tuple[str, ...]
     """Modules that are not named but use named ones. A fix must not break them."""
     files: tuple[str, ...]
+    unscanned: tuple[str, ...]
+    """Files beside or above it whose imports could not be seen."""
     hints: tuple[Hint, ...]
     buffers: Mapping[str, bytes]
 
     def workspace(self) -> Workspace:
-        return _workspace(self.top, self.buffers)
-
-
-def _workspace(top: str, buffers: Mapping[str, bytes]) -> Workspace:
-    return Workspace(top, {path: open_source(Path(path), raw) for path, raw in buffers.items()})
+        return Workspace(self.top, self.buffers)
 
 
 def find_projects(
@@ -44,12 +42,15 @@ def find_projects(
 ) -> list[Project]:
     """`files` are what `paths` stand for."""
     by_top: dict[str, list[str]] = {}
-    for path in paths:
-        by_top.setdefault(str(project_top(path)), []).append(os.path.realpath(path))
+    tops: dict[str, str] = {}  # a hook names thousands of files in a few folders
+    for path in map(os.path.realpath, paths):
+        folder = path if os.path.isdir(path) else os.path.dirname(path)
+        tops[folder] = tops.get(folder) or str(project_top(Path(path)))
+        by_top.setdefault(tops[folder], []).append(path)
     remaining = [str(file) for file in files]
     projects = []
     for top in sorted(by_top, key=len):
-        workspace = _workspace(top, buffers)
+        workspace = Workspace(top, buffers)
         named = [file for file in remaining if workspace.contains(file)]
         remaining = [file for file in remaining if not workspace.contains(file)]
         starts = [path for others in by_top.values() for path in others if workspace.contains(path)]
@@ -100,6 +101,7 @@ def _split(
                     tuple(path for path in scripts if path not in computing),
                     tuple(path for path in users if path in evidence and not is_script(path)),
                     tuple(members),
+                    tuple(path for path in graph.unscanned if _is_beside_or_above(path, own)),
                     tuple(hint for hint in hints if hint.path in members),
                     buffers,
                 )
@@ -131,3 +133,7 @@ def _components(graph: ImportGraph, starts: list[str]) -> list[list[str]]:
         if members:
             groups.append(sorted(members))
     return groups
+
+
+def _is_beside_or_above(path: str, files: Sequence[str]) -> bool:
+    return any(file.startswith(os.path.join(os.path.dirname(path), "")) for file in files)

@@ -3,13 +3,21 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from msfix.domain.events import Event, Root, lineage
-from msfix.domain.faults import WrongArity
-from msfix.domain.scopes import Function
+from msfix.domain.faults import MissingAttribute, WrongArity
+from msfix.domain.scopes import Class, Function
+from msfix.domain.values import Instance
+from msfix.index.attributes import is_stored_from_outside, stores_computed_names, uses_of
+from msfix.index.definitions import definitions
+from msfix.index.expectations import is_expected_to_fail
+from msfix.index.project import Index
 from msfix.shapes.dims import Unknown, Value
 from msfix.shapes.faults import Basis, Fault
 from msfix.shapes.tensor import Tensor
+from msfix.source.site import Site
 
 
 def judge(root: Root) -> None:
@@ -73,3 +81,88 @@ def _calls_placeholder(event: Event) -> bool:
     return isinstance(last, ast.Raise | ast.Pass) or (
         isinstance(last, ast.Expr) and isinstance(last.value, ast.Constant)
     )
+
+
+def withdraw_excused(roots: Sequence[Root], index: Index, events_at: Callable[[Any], list[Event]]) -> None:
+    """Take back the proofs that other roots, or code that no root ran, may keep from ever happening."""
+    for root in roots:
+        for event in root.faults:
+            if event.proven and event.fault is not None and _is_excused(event, event.fault, roots, index, events_at):
+                event.proven = False
+
+
+def _is_excused(
+    event: Event, fault: Fault, roots: Sequence[Root], index: Index, events_at: Callable[[Any], list[Event]]
+) -> bool:
+    if type(fault) is MissingAttribute:
+        return _may_be_made(event, fault.name, index)
+    if not event.root.alone:
+        return event.root.is_import and _works_for_scripts(event, roots)
+    peers, callee = events_at(event.node), event.callee
+    if any(peer.fault is not None and (peer.tolerated or _is_meant_to_fail(peer.root, index)) for peer in peers):
+        return True
+    if type(callee) is Function and event.offset and _may_be_hidden(callee.name, index):
+        return True
+    if fault.needs_shapes and _may_be_rebuilt(event, roots, index):
+        return True
+    if event.root.kind == "factory":
+        return False
+    if any(peer.fault is None and not peer.root.alone and not peer.conditional for peer in peers):
+        return not any(peer.fault is not None and not peer.root.alone for peer in peers)
+    subject = event.root.subject
+    is_own = event.made is not None or (type(callee) is Function and callee.owner is not None)
+    if is_own and type(subject) is Instance:
+        replaced = getattr(getattr(event.node, "func", None), "attr", None)
+        return _has_subclass(subject, index) or (replaced is not None and is_stored_from_outside(index, replaced))
+    return False
+
+
+def _may_be_hidden(method: str, index: Index) -> bool:
+    """By an attribute of the instance."""
+    return any(use.stores and type(use.site.node) is ast.Attribute for use in uses_of(index, method))
+
+
+def _definitions(instance: Instance) -> list[Site]:
+    return [Site(base.frame.source, base.node) for base in instance.mro if type(base) is Class]
+
+
+def _has_subclass(instance: Instance, index: Index) -> bool:
+    return any(index.subclasses(cls) != [] for cls in _definitions(instance)[:1])
+
+
+def _may_be_made(event: Event, name: str, index: Index) -> bool:
+    if is_stored_from_outside(index, name):
+        return True
+    cell = event.callee
+    if not (event.root.alone or event.conditional) or type(cell) is not Instance:
+        return False
+    classes = _definitions(cell)
+    if any(use.stores and use.through in classes for use in uses_of(index, name)):
+        return True
+    return any(map(stores_computed_names, classes)) or (event.root.alone and _has_subclass(cell, index))
+
+
+def _is_meant_to_fail(root: Root, index: Index) -> bool:
+    source = index.source(root.path) if root.alone else None
+    definition = source and definitions(source).get(root.name)
+    return source is not None and definition is not None and is_expected_to_fail(index, Site(source, definition))
+
+
+def _works_for_scripts(event: Event, roots: Sequence[Root]) -> bool:
+    """A module that fails when it is imported on its own may count on what its importers set first."""
+    importers = [root for root in roots if not (root.alone or root.is_import) and event.root.path in root.entered]
+    return bool(importers) and not any(each.node is event.node for root in importers for each in root.faults)
+
+
+def _may_be_rebuilt(event: Event, roots: Sequence[Root], index: Index) -> bool:
+    """Whether real callers may replace the layers that a Cell alone fails with, in ways that were not followed."""
+    if any(not root.alone and each.node is event.node for root in roots for each in root.faults):
+        return False
+    steps = (event, *lineage(event)[:20])
+    classes = {
+        step.frame.receiver.cls.node for step in steps if type(getattr(step.frame.receiver, "cls", None)) is Class
+    }
+    if any(not classes.isdisjoint(root.altered) for root in roots if not root.alone):
+        return True
+    layers = (getattr(step.node, "func", None) for step in steps if step.made is not None)
+    return any(is_stored_from_outside(index, layer.attr) for layer in layers if type(layer) is ast.Attribute)

@@ -57,7 +57,9 @@ def unused_methods(cls: Class, finished: set[Any]) -> list[ast.FunctionDef]:
     """Methods that take nothing but `self` and have not run. With the instance's layers known, they show more."""
     methods = (node for node in cls.node.body if type(node) is ast.FunctionDef and not node.decorator_list)
     return [
-        node for node in methods if len(signature(node).names) == 1 and node not in finished and node.name[0] != "_"
+        node
+        for node in methods
+        if len(signature(node).names) == 1 and node not in finished and not node.name.endswith("__")
     ]
 
 

@@ -120,7 +120,7 @@ def _network_steps(events: list[Event], history: History) -> Iterator[Step]:
         yield Step("input", history.location(first.site), _shown(tuple(first.inputs)))
     last_reason = ""
     for event in events:
-        if event.node is None or event.constructs or event.role in (*_KEEP_SHAPE, "cell"):
+        if event.node is None or event.constructs or event.is_plain or event.role in (*_KEEP_SHAPE, "cell"):
             continue
         shown = _shown(event.result) + (_shown(event.args[0]) if event.role in ("dense", "loss") and event.args else "")
         reason = _why_unknown(event) if any(mark in shown for mark in ("?", "...", "unknown")) else ""

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Collection, Iterable, Sequence
 
 from msfix.analysis.root_actions import unused_methods
 from msfix.analysis.worlds import Seed, Worlds
-from msfix.domain.scopes import Class, Module
-from msfix.domain.values import External
+from msfix.domain.coverage import Coverage
+from msfix.domain.scopes import Class, External, Module
 from msfix.index.definitions import definitions
+from msfix.index.syntax import names_in
 from msfix.interpreter.modules import frame_of
 from msfix.library.framework.cells import is_cell
 from msfix.shapes.dims import Value
@@ -18,7 +18,6 @@ from msfix.source.file import InvalidFile
 
 SIBLING_STEPS = 40_000
 """With half a step for each line: what a project may spend on factories before it leaves out a file's later ones."""
-_WORD = re.compile(r"[^\W\d]\w*")
 
 
 def survey(worlds: Worlds) -> None:
@@ -67,7 +66,7 @@ def _networks(worlds: Worlds, modules: Sequence[Module]) -> None:
         for path, factories in queues:
             if not turn:
                 worlds.on_module()
-            if turn < len(factories) and factories[turn][1] not in worlds.coverage.finished:
+            if turn < len(factories) and _needs_a_run(factories[turn][1], worlds.coverage):
                 seed = Seed("factory", path, factories[turn][0])
                 if turn and allowance <= 0:
                     worlds.postponed.append(seed)
@@ -89,7 +88,7 @@ def _factories(module: Module) -> list[tuple[str, ast.FunctionDef]]:
     }
     if not builders or not functions:
         return []
-    words = {name: set(_WORD.findall(source.segment(node))) for name, node in functions.items()}
+    words = {name: names_in(node) for name, node in functions.items()}
     for _ in range(3):
         builders |= {name for name, used in words.items() if not builders.isdisjoint(used)}
     found = [(name, node) for name, node in functions.items() if name in builders]
@@ -124,3 +123,8 @@ def _is_covered(worlds: Worlds, cls: Value) -> bool:
     return (initialiser is None or initialiser in worlds.coverage.finished) and all(
         worlds.coverage.ran_whole(node) for node in used
     )
+
+
+def _needs_a_run(factory: ast.FunctionDef, coverage: Coverage) -> bool:
+    """A caller that is not in view may well pass other values than the defaults."""
+    return factory not in coverage.finished and not (factory in coverage.escaped and factory.args.defaults)

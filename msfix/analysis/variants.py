@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from msfix.analysis.worlds import Seed
 from msfix.domain.events import Root
 from msfix.source.configs import load_config
-from msfix.source.workspace import Workspace, read_bytes
+from msfix.source.workspace import Workspace
 
 MAX_VARIANTS = 40
 MAX_FOLDERS = 200
@@ -24,16 +24,10 @@ def variants_of(script: Root, workspace: Workspace) -> list[Seed]:
         runs += [((), ((config, other),)) for other in files if other != config and _is_alike(workspace, config, other)]
     for path in files:
         if path.endswith(".sh"):
-            runs += [(argv, ()) for argv in _command_lines(path, name)]
-    runs += [
-        ((flag, str(choice)), ()) for flag, choices in script.choices.items() for choice in choices if _may_shape(flag)
-    ]
+            runs += [(argv, ()) for argv in _command_lines(workspace.read(path) or b"", name)]
+    runs += [((flag, str(choice)), ()) for flag, choices in script.choices.items() for choice in choices]
     unique = list(dict.fromkeys(runs))[:MAX_VARIANTS]
     return [Seed("variant", script.path, str(number), *run) for number, run in enumerate(unique)]
-
-
-def _may_shape(flag: str) -> bool:
-    return not re.search("device|platform|format|target", flag)
 
 
 def _files_below(workspace: Workspace, top: str) -> Iterator[str]:
@@ -58,8 +52,8 @@ def _is_alike(workspace: Workspace, config: str, other: str) -> bool:
     return 2 * len(firsts[0].keys() & firsts[1].keys()) >= min(map(len, firsts))
 
 
-def _command_lines(shell_script: str, name: str) -> Iterator[tuple[str, ...]]:
-    text = re.sub(r"\\\r?\n", " ", (read_bytes(shell_script) or b"").decode(errors="replace"))
+def _command_lines(shell_script: bytes, name: str) -> Iterator[tuple[str, ...]]:
+    text = re.sub(r"\\\r?\n", " ", shell_script.decode(errors="replace"))
     values = dict(re.findall(r"""^\s*(?:export\s+)?(\w+)=["']?([\w./-]+)["']?\s*$""", text, re.MULTILINE))
     for match in re.finditer(rf"""[\s/"']{re.escape(name)}["']?[ \t]+([^\n>|&;#]*)""", text):
         line = re.sub(r"\$\{?(\w+)\}?", lambda variable: values.get(variable[1], variable[0]), match[1])

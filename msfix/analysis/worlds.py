@@ -131,6 +131,7 @@ class Worlds:
     def _run_module(self, seed: Seed, root: Root, summarise: bool) -> None:
         if self._shared is None:
             self._shared = self._machine(root, self._scripts_folder() or self.project.top)
+        root.is_import = True
         machine, before = self._shared, set(self._shared.process.modules)
         self._begin(
             machine,

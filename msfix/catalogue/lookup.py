@@ -126,8 +126,17 @@ def successor_of(api: str, versions: tuple[Version, ...]) -> str | None:
 
 _HARMLESS_MODULES = """abc addict argparse ast builtins collections contextlib copy dataclasses datetime easydict enum
     functools glob importlib inspect io itertools json logging math numbers operator os pathlib pprint random re shutil
-    sys time types typing typing_extensions warnings yaml"""
+    pytest sys time types typing typing_extensions unittest warnings yaml"""
 
 
-MODULES = {"mindspore": "ms", "numpy": "np", **{name: name for name in _HARMLESS_MODULES.split()}}
+MODULES = {
+    "mindspore": "ms",
+    "numpy": "np",
+    "mock": "unittest.mock",
+    **{name: name for name in _HARMLESS_MODULES.split()},
+}
 """Import name -> canonical name. A function of these that is not modelled changes no shape in its arguments."""
+
+
+CONVENTIONAL = {"nn": "nn", "ops": "ops", "Tensor": "ms.Tensor", "mindspore": "ms", "ms": "ms", "mstype": "dtype"}
+"""What a pasted snippet with no imports means by these names."""

@@ -28,6 +28,7 @@ class Root:
     """
 
     subject: Value = None  # the instance that a class or function root examines
+    is_import = False  # a "script" that only imports one module
     spent = False
     steps = 0
     recursions = 0
@@ -38,8 +39,12 @@ class Root:
         self.name = name
         self.events: list[Event] = []
         self.faults: list[Event] = []  # those of the events that have one
-        self.entered: set[Any] = set()  # the function nodes that it ran, and the paths that it imported
+        self.entered: set[Any] = (
+            set()
+        )  # the functions that it ran, the nodes that called them, and the paths that it imported
         self.inspected: set[Any] = set()  # classes whose instances had their children listed or indexed
+        self.altered: set[Any] = set()  # class nodes whose instances were written to in ways not followed
+        self.written: list[tuple[int, Value]] = []  # when it changed which tensor in place
         self.configs: list[str] = []  # the config files that it read
         self.choices: dict[str, tuple[Value, ...]] = {}  # command-line option -> the values that it allows
 
@@ -75,6 +80,7 @@ class Event:
 
     made: Event | None = None
     constructs = False
+    is_plain = False  # it only says that a MindSpore API was called
     carrier: Event | None = None  # when the framework calls a loss: the call that was handed it
     end = 0  # of a call of the project's Cell: the number of the root's events when it returned
     callee: Value = None  # the project's own function, or the instance that was called

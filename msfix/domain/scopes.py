@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from typing import Any, NamedTuple
 
 from msfix.shapes.compact import compact
-from msfix.shapes.dims import Value
+from msfix.shapes.dims import Unknown, Value
 from msfix.source.file import SourceFile
 
 
@@ -71,6 +71,11 @@ class Scope(Obj):
     call: Arguments | None
     receiver: Value  # `self`, in a method
     is_class_body = False
+    is_comprehension = False
+    open = False  # it may have variables that are not in `vars`
+
+    def forget(self) -> None:
+        self.vars, self.open = _without_data(self.vars), True
 
     def children(self) -> list[Value]:
         return [*self.vars.values(), self.parent]
@@ -88,7 +93,7 @@ class Class(Obj):
 
     fields: dict[str, Value] | None = None  # of a dataclass: name -> default or MISSING
     has_metaclass = False
-    annotated: list[str]
+    intercepts = False  # it has hooks that decide what its instances' attributes or items are
 
     def __init__(self, born: int, node: ast.ClassDef, frame: Scope, attrs: dict[str, Value]) -> None:
         self.born = born
@@ -100,6 +105,9 @@ class Class(Obj):
 
     def children(self) -> list[Value]:
         return list(self.attrs.values())
+
+    def forget(self) -> None:
+        self.attrs = _without_data(self.attrs)
 
 
 class Function(Obj):
@@ -119,6 +127,9 @@ class Function(Obj):
         enclosed = [] if self.frame.parent is None else [self.frame]
         return [*self.defaults.values(), *self.attrs.values(), *enclosed]
 
+    def forget(self) -> None:
+        self.defaults = {name: Unknown() for name in self.defaults}
+
 
 class Module:
     """A module or namespace package of the project. Its globals are `frame.vars`."""
@@ -129,3 +140,53 @@ class Module:
         self.name = name
         self.path = path
         self.frame = frame
+
+
+class External:
+    """A module, class or function outside the project, by canonical name. There is one object for each name."""
+
+    __slots__ = ("framework", "members", "name", "run")
+
+    def __init__(self, name: str, framework: bool, run: Callable[[Any], Value]) -> None:
+        self.name = name
+        self.framework = framework
+        self.members: dict[str, tuple[str, Value]] = {}
+        self.run = run  # the model of a call
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+def _without_data(names: dict[str, Value]) -> dict[str, Value]:
+    """Code that changes a namespace by computed names sets options. It is not taken to replace definitions."""
+    kept = (Function, Class, Module, External)
+    return {name: value if type(value) in kept or name.endswith("__") else Unknown() for name, value in names.items()}
+
+
+class LiveVariables(MutableMapping[Any, Value]):
+    """The entries of `globals()`. A scope's own dict is replaced at each branch, so it cannot be shared."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+
+    def __getitem__(self, name: Any) -> Value:
+        return self._scope.vars[name]
+
+    def __setitem__(self, name: Any, value: Value) -> None:
+        self._scope.vars[name] = value
+
+    def __delitem__(self, name: Any) -> None:
+        del self._scope.vars[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._scope.vars)
+
+    def __len__(self) -> int:
+        return len(self._scope.vars)
+
+
+def callers(scope: Scope | None) -> Iterator[Scope]:
+    """The scope, and those whose calls led to it."""
+    while scope is not None:
+        yield scope
+        scope = scope.parent if scope.is_comprehension else scope.call.frame if scope.call else None

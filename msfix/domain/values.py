@@ -5,11 +5,11 @@ Constants (None, bool, int, float, str, bytes, range), tuples and slices are the
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, MutableMapping, Sequence
 from typing import Any
 
 from msfix.domain.events import Event
-from msfix.domain.scopes import MUTABLE, Arguments, Class, Function, Module, Obj
+from msfix.domain.scopes import MUTABLE, Arguments, Class, External, Function, Module, Obj, Scope
 from msfix.shapes.compact import compact
 from msfix.shapes.dims import Traced, Unknown, Value
 from msfix.shapes.tensor import Tensor
@@ -43,6 +43,10 @@ class Choice(Unknown):
     options: tuple[Value, ...]
 
 
+class PlainManager(Unknown):
+    """A context manager that is known to let every exception through."""
+
+
 class ListValue(Obj):
     """`items` is None when the length is unknown; `element` then stands for any of them."""
 
@@ -73,34 +77,21 @@ class DictValue(Obj):
 
     open = False
     dotted = False
-    owner: Instance | None = None  # set when this is `vars(owner)`, whose entries it shares
+    copies = False  # it stores copies of the lists and dicts that it is given, as an EasyDict does
+    others: Value = None  # what it holds under keys that are not known
+    owner: Instance | Scope | None = None  # set when this is `vars(owner)` or `globals()`, whose entries it shares
 
-    def __init__(self, born: int, items: dict[Value, Value]) -> None:
+    def __init__(self, born: int, items: MutableMapping[Value, Value]) -> None:
         self.born = born
         self.items = items
 
     def children(self) -> list[Value]:
-        return list(self.items.values())
+        return list(self.items.values()) if self.others is None else [*self.items.values(), self.others]
 
     def forget(self) -> None:
-        self.items, self.open = {}, True
+        self.items, self.open, self.others = {}, True, None
         if self.owner is not None:
             self.owner.forget()
-
-
-class External:
-    """A module, class or function outside the project, by canonical name. There is one object for each name."""
-
-    __slots__ = ("framework", "members", "name", "run")
-
-    def __init__(self, name: str, framework: bool, run: Callable[[Any], Value]) -> None:
-        self.name = name
-        self.framework = framework
-        self.members: dict[str, tuple[str, Value]] = {}
-        self.run = run  # the model of a call
-
-    def __repr__(self) -> str:
-        return self.name
 
 
 class Instance(Obj):
@@ -183,9 +174,10 @@ def objects_in(value: Value) -> Sequence[Obj]:
 
 
 def reachable(values: list[Value]) -> list[Any]:
-    """Every instance, list and dict that can be reached from the values through such objects."""
+    """Every instance, list and dict that can be reached from the values, or from the modules that they may be."""
     found: dict[Obj, None] = {}
-    pending = values[::-1]
+    scopes = (obj for value in values for obj in objects_in(value) if isinstance(obj, Scope))
+    pending = [*(value for scope in scopes for value in scope.vars.values()), *values[::-1]]
     while pending:
         value = pending.pop()
         if type(value) not in INERT:
@@ -203,6 +195,8 @@ def part_of(*values: Value) -> Unknown:
     for value in values:
         kind = type(value)
         if kind in INERT:
+            if kind is Module:
+                reach.append(value.frame)
             continue
         reach += value.reach if kind is Unknown else objects_in(value)
         for item in value if kind is tuple else value.children() if kind is ListValue else (value,):
@@ -230,3 +224,14 @@ def is_key(value: Value) -> bool:
 def is_exact(mapping: DictValue) -> bool:
     values = mapping.items.values()
     return not mapping.open and not (Choice in map(type, values) and any(map(may_be_missing, values)))
+
+
+def user_method(instance: Instance, name: str) -> Value:
+    """What the project's own classes define under that name before an outside base could, or None."""
+    cls = instance.cls
+    for base in cls.mro if type(cls) is Class else ():
+        if type(base) is not Class:
+            return None
+        if name in base.attrs:
+            return base.attrs[name]
+    return None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping
 
 from msfix.edits.splices import Edit
@@ -10,8 +10,8 @@ from msfix.results import Change, Location, TextEdit
 from msfix.source.file import SourceFile, Splice
 from msfix.source.site import Site
 
-Place = tuple[str, int]
-"""A path, and an offset in that file as it first was."""
+Place = tuple[str, int, int]
+"""A path, and the start and end of a range in that file as it first was. Chained calls share their start."""
 
 
 class Version:
@@ -27,6 +27,14 @@ class Version:
         for start, end, content in splices:
             self.starts.append(start + shift)
             shift += len(content) - (end - start)
+
+    def moved(self, offset: int, *, to_end: bool = False) -> int:
+        """Where an offset is after the splices. One that a splice touches goes to the start or end of its text."""
+        index = (bisect_right if to_end else bisect_left)(self.splices, offset, key=lambda splice: splice.start) - 1
+        if index < 0:
+            return offset
+        _, end, content = self.splices[index]
+        return self.starts[index] + len(content) + max(offset - end, 0)
 
     def widened(self, offset: int, *, to_end: bool) -> tuple[int, int]:
         """The offset before the splices, and how far it must move to get out of new text."""
@@ -82,13 +90,12 @@ class History:
         return [self._first_offset(str(source.path), offset) for offset in (edit.start, *later)]
 
     def place(self, site: Site) -> Place:
-        path = str(site.source.path)
-        return path, self._first_offset(path, site.source.start(site.node))
+        path, (start, end) = str(site.source.path), site.source.span(site.node)
+        first = self._first_offset(path, start)
+        return path, first, max(first, self._first_offset(path, end, to_end=True))
 
     def location(self, site: Site) -> Location:
-        path, (start, end) = str(site.source.path), site.source.span(site.node)
-        first, last = self._first_offset(path, start), self._first_offset(path, end, to_end=True)
-        return self.original(site.source).location(first, max(first, last))
+        return self.original(site.source).location(*self.place(site)[1:])
 
     def text_edit(self, edit: Edit) -> TextEdit:
         """The edit on the original file. Where it touches an earlier fix, it includes that fix's text."""

@@ -7,13 +7,19 @@ import re
 
 from msfix.edits.layout import indent_unit, indentation, line_end, quoted
 from msfix.edits.splices import CannotEdit, Edit
-from msfix.index.syntax import COMPREHENSIONS, ancestors, block_of, enclosing, free_name, scope_of, statement_of
+from msfix.index.bindings import api_of
+from msfix.index.syntax import (
+    COMPREHENSIONS,
+    ancestors,
+    block_of,
+    enclosing,
+    first_line,
+    free_name,
+    scope_of,
+    statement_of,
+)
 from msfix.source.file import SourceFile
 from msfix.source.site import Site
-
-
-def _first_line(node: ast.stmt) -> int:
-    return min(item.lineno for item in (node, *getattr(node, "decorator_list", ())))
 
 
 def _starts_its_line(statement: Site) -> bool:
@@ -25,8 +31,8 @@ def _above_comments(source: SourceFile, statement: Site) -> int:
     """The first line of a statement, counting the comments directly above it, which belong to it."""
     block = block_of(statement)
     place = block.index(statement.node)
-    floor = (block[place - 1].end_lineno or 0) if place else _first_line(statement.node) - 1
-    line = _first_line(statement.node)
+    floor = (block[place - 1].end_lineno or 0) if place else first_line(statement.node) - 1
+    line = first_line(statement.node)
     while line - 1 > floor and source.line(line - 1).lstrip().startswith("#"):
         line -= 1
     return line
@@ -126,7 +132,9 @@ def insert_item_before(item: Site, text: str, name: str) -> list[Edit]:
             raise CannotEdit
         return insert_before(statement, f"{source.segment(statement.node.value.func)}({text})")
     is_argument = (
-        isinstance(parent, ast.Call) and item.node in parent.args and "Sequential" in source.segment(parent.func)
+        isinstance(parent, ast.Call)
+        and item.node in parent.args
+        and api_of(Site(source, parent.func)) == "nn.SequentialCell"
     )
     if not (is_argument or isinstance(parent, ast.List)):
         raise CannotEdit

@@ -17,7 +17,7 @@ from msfix.domain.events import Root
 from msfix.edits.history import History
 from msfix.engine.diagnosis import Found, diagnose
 from msfix.engine.rules import Rule
-from msfix.engine.suppression import is_silenced
+from msfix.engine.suppression import OptOuts
 from msfix.errors import described
 from msfix.index.definitions import definitions
 from msfix.interpreter.modules import frame_of
@@ -26,8 +26,14 @@ from msfix.results import Failure
 from msfix.source.file import InvalidFile, SourceFile
 from msfix.source.workspace import Workspace
 
-Key = tuple[str, str, int]
-"""A finding across versions: its rule, its path, and its offset in the original file."""
+
+class Key(NamedTuple):
+    """A finding across versions: its rule, and its range in the original file."""
+
+    rule: str
+    path: str
+    start: int
+    end: int
 
 
 class Analysis(NamedTuple):
@@ -49,6 +55,7 @@ class Analyser:
         self.project = project
         self.rules = rules
         self.selected = selected
+        self.opt_outs = OptOuts([rule.name for rule in rules])
         self.clues = clues
         self.named = frozenset(project.named)
         self.workspace = workspace
@@ -77,11 +84,11 @@ class Analyser:
 
     def seeds_for(self, suspects: Mapping[Key, Found], *, wide: bool) -> list[Seed]:
         """The roots that run the code around the suspects. `wide` adds the ones that only a fix must respect."""
-        survey_for_fix(self.worlds, {path for (_, path, _), found in suspects.items() if found.diagnostic.fixes})
+        survey_for_fix(self.worlds, {key.path for key, found in suspects.items() if found.diagnostic.fixes})
         code: set[object] = set()
         own_roots = set()
         classes = []
-        for (_, path, offset), found in suspects.items():
+        for (_, path, offset, _), found in suspects.items():
             code |= self._code_around(path, offset, code)
             classes += [Seed("class", path, name) for name in self._cells_at(path, offset)]
             own_roots.add(found.event and found.event.root.key)
@@ -93,7 +100,7 @@ class Analyser:
             scripts = [
                 roots[seed]
                 for seed in roots
-                if seed.kind == "script" and any(path in roots[seed].entered for _, path, _ in suspects)
+                if seed.kind == "script" and any(key.path in roots[seed].entered for key in suspects)
             ]
             seeds += [variant for script in scripts for variant in variants_of(script, self.workspace)]
             seeds += [Seed("script", script.path) for script in scripts]
@@ -127,12 +134,11 @@ class Analyser:
         trace = Trace(self.project, workspace, roots)
         found, reported = {}, {}
         for each in (*diagnose(self.rules, trace, self.failures), *self._from_text(workspace)):
-            path, offset = history.place(each.diagnostic.site)
-            key = (each.rule.name, path, offset)
+            key = Key(each.rule.name, *history.place(each.diagnostic.site))
             found[key] = each
-            if each.rule.name in self.selected and path in self.named:
+            if each.rule.name in self.selected and key.path in self.named:
                 source = history.original(each.diagnostic.site.source)
-                if not is_silenced(source, source.line_number(offset), each.rule.name):
+                if not self.opt_outs.silences(source, source.line_number(key.start), each.rule.name):
                     reported[key] = each
         return Analysis(trace, found, reported)
 

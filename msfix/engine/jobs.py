@@ -19,7 +19,7 @@ from msfix.engine.memory import leave_behind, start_project
 from msfix.engine.plugins import load_rules
 from msfix.engine.repair import Repair, Review
 from msfix.engine.rules import INVALID_FILE
-from msfix.engine.suppression import is_silenced
+from msfix.engine.suppression import OptOuts
 from msfix.errors import MsfixError, described, suggestion
 from msfix.results import Failure, Finding, Location, Report, Summary
 from msfix.settings import Settings
@@ -56,7 +56,7 @@ def analysing(project: Project, settings: Settings, clues: tuple[Clue, ...] = ()
     analyser = Analyser(project, workspace, load_rules(settings.plugins), selected_rules(settings), clues)
     given = settings.mindspore_version
     folder = Path(os.path.commonpath([os.path.dirname(path) for path in project.analysed or project.named]))
-    token = TARGET.set(parse_version(given) if given else required_version(folder, Path(project.top)))
+    token = TARGET.set(parse_version(given) if given else required_version(folder, workspace))
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
     try:
@@ -81,7 +81,7 @@ def check_project(
 
 def _check(analyser: Analyser, repair: Repair) -> Report:
     project = analyser.project
-    findings = [finding for path in project.named for finding in _invalid(analyser.workspace, path)]
+    findings = [finding for path in project.named for finding in _invalid(analyser.workspace, path, analyser.opt_outs)]
     summary = Summary(len(project.named))
     try:
         first = analyser.survey()
@@ -97,10 +97,11 @@ def _check(analyser: Analyser, repair: Repair) -> Report:
         changes=tuple(repair.history.changes()),
         failures=tuple(dict.fromkeys(analyser.failures)),
         summary=summary,
+        notices=tuple(dict.fromkeys(analyser.opt_outs.notices())),
     )
 
 
-def _invalid(workspace: Workspace, path: str) -> Iterator[Finding]:
+def _invalid(workspace: Workspace, path: str, opt_outs: OptOuts) -> Iterator[Finding]:
     source = workspace.source(path)
     if source is None:
         is_large = os.path.isfile(path) and os.path.getsize(path) > MAX_FILE_BYTES
@@ -119,7 +120,9 @@ def _invalid(workspace: Workspace, path: str) -> Iterator[Finding]:
             excerpt = source.line(each.line).rstrip("\r\n")
         except InvalidFile:
             excerpt = ""
-        if not is_silenced(SourceFile(source.path, source.raw.decode(errors="replace").encode()), 0, INVALID_FILE.name):
+        if not opt_outs.silences(
+            SourceFile(source.path, source.raw.decode(errors="replace").encode()), 0, INVALID_FILE.name
+        ):
             location = source.invalid_at(each)
             yield Finding(
                 rule=INVALID_FILE.name, severity="error", location=location, message=each.message, excerpt=excerpt

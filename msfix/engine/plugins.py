@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -19,6 +20,15 @@ from msfix.library.registry import Role
 GROUP = "msfix.codemods"
 _BUILT_IN = "msfix_codemods"
 _ROLES = {*get_args(Role), "cell"}
+
+
+@contextmanager
+def loading_rules_once() -> Iterator[None]:
+    """A plugin may be edited between two checks in one process."""
+    try:
+        yield
+    finally:
+        load_rules.cache_clear()
 
 
 @cache

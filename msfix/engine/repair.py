@@ -20,7 +20,7 @@ from msfix.engine.recheck import Baseline
 from msfix.engine.rules import Diagnostic
 from msfix.errors import described
 from msfix.results import Change, Failure, Finding, Fix
-from msfix.source.file import InvalidFile
+from msfix.source.file import InvalidFile, SourceFile
 
 MAX_PASSES = 20
 MAX_PROPOSALS = 6
@@ -55,7 +55,7 @@ class Repair:
             before = self._analyse(suspects)
             # What only vets a fix is run once there is one: other configs, and the users of code that it edits.
             edited = {
-                (key[0], str(edit.source.path), offset): found
+                Key(key.rule, str(edit.source.path), offset, offset): found
                 for key, found in self._pending(before).items()
                 for proposal in self._proposals(found, before.trace)
                 for edit in proposal.edits
@@ -88,7 +88,7 @@ class Repair:
         for key, found in pending.items():
             if key not in self.findings or not self.history.versions:
                 self.findings[key] = self._finding(found)
-        baseline = Baseline(analysis.trace, self.history)
+        baseline = Baseline(analysis, self.history)
         options = {key: self._proposals(found, analysis.trace) for key, found in pending.items()}
         allowed = {key: [p for p in found if self.unsafe_fixes or not p.unsafe] for key, found in options.items()}
         batch, after = self._choose(allowed, baseline)
@@ -133,8 +133,9 @@ class Repair:
         try:
             history = self.history.edited(_edits(batch))
             after = self.analyser.analyse(self._seeds, history, vets_sizes=self._vets_sizes)
-            if not baseline.is_broken_by(after.trace, history):
-                return [key for key in batch if key in after.found], after
+            if not baseline.is_broken_by(after.trace, history, batch.values()):
+                moved = after.found.keys() - baseline.findings
+                return [key for key in batch if key in after.found or any(_overlap(key, new) for new in moved)], after
         except InvalidFile:
             pass
         keys = list(batch)
@@ -151,6 +152,9 @@ class Repair:
 
     def _propose(self, found: Found, trace: Trace) -> list[Proposal]:
         proposals: list[Proposal] = []
+        source, line = self._first_line(found)
+        if self.analyser.opt_outs.may_be_meant_for(source, line):
+            return proposals
         if found.event and found.event.node is found.diagnostic.site.node and trace.has_other_callee(found.event):
             return proposals
         try:
@@ -159,12 +163,17 @@ class Repair:
             ):
                 inside = all(str(edit.source.path) in self.analyser.named for edit in proposal.edits)
                 if proposal.edits and inside and not loses_comment(proposal.edits):
-                    proposals.append(proposal)
+                    proposals.append(_despite_unread(proposal, trace) if _depends_on_sizes(found) else proposal)
         except CannotEdit:
             pass
         except Exception as error:
             self._fail(found, error)
         return proposals
+
+    def _first_line(self, found: Found) -> tuple[SourceFile, int]:
+        """In the original file."""
+        source = self.history.original(found.diagnostic.site.source)
+        return source, source.line_number(self.history.place(found.diagnostic.site)[1])
 
     def _fail(self, found: Found, error: Exception) -> None:
         path = Path(found.diagnostic.site.source.path)
@@ -172,7 +181,7 @@ class Repair:
 
     def _finding(self, found: Found) -> Finding:
         rule, diagnostic, event = found
-        source = self.history.original(diagnostic.site.source)
+        source, line = self._first_line(found)
         try:
             notes = list(diagnostic.notes() if callable(diagnostic.notes) else diagnostic.notes)
         except Exception as error:
@@ -187,7 +196,7 @@ class Repair:
             severity=diagnostic.severity,
             location=self.history.location(diagnostic.site),
             message=message,
-            excerpt=source.line(source.line_number(self.history.place(diagnostic.site)[1])).rstrip("\r\n"),
+            excerpt=source.line(line).rstrip("\r\n"),
             trace=trace_of(event, self.history) if event is not None and is_traced else (),
             notes=tuple(notes),
         )
@@ -238,3 +247,15 @@ def _positions(edits: Iterable[Edit]) -> Iterator[tuple[object, object]]:
 
 def _fails_for_any_shape(event: Event) -> bool:
     return event.proven and event.fault is not None and not event.fault.needs_shapes
+
+
+def _overlap(old: Key, new: Key) -> bool:
+    """Whether a new finding may be the old one, whose range the edit changed. The next call of a chain is longer."""
+    return (old.rule, old.path) == (new.rule, new.path) and old.start <= new.start <= new.end <= old.end
+
+
+def _despite_unread(proposal: Proposal, trace: Trace) -> Proposal:
+    if not trace.unread:
+        return proposal
+    note = f"{Path(trace.unread[0]).name} could not be read, and may use this code with other sizes"
+    return replace(proposal, unsafe=True, notes=(*proposal.notes, note))

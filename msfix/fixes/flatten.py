@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msfix.analysis.trace import Trace
 from msfix.catalogue import lookup
 from msfix.domain.events import Event
 from msfix.domain.scopes import Class
 from msfix.domain.values import Instance
-from msfix.edits.splices import Edit
+from msfix.edits.imports import spell_nn
+from msfix.edits.splices import CannotEdit, Edit
 from msfix.edits.statements import insert_after, insert_before
-from msfix.fixes.imports import spell_nn
-from msfix.index.syntax import ancestors, dotted, enclosing, free_name, writes
+from msfix.index.attributes import child_listings, may_share, uses_of, uses_on
+from msfix.index.bindings import api_of, receiver_class
+from msfix.index.syntax import ancestors, descendants, dotted, enclosing
 from msfix.library.framework.cells import is_cell
+from msfix.shapes.dims import Value
+from msfix.shapes.tensor import Tensor
 from msfix.source.site import Site
+
+_HOOKS = frozenset({"__setattr__", "__getattribute__"})
 
 
 class Flatten(NamedTuple):
@@ -31,8 +36,8 @@ def flatten_at(event: Event, trace: Trace) -> Iterator[Flatten]:
     """Best first: in a Cell, an attribute that is reused or added; and anywhere, a new layer at each call."""
     if (stored := _stored(event, trace)) is not None:
         yield stored
-    spelling, edits = spell_nn(event.frame, event.site, "Flatten")
-    yield Flatten(f"{spelling}()", edits, spelling)
+    spelled, edits = spell_nn(event.frame, event.site, "Flatten")
+    yield Flatten(f"{spelled}()", edits, spelled)
 
 
 def _stored(event: Event, trace: Trace) -> Flatten | None:
@@ -42,17 +47,63 @@ def _stored(event: Event, trace: Trace) -> Flatten | None:
     if not (type(cell) is Instance and is_cell(cell) and initialiser and method in cls.body) or method is initialiser:
         return None
     receiver, setup = method.args.args[0].arg, _after_super(initialiser)
+    if (
+        not setup
+        or not _is_always_set_up(Site(source, cls), initialiser, trace)
+        or _children_may_be_seen(cell, Site(source, cls), trace)
+    ):
+        return None
     if name := _existing(cell, Site(source, cls), setup, trace):
         return Flatten(f"{receiver}.{name}", [])
-    lists_children = trace.is_inspected(cls.name) or re.search(r"\.(name_)?cells\(|\._cells\b", source.segment(cls))
-    if not setup or lists_children or any(isinstance(node, ast.Return) for node in ast.walk(initialiser)):
-        return None
-    name = _free_attribute(cell, cls.name, trace)
-    spelling, edits = spell_nn(event.frame, Site(source, setup[0]), "Flatten")
-    line = f"{initialiser.args.args[0].arg}.{name} = {spelling}()"
-    head = next((node for node in setup[1:] if re.search(r"Dense|Linear", source.segment(node))), None)
+    name = _free_attribute(cell, Site(source, cls), trace)
+    spelled, edits = spell_nn(event.frame, Site(source, setup[0]), "Flatten")
+    line = f"{initialiser.args.args[0].arg}.{name} = {spelled}()"
+    head = next((node for node in setup[1:] if _makes_dense(Site(source, node))), None)
     edits += insert_before(Site(source, head), line) if head else insert_after(Site(source, setup[-1]), line)
-    return Flatten(f"{receiver}.{name}", edits, spelling)
+    return Flatten(f"{receiver}.{name}", edits, spelled)
+
+
+def _makes_dense(statement: Site) -> bool:
+    calls = (node for node in descendants(statement.node) if type(node) is ast.Call)
+    return any(api_of(Site(statement.source, call.func)) in ("nn.Dense", "mint.nn.Linear") for call in calls)
+
+
+def _is_always_set_up(cls: Site, initialiser: ast.FunctionDef, trace: Trace) -> bool:
+    """Whether every object that runs the class's methods has run all of its `__init__`."""
+    subclasses, mentions = trace.index.subclasses(cls), trace.index.mentions(cls)
+    if subclasses is None or any(isinstance(node, ast.Return) for node in ast.walk(initialiser)):
+        return False
+    if any(getattr(ancestors(site)[0], "attr", "__init__") != "__init__" for site in mentions):
+        return False  # `Net.construct` may be lent to another class
+    for subclass in subclasses:
+        own = next((node for node in subclass.node.body if getattr(node, "name", "") == "__init__"), None)
+        calls_base = own is None or any(_is_super_call(node, subclass.node.name) for node in _after_super(own)[:1])
+        if len(subclass.node.bases) > 1 or not calls_base:
+            return False
+    return not any(use.stores for use in uses_of(trace.index, "__class__"))
+
+
+def _is_super_call(statement: Any, cls: str) -> bool:
+    owner = statement.value.func.value
+    return type(owner) is ast.Call and dotted(owner.func) == "super" and [*map(dotted, owner.args[:1])] in ([], [cls])
+
+
+def _children_may_be_seen(cell: Instance, cls: Site, trace: Trace) -> bool:
+    bases = [base for base in cell.mro if type(base) is not Class]
+    if trace.unread or [getattr(base, "name", "") for base in bases] != ["nn.Cell"]:
+        return True  # a container runs its children
+    has_hooks = any(type(base) is Class and not _HOOKS.isdisjoint(base.attrs) for base in cell.mro)
+    is_inspected = any(trace.is_inspected(base.name) for base in cell.mro if type(base) is Class)
+    return has_hooks or is_inspected or any(_may_list(site, cls, trace) for site in child_listings(trace.index))
+
+
+def _may_list(listing: Site, cls: Site, trace: Trace) -> bool:
+    """A class that lists its own children meets only those of its family, and of the Cells that are built with it."""
+    lister = receiver_class(Site(listing.source, getattr(listing.node, "value", None)))
+    if lister is None or may_share(trace.index, lister, cls):
+        return True
+    roots = (root for root in trace.roots if not root.entered.isdisjoint(cls.node.body))
+    return any(not root.entered.isdisjoint(lister.node.body) for root in roots)
 
 
 def _after_super(initialiser: ast.FunctionDef) -> list[ast.stmt]:
@@ -64,26 +115,41 @@ def _after_super(initialiser: ast.FunctionDef) -> list[ast.stmt]:
 
 
 def _existing(cell: Instance, cls: Site, setup: list[ast.stmt], trace: Trace) -> str | None:
-    """An attribute that is a plain Flatten in every instance."""
+    """An attribute that is a plain Flatten in every instance, with no hook on it."""
     for name, value in cell.attrs.items():
         made = value.made if type(value) is Instance and type(value.cls) is not Class else None
         if made is not None and made.api in ("nn.Flatten", "ops.Flatten") and not made.args and not made.kwargs:
             statement = ancestors(made.site)[0]
-            is_fixed = (
-                statement in setup
-                and isinstance(statement, ast.Assign)
-                and len(writes(cls, dotted(statement.targets[0]) or "")) == 1
-            )
-            if is_fixed and not trace.is_set_from_outside(name):
+            uses = uses_on(trace.index, name, cls)
+            is_fixed = statement in setup and [ancestors(use.site)[0] for use in uses if use.stores] == [statement]
+            if is_fixed and all(use.stores or _is_only_called(use.site) for use in uses):
                 return name
     return None
 
 
-def _free_attribute(cell: Instance, name: str, trace: Trace) -> str:
-    """Free in the class, its bases and its subclasses."""
-    bases = [base.frame.source.segment(base.node) for base in cell.mro if type(base) is Class]
-    sources = trace.sources if trace.has_subclass(name) else []
-    subclasses = [source.text for source in sources if re.search(rf"class \w+\([^)]*\b{name}\b", source.text)]
-    used = re.findall(r"(?:\bself\.|\bdef |^\s+(?=\w+\s*=[^=]))(\w+)", "\n".join(bases + subclasses), re.MULTILINE)
-    taken = frozenset({*used, *cell.attrs, *lookup.cell_attributes()})
-    return "flatten" if "flatten" not in taken else free_name("", "flatten_layer", taken)
+def _is_only_called(site: Site) -> bool:
+    return getattr(ancestors(site)[0], "func", None) is site.node
+
+
+def _free_attribute(cell: Instance, cls: Site, trace: Trace) -> str:
+    """One that no code which may meet this class's instances stores or looks for."""
+    names = ("flatten", "flatten_layer", *(f"flatten_layer{number}" for number in range(2, 100)))
+    for name in names:
+        is_used = any(use.through or not _is_only_called(use.site) for use in uses_on(trace.index, name, cls))
+        if not is_used and name not in cell.attrs and name not in lookup.cell_attributes():
+            return name
+    raise CannotEdit
+
+
+def is_written_through(view: Event) -> bool:
+    """Whether the memory that a view shares with its operand is changed in place afterwards. A Flatten may copy it."""
+    base = _memory_of(view.result)
+    return any(time >= view.time and _memory_of(x) is base for time, x in view.root.written)
+
+
+def _memory_of(value: Value) -> Value:
+    while type(value) is Tensor and (made := value.source) is not None and made.args:
+        if made.role not in ("reshape", "flatten", "permute", "convert") and made.api != "Tensor.__getitem__":
+            break
+        value = made.args[0]
+    return value

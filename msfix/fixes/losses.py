@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from msfix.domain.events import Event
 from msfix.edits.arguments import call_method
+from msfix.edits.imports import spell_nn
 from msfix.edits.layout import indent_unit, indentation, line_end
 from msfix.edits.splices import CannotEdit, Edit, replace, surround
 from msfix.edits.statements import define_above, hoist
-from msfix.fixes.imports import spell_nn
-from msfix.index.syntax import ancestors, enclosing, free_name, has_no_effect
+from msfix.fixes.variables import can_be_dropped
+from msfix.index.syntax import ancestors, enclosing, free_name
 from msfix.source.site import Site
 
 MAX_LINE = 120
@@ -65,7 +66,7 @@ def adapt_loss(event: Event, adapter: Adapter) -> list[Edit]:
         call = Site(call.source, parent)
     if "{0}" not in adapter.logits + adapter.labels + adapter.result:
         name, edits = "", call_method(logits, adapter.logits) if adapter.logits else []
-    elif isinstance(logits.node, ast.Name | ast.Attribute) and has_no_effect(logits.node) and "\n" not in logits.text:
+    elif isinstance(logits.node, ast.Name | ast.Attribute) and can_be_dropped(logits) and "\n" not in logits.text:
         name, edits = logits.text, surround(logits, "", adapter.logits.format(logits.text))
     else:
         try:

@@ -1,14 +1,22 @@
-"""The project's own method behind an event."""
+"""The project's own code behind an event."""
 
 from __future__ import annotations
 
 import ast
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from msfix.analysis.trace import Trace
 from msfix.domain.events import Event
 from msfix.domain.scopes import Class, Function
 from msfix.domain.values import Instance
+from msfix.index.bindings import api_of
+from msfix.index.syntax import ancestors, dotted
 from msfix.interpreter.signatures import signature
+from msfix.library.externals import find_api
+from msfix.library.framework.cells import is_cell
+from msfix.library.registry import Api
+from msfix.shapes.tensor import Tensor
 from msfix.source.site import Site
 
 
@@ -37,3 +45,41 @@ def method_called(event: Event) -> Method | None:
         return None
     names = tuple(base.name or "" for base in cell.mro)
     return Method(Site(found.frame.source, found.node), names, tuple(signature(found.node).positional[1:]))
+
+
+def is_loss(event: Event) -> bool:
+    """One of MindSpore's losses, or a Cell of the project that has no layer with weights and computes one."""
+    method = None if event.role == "loss" else method_called(event)
+    if method is None or "nn.LossBase" in method.classes:
+        return event.role == "loss" or method is not None
+    cell = event.args[0] if type(event.callee) is Function else event.callee
+    children = [child for child in cell.attrs.values() if type(child) is Instance and is_cell(child)]
+    if len(method.parameters) < 2 or any(child.made is None or child.made.role != "loss" for child in children):
+        return False
+    source, definition = method.definition
+    calls = [node for node in ast.walk(definition) if type(node) is ast.Call]
+    apis = [find_api(api_of(Site(source, call.func))) for call in calls]
+    roles = {api.role for api in apis if api} | {
+        x.made.role for x in cell.attrs.values() if type(x) is Instance and x.made
+    }
+    is_total = any(_is_total(call, api) for call, api in zip(calls, apis, strict=True))
+    return "loss" in roles or is_total or (type(event.result) is Tensor and event.result.shape == ())
+
+
+def _is_total(call: ast.Call, api: Api | None) -> bool:
+    """A mean or sum over every axis."""
+    if api is not None:
+        return api.role == "reduce" and len(call.args) == 1 and not call.keywords
+    return getattr(call.func, "attr", "") in ("mean", "sum") and not call.args and not call.keywords
+
+
+def instances_of(calls: Sequence[Event], trace: Trace) -> set[ast.AST] | None:
+    """The calls in the source that made the called Cells. None if their class may have other instances."""
+    cells = [call.callee for call in calls if type(call.callee) is Instance]
+    creators = {cell.creator.node for cell in cells if cell.creator is not None}
+    for cls in {cell.cls for cell in cells if type(cell.cls) is Class}:
+        for site in trace.index.mentions(Site(cls.frame.source, cls.node)):
+            parent = ancestors(site)[0]
+            if parent not in creators and dotted(getattr(parent, "func", None)) != "super":
+                return None
+    return creators

@@ -8,10 +8,11 @@ import math
 import re
 from collections.abc import Iterator
 
-from msfix.domain.scopes import Class
+from msfix.domain.scopes import Class, External, Function
 from msfix.domain.values import DictValue, Instance, ListValue
 from msfix.fixes.size_targets import Target, is_in_function_of, parsed, value_in
 from msfix.index.syntax import COMPREHENSIONS, ancestors, dotted, is_bound_before, reads, scope_of, writes
+from msfix.library.framework.cells import is_cell
 from msfix.shapes.dims import Traced, Value, is_int
 from msfix.source.site import Site
 
@@ -63,11 +64,6 @@ def _operand(text: str, symbol: str, is_right: bool = False) -> str:
     return text if binds or (symbol == "+" and operator is ast.Add) else f"({text})"
 
 
-def _names_a_width(text: str) -> bool:
-    """With no shared origin, an equal value may be chance, unless the name says what it is."""
-    return bool(re.search("feat|dim|chan|width|hidden|planes", text)) and not re.search("batch|class|im(a)?g", text)
-
-
 def _terms(value: Value, stop: list[Value]) -> list[Value]:
     if type(value) is Traced and value.origin[0] == "+" and not any(value is other for other in stop):
         return [term for part in value.origin[1:] for term in _terms(part, stop)]
@@ -77,8 +73,8 @@ def _terms(value: Value, stop: list[Value]) -> list[Value]:
 class Candidates:
     """For one faulty instance. Whether a candidate is right for the others is for the caller to check."""
 
-    def __init__(self, target: Target, width: int) -> None:
-        self.target, self.width = target, width
+    def __init__(self, target: Target, width: int, layer_sizes: set[object]) -> None:
+        self.target, self.width, self.layer_sizes = target, width, layer_sizes
         self.scope = target.scope()
         self.around = around = scope_of(target.site)
         start = around.source.start(target.site.node)
@@ -89,10 +85,14 @@ class Candidates:
         self.remote = {
             text: value
             for text, value in every.items()
-            if re.search(r"\]\[|^self\.\w+\.\w+_", text) and text not in self.text
+            if ("][" in text or (text.count(".") > 1 and self._is_in_layer(text))) and text not in self.text
         }
         self.atoms = {text: value for text, value in every.items() if text not in self.remote}
         self.is_local = True  # no literal was copied from another class or function
+
+    def _is_in_layer(self, text: str) -> bool:
+        child = value_in(self.scope, parsed(text.rpartition(".")[0]))
+        return type(child) is Instance and is_cell(child)
 
     def __iter__(self) -> Iterator[str]:
         width, origin = self.width, leaves(self.width)
@@ -112,7 +112,8 @@ class Candidates:
         if self.is_local and is_plain:
             yield traced
         yield from (text for text in equal if text in related)
-        yield from (text for text in equal if _names_a_width(text))
+        # With no shared origin, an equal value may be chance, unless it sizes another layer.
+        yield from (text for text in equal if leaves(self.atoms[text]) & self.layer_sizes)
         yield from self._combined(
             {**related, **{t: v for t, v in siblings.items() if not origin.isdisjoint(leaves(v))}}
         )
@@ -133,7 +134,7 @@ class Candidates:
         """Integers in scope. Parameters come first, then locals, attributes, items and globals."""
         site, scope = self.target.site, self.scope
         # A global that the function does not read may be defined later, or by a script only.
-        words = dict.fromkeys(re.findall(r"[^\W\d]\w*", self.text))
+        words = dict.fromkeys(re.findall(r"[^\W\d]\w*", self.text))  # in the order of the text
         local = list(scope.vars)[-MAX_ATOMS:]
         names = {name: scope.vars[name] for name in local if name != "_" and is_bound_before(site, name)}
         outer = scope.parent
@@ -189,8 +190,11 @@ class Candidates:
 
     def _value(self, node: ast.AST) -> Value:
         """Evaluated on the file's own nodes where possible, so that its origins are the width's."""
-        calls = (dotted(part.func) or "" for part in ast.walk(node) if isinstance(part, ast.Call))
-        if any(name[:1].isupper() or name.startswith(("nn.", "self.", "ops.")) for name in calls):
+        calls = (part.func for part in ast.walk(node) if isinstance(part, ast.Call))
+        callees = [value_in(self.scope, self.target.site.source, callee) for callee in calls]
+        if not all(
+            type(callee) is Function or (type(callee) is External and not callee.framework) for callee in callees
+        ):
             return None
         return value_in(self.scope, self.target.site.source, node)
 

@@ -12,6 +12,7 @@ from msfix.analysis.trace import Trace
 from msfix.domain.events import Event, Root
 from msfix.domain.scopes import Binding, Obj, Scope
 from msfix.domain.values import Instance
+from msfix.fixes.variables import variable_at
 from msfix.index.syntax import dotted, enclosing, reads, scope_of, writes
 from msfix.interpreter.dispatch import evaluate
 from msfix.interpreter.machine import Frame
@@ -21,7 +22,7 @@ from msfix.shapes.dims import Traced, Unknown, Value
 from msfix.source.file import SourceFile
 from msfix.source.site import Site
 
-_SIZED = ("dense", "conv", "norm", "embedding", "recurrent")
+SIZED_ROLES = ("dense", "conv", "norm", "embedding", "recurrent")
 
 
 class Target(NamedTuple):
@@ -83,7 +84,7 @@ def _supplier(target: Target, made: Event, trace: Trace) -> Target | None:
     if name is None:
         return None
     if "." in name:
-        return _attribute_supplier(target, name, trace)
+        return _attribute_supplier(target, trace)
     owner: Scope | None = frame
     while owner is not None and name not in (owner.history or ()):
         owner = owner.parent
@@ -97,7 +98,7 @@ def _supplier(target: Target, made: Event, trace: Trace) -> Target | None:
         return None
     if binding.parameter:
         return _argument(owner, name)
-    is_shared = owner.parent is None and trace.count(rf"\b{name}\b") > 2
+    is_shared = owner.parent is None and trace.index.outside_readers(owner.source, name)
     if binding.expression is None or is_shared:
         return None
     return Target(Site(owner.source, binding.expression), owner, binding.time - 1)
@@ -112,7 +113,7 @@ def _is_input_size(frame: Scope, value: Value, made: Event, trace: Trace) -> boo
     calls = [call for call in trace.calls_of(made) if call.made is made and call.fault is not None]
     if made.argument("group").value is value or any(fails_elsewhere_too(call, trace) for call in calls):
         return True
-    layers = [event for event in trace.layers_made_in(frame) if event.role in _SIZED]
+    layers = [event for event in trace.layers_made_in(frame) if event.role in SIZED_ROLES]
     sizes = [size for layer in layers for size in (*layer.args, *layer.kwargs.values()) if _comes_from(size, value)]
     return type(value) is Traced and len(sizes) == 1 and made in layers
 
@@ -127,20 +128,13 @@ def fails_elsewhere_too(call: Event, trace: Trace) -> bool:
     return any(other is not call and other.node is not call.node for other in trace.refusing(call.inputs[0]))
 
 
-def _attribute_supplier(target: Target, name: str, trace: Trace) -> Target | None:
+def _attribute_supplier(target: Target, trace: Trace) -> Target | None:
     site, frame, time = target
-    owner, _, attribute = name.partition(".")
-    cell, cls = frame.vars.get(owner), enclosing(site, ast.ClassDef)
-    if type(cell) is not Instance or cell is not frame.receiver or cls is None or trace.has_subclass(cls.name):
+    cell, variable = frame.receiver, variable_at(site, trace)
+    if type(cell) is not Instance or variable is None or (len(variable.reads), len(variable.stores)) != (1, 1):
         return None
-    binding, scope = binding_at(cell, attribute, time), Site(site.source, cls)
-    is_private = not trace.count(rf"\.{attribute}(?<!\bself\.{attribute})\b") and "." not in attribute
-    if (
-        binding is None
-        or binding.expression is None
-        or not is_private
-        or (len(reads(scope, name)), len(writes(scope, name))) != (1, 1)
-    ):
+    binding = binding_at(cell, site.node.attr, time)
+    if binding is None or binding.expression is None:
         return None
     return Target(Site(binding.frame.source, binding.expression), binding.frame, binding.time - 1)
 

@@ -12,9 +12,11 @@ from msfix.domain.events import Event, lineage
 from msfix.edits.proposal import Proposal
 from msfix.edits.splices import replace
 from msfix.fixes.leftovers import Leftovers
-from msfix.fixes.size_candidates import Candidates, is_configured
-from msfix.fixes.size_targets import Target, parsed, targets_of, value_in
-from msfix.index.syntax import can_be_dropped
+from msfix.fixes.size_candidates import Candidates, is_configured, leaves
+from msfix.fixes.size_targets import SIZED_ROLES, Target, parsed, targets_of, value_in
+from msfix.index.bindings import api_of
+from msfix.index.effects import is_free_of_effects
+from msfix.index.syntax import EFFECTS
 from msfix.shapes.dims import Dim, Unknown, Value, as_dim, differ, is_int, same
 from msfix.shapes.tensor import Tensor
 from msfix.source.site import Site
@@ -62,14 +64,14 @@ def resize(event: Event, trace: Trace, parameter: str, width: Width, index: int 
     uses = [use for use in _uses(event.made, trace, site, parameter, width, index) if use.counts]
     wrong = [use for use in uses if use.is_wrong and is_int(use.needs)]
     if wrong and len(wrong[0].targets) > 1:
-        extended = _choose(site.node, wrong[0], uses, only_extensions=True)
+        extended = _choose(site.node, wrong[0], uses, trace, only_extensions=True)
         if extended is not None and not _needs_more_than_this_layer(wrong[0], trace):
             yield _proposal(trace, parameter, [extended])
     for depth in reversed(range(max((len(use.targets) for use in wrong), default=0))):
         goals = {use.targets[min(depth, len(use.targets) - 1)].site.node: use for use in reversed(wrong)}
         if any(min(depth, len(use.targets) - 1) == 0 and _needs_more_than_this_layer(use, trace) for use in wrong):
             continue
-        choices = [_choose(node, use, uses) for node, use in goals.items()]
+        choices = [_choose(node, use, uses, trace) for node, use in goals.items()]
         if all(choices):
             yield _proposal(trace, parameter, [choice for choice in choices if choice])
 
@@ -116,8 +118,10 @@ class _Choice(NamedTuple):
     has: Value
 
 
-def _choose(node: ast.AST, faulty: _Use, uses: list[_Use], *, only_extensions: bool = False) -> _Choice | None:
-    if not can_be_dropped(next(t.site for t in faulty.targets if t.site.node is node)):
+def _choose(
+    node: ast.AST, faulty: _Use, uses: list[_Use], trace: Trace, *, only_extensions: bool = False
+) -> _Choice | None:
+    if _has_hidden_effect(next(t.site for t in faulty.targets if t.site.node is node), trace):
         return None
     through = [(use, target) for use in uses for target in use.targets if target.site.node is node]
     target = next(target for use, target in through if use is faulty)
@@ -125,7 +129,7 @@ def _choose(node: ast.AST, faulty: _Use, uses: list[_Use], *, only_extensions: b
     symbolic = [use for use, _ in scopes if isinstance(use.needs, Unknown) and (use.needs.name or use.needs.factors)]
     assert is_int(faulty.needs)
     fallback = None
-    candidates = Candidates(target, faulty.needs)
+    candidates = Candidates(target, faulty.needs, _layer_sizes(faulty.event))
     for text in itertools.islice(
         _distinct(candidates.extensions() if only_extensions else iter(candidates)), MAX_CANDIDATES
     ):
@@ -163,8 +167,10 @@ def _proposal(trace: Trace, parameter: str, choices: list[_Choice]) -> Proposal:
         is_configured(has) and not is_configured(value_in(t.scope(), parsed(text))) for t, text, has in choices
     )
     notes = ("the current size comes from an option or a config file, which may be what is wrong",) * overrides
+    if not all(is_free_of_effects(target.site, trace.index) for target, _, _ in choices):
+        notes += ("the current size is computed by a call, which would no longer be made",)
     return Proposal(
-        f"{parameter} = {' and '.join(text for _, text, _ in choices)}", edits, overrides, notes, tuple(claims)
+        f"{parameter} = {' and '.join(text for _, text, _ in choices)}", edits, bool(notes), notes, tuple(claims)
     )
 
 
@@ -176,3 +182,20 @@ def is_reached_blindly(event: Event, trace: Trace, width: Width) -> bool:
     blind = {call.root for call in calls if not (call.inputs and is_int(width(call)))}
     blind |= {made.root for made in trace.at(event.made)} - seeing
     return any(root.kind == "script" and root is not event.root for root in blind)
+
+
+def _layer_sizes(call: Event) -> set[object]:
+    """What the channels of the layers around a call were computed from."""
+    layers = {step.made for step in lineage(call) if step.made is not None and step.role in SIZED_ROLES}
+    return {leaf for made in layers for size in (*made.args[:2], *made.kwargs.values()) for leaf in leaves(size)}
+
+
+def _has_hidden_effect(size: Site, trace: Trace) -> bool:
+    """`sizes.pop()` or `next(sizes)`. A helper of the project's may go, as an unsafe fix, since its code is in view."""
+    calls = [Site(size.source, node) for node in ast.walk(size.node) if isinstance(node, (ast.Call, *EFFECTS))]
+    callees = [
+        Site(size.source, getattr(call.node, "func", None))
+        for call in calls
+        if not is_free_of_effects(call, trace.index)
+    ]
+    return any(type(callee.node) is not ast.Name or api_of(callee) for callee in callees)

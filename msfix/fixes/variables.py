@@ -1,49 +1,76 @@
-"""What the whole project's text says of a variable or attribute, beyond the runs that were seen."""
+"""What the whole project says of a variable or attribute, beyond the runs that were seen."""
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Collection
+from typing import NamedTuple
 
 from msfix.analysis.trace import Trace
-from msfix.index.syntax import FUNCTIONS, ancestors, dotted, enclosing, is_bound_before, reads, scope_of, writes
+from msfix.index.attributes import stores_computed_names, uses_on
+from msfix.index.bindings import api_of, bound_in, home_of, occurrences, receiver_class
+from msfix.index.effects import is_free_of_effects
+from msfix.index.project import Index
+from msfix.index.syntax import ancestors, dotted, is_bound_before, scope_of, spelling
 from msfix.source.site import Site
+from msfix.source.workspace import Workspace
+
+_BY_NAME = ("eval", "exec", "globals", "locals", "vars")
 
 
-def _home(site: Site, trace: Trace) -> Site | None:
-    """The class, function or module that holds every use of a name or `self` attribute, if one does."""
-    name = dotted(site.node) or "."
-    if "." not in name:
-        scope = scope_of(site)
-        if isinstance(scope.node, FUNCTIONS) and any(
-            getattr(node, "arg", None) == name for node in ast.walk(scope.node.args)
-        ):
+class Usage(NamedTuple):
+    """A name or an attribute of `self`, with all its uses."""
+
+    home: Site
+    reads: list[Site]
+    stores: list[Site]
+
+
+def variable_at(site: Site, trace: Trace) -> Usage | None:
+    """None if code that cannot be listed may read or store it."""
+    node, index = site.node, trace.index
+    if type(node) is ast.Name:
+        home = home_of(site, node.id)
+        if home is None or _reaches_variables_by_name(home):
             return None
-        if isinstance(scope.node, FUNCTIONS) and writes(scope, name):
-            return scope
-        module = Site(site.source, site.source.tree)
-        return module if trace.count(rf"\b{name}\b") == len(reads(module, name) + writes(module, name)) else None
-    owner, _, attribute = name.partition(".")
-    cls = enclosing(site, ast.ClassDef)
-    if (
-        owner != "self"
-        or "." in attribute
-        or cls is None
-        or trace.has_subclass(cls.name)
-        or "setattr" in site.source.segment(cls)
-    ):
+        stores = {binder.node: None for binder in bound_in(home)[node.id]}
+        stores |= {each: None for each in occurrences(home, node.id) if type(each.ctx) is not ast.Load}
+        reads = index.references(home, node.id)
+        outside = [each for each in reads if type(getattr(each.node, "ctx", None)) in (ast.Store, ast.Del)]
+        return Usage(home, reads, [*(Site(site.source, each) for each in stores), *outside])
+    cls = receiver_class(Site(site.source, node.value)) if type(node) is ast.Attribute else None
+    if cls is None or index.subclasses(cls) != [] or stores_computed_names(cls):
         return None
-    return None if trace.is_set_from_outside(attribute) else Site(site.source, cls)
+    uses = [use for use in uses_on(index, node.attr, cls) if not _is_tensors_member(use.site, trace)]
+    return Usage(cls, [use.site for use in uses if not use.stores], [use.site for use in uses if use.stores])
+
+
+def _reaches_variables_by_name(home: Site) -> bool:
+    """Whether the scope uses `eval`, `locals` or the like."""
+    sites = (Site(home.source, node) for word in _BY_NAME for node in spelling(home.source, word))
+    calls = [
+        site
+        for site in sites
+        if type(site.node) is ast.Name and api_of(site).startswith("builtins.") and home.node in ancestors(site)
+    ]
+    return any(site.node.id != "vars" or not getattr(ancestors(site)[0], "args", None) for site in calls)
+
+
+def _is_tensors_member(site: Site, trace: Trace) -> bool:
+    """`x.reshape(...)` is not a Cell's stored operator, if the analysis saw what `x` is."""
+    call, name = ancestors(site)[0], getattr(site.node, "attr", "")
+    apis = trace.apis_at(call) if getattr(call, "func", None) is site.node else set()
+    return bool(apis) and apis <= {f"Tensor.{name}", f"ndarray.{name}"}
 
 
 def is_always_none(site: Site, trace: Trace) -> bool:
     """`None` itself, or a variable or attribute that is never given anything else."""
     if isinstance(site.node, ast.Constant):
         return site.node.value is None
-    home = _home(site, trace)
-    statements = (
-        [ancestors(Site(site.source, node))[0] for node in writes(home, dotted(site.node) or "")] if home else []
-    )
+    variable = None if trace.unread else variable_at(site, trace)
+    if variable is None or any(type(read.node) is ast.Constant for read in variable.reads):
+        return False  # `setattr` may be given that string
+    statements = [ancestors(store)[0] for store in variable.stores]
     return bool(statements) and all(
         isinstance(node, ast.Assign | ast.AnnAssign)
         and isinstance(node.value, ast.Constant)
@@ -53,20 +80,26 @@ def is_always_none(site: Site, trace: Trace) -> bool:
 
 
 def has_only_these_readers(site: Site, nodes: Collection[ast.AST], trace: Trace) -> bool:
-    home, name = _home(site, trace), dotted(site.node) or ""
-    if home is None or ("." in name and trace.count(rf"\.{name[5:]}(?<!\b{name})\b")):
+    variable = variable_at(site, trace)
+    if variable is None or any(type(store.node) is ast.arg for store in variable.stores):
         return False
-    return all(node in nodes for node in reads(home, name))
+    return all(read.node in nodes for read in variable.reads)
 
 
 def is_visible_at(value: Site, place: Site, trace: Trace) -> bool:
     """Whether a name or `self` attribute, which is assigned once, already has that value at another place."""
-    home, name = _home(value, trace), dotted(value.node) or ""
-    if home is None or value.source is not place.source or home.node not in ancestors(place):
+    variable = variable_at(value, trace)
+    if variable is None or len(variable.stores) != 1 or variable.home.node not in ancestors(place):
         return False
-    stores = writes(home, name)
-    if len(stores) != 1:
-        return False
-    if scope_of(Site(value.source, stores[0])).node is scope_of(place).node:
-        return is_bound_before(place, name)
-    return isinstance(home.node, ast.Module) and stores[0].lineno < place.node.lineno
+    store = variable.stores[0]
+    if scope_of(store) == scope_of(place):
+        return is_bound_before(place, dotted(value.node) or "")
+    return isinstance(variable.home.node, ast.Module) and store.node.lineno < place.node.lineno
+
+
+def can_be_dropped(site: Site, trace: Trace | None = None) -> bool:
+    """Whether an expression is known to have no effect. With no trace, only its own file's classes are known."""
+    if trace is not None:
+        return is_free_of_effects(site, trace.index)
+    path = str(site.source.path)
+    return is_free_of_effects(site, Index(Workspace("").with_sources({path: site.source}), [path]))

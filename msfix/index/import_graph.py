@@ -1,14 +1,18 @@
-"""Which files import which, from their text alone. It only decides what is analysed together, so it errs wide."""
+"""Which files import which, from their text alone. It only decides what is analysed together, so it errs wide.
+
+It cannot use syntax trees: it splits the work before the workers parse it, and must see into files that do not parse.
+"""
 
 from __future__ import annotations
 
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from msfix.catalogue.lookup import MODULES
 from msfix.source.file import InvalidFile
-from msfix.source.workspace import Workspace, read_bytes
+from msfix.source.workspace import Workspace
 
 _NAMES = r"(\([^)]*\)|(?:[^\r\n#;\\]|\\\r?\n)*)"
 _IMPORT = re.compile(rf"import\b[ \t]*{_NAMES}")
@@ -29,6 +33,7 @@ class ImportGraph:
         self.uses_mindspore: set[str] = set()
         self.uses_tensors: set[str] = set()
         self.has_main: set[str] = set()
+        self.unscanned: list[str] = []  # too large or damaged, so they may import anything
         self._by_name: dict[str, list[str]] = {}
         self._resolved: dict[tuple[str, str], list[str]] = {}
         for path in known:
@@ -58,13 +63,14 @@ class ImportGraph:
         return found
 
     def _text(self, path: str) -> str:
-        if path in self.workspace.overlay or path.endswith(".ipynb"):
-            try:
-                source = self.workspace.source(path)
-                return source.text if source else ""
-            except InvalidFile:
-                return ""
-        return (read_bytes(path) or b"").decode(errors="replace")
+        raw = self.workspace.read(path)
+        if raw is not None and not path.endswith(".ipynb"):
+            return raw.decode(errors="replace")
+        with suppress(InvalidFile):
+            if source := self.workspace.source(path):
+                return source.text
+        self.unscanned.append(path)
+        return ""
 
     def _scan(self, path: str) -> set[str]:
         text = self._text(path)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,36 +13,88 @@ from msfix.source.site import Site
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+EFFECTS = (ast.NamedExpr, ast.Yield, ast.YieldFrom, ast.Await)
+_WORD_FIELDS = {
+    ast.Name: "id", ast.Attribute: "attr", ast.alias: "name", ast.keyword: "arg", ast.arg: "arg", ast.Constant: "value",
+    ast.FunctionDef: "name", ast.AsyncFunctionDef: "name", ast.ClassDef: "name",
+}  # fmt: skip
 _ATOMS = (ast.Name, ast.Attribute, ast.Call, ast.Subscript)
 
 
-def _memo(source: SourceFile, name: str) -> dict[Any, Any]:
+def memo(source: SourceFile, name: str) -> dict[Any, Any]:
+    """A table that lives as long as this version of the file."""
     return vars(source).setdefault(name, {})  # type: ignore[no-any-return]
 
 
-def _descendants(top: ast.AST) -> dict[Any, Any]:
+def descendants(top: ast.AST) -> dict[Any, Any]:
     """Each with its parent, in the order of `ast.walk`, which takes three times as long."""
     parents, nodes = {}, [top]
     for node in nodes:
         for field in node._fields:
             value = getattr(node, field, None)
             for child in value if type(value) is list else (value,):
-                if isinstance(child, ast.AST):
+                if isinstance(child, ast.AST) and child._fields:
                     parents[child] = node
                     nodes.append(child)
     return parents
 
 
+def _statements_over(source: SourceFile, line: int) -> Iterator[ast.stmt]:
+    """The top-level statements on a line."""
+    body = source.tree.body
+    for index in range(bisect_left(body, line, key=lambda node: node.end_lineno or 0), len(body)):
+        if first_line(body[index]) > line:
+            return
+        yield body[index]
+
+
+def _parents(source: SourceFile, statement: ast.stmt) -> dict[Any, Any]:
+    """Of the nodes in one top-level statement. Most questions are about a small part of a file."""
+    known = memo(source, "descendants")
+    if statement not in known:
+        known[statement] = {statement: source.tree, **descendants(statement)}
+        memo(source, "parents").update(known[statement])
+    return known[statement]  # type: ignore[no-any-return]
+
+
 def ancestors(site: Site) -> list[Any]:
     """The nodes around one, nearest first, ending with the module."""
-    parents = _memo(site.source, "parents")
-    if not parents:
-        parents.update(_descendants(site.source.tree))
-    found, node = [], site.node
+    parents, node = memo(site.source, "parents"), site.node
+    if node not in parents:
+        for statement in _statements_over(site.source, getattr(node, "lineno", 0)):
+            _parents(site.source, statement)
+    found = []
     while node in parents:
         node = parents[node]
         found.append(node)
     return found
+
+
+def spelling(source: SourceFile, word: str) -> list[Any]:
+    """The names, attributes, imports, keywords, definitions and strings that spell a word. Never a comment."""
+    known = memo(source, "spelling")
+    if word not in known:
+        lines = {source.line_number(match.start()) for match in re.finditer(re.escape(word), source.text)}
+        statements = dict.fromkeys(each for line in sorted(lines) for each in _statements_over(source, line))
+        known[word] = [node for statement in statements for node in _words(source, statement).get(word, ())]
+    return known[word]  # type: ignore[no-any-return]
+
+
+def _words(source: SourceFile, statement: ast.stmt) -> dict[str, list[Any]]:
+    known = memo(source, "words")
+    if statement not in known:
+        words = known[statement] = {}
+        for node in _parents(source, statement):
+            field = _WORD_FIELDS.get(type(node))
+            if field is not None and type(word := getattr(node, field)) is str:
+                words.setdefault(word.rpartition(".")[2], []).append(node)
+    return known[statement]  # type: ignore[no-any-return]
+
+
+def first_line(node: ast.stmt) -> int:
+    """Counting its decorators."""
+    decorators = getattr(node, "decorator_list", None)
+    return decorators[0].lineno if decorators else node.lineno
 
 
 def enclosing(site: Site, *kinds: type) -> Any:
@@ -72,13 +125,13 @@ def dotted(node: Any) -> str | None:
 
 def uses(scope: Site, name: str) -> list[Any]:
     """Every read and write of a name, or of a chain such as `self.fc`, inside a node."""
-    memo = _memo(scope.source, "uses")
-    if scope.node not in memo:
-        found = memo[scope.node] = {}
-        for node in (scope.node, *_descendants(scope.node)):
+    known = memo(scope.source, "uses")
+    if scope.node not in known:
+        found = known[scope.node] = {}
+        for node in (scope.node, *descendants(scope.node)):
             if type(node) is ast.Name or type(node) is ast.Attribute:
                 found.setdefault(dotted(node), []).append(node)
-    return memo[scope.node].get(name, [])  # type: ignore[no-any-return]
+    return known[scope.node].get(name, [])  # type: ignore[no-any-return]
 
 
 def reads(scope: Site, name: str) -> list[Any]:
@@ -90,15 +143,15 @@ def writes(scope: Site, name: str) -> list[Any]:
 
 
 def has_no_effect(node: ast.AST) -> bool:
-    """Whether evaluating it is sure to change nothing, so that it can be dropped or repeated."""
-    return not any(isinstance(part, ast.Call | ast.NamedExpr | ast.Yield | ast.Await) for part in ast.walk(node))
+    """Whether it calls and binds nothing. `can_be_dropped` also knows the project's properties."""
+    return not any(isinstance(part, (ast.Call, *EFFECTS)) for part in ast.walk(node))
 
 
-def can_be_dropped(site: Site) -> bool:
-    """Whether a size expression only computes. It may call functions such as `int`, but not `sizes.pop()`."""
-    calls = (node.func for node in ast.walk(site.node) if isinstance(node, ast.Call))
-    names = [getattr(callee, "attr", None) or getattr(callee, "id", "") for callee in calls]
-    return ":=" not in site.text and not any(re.search("pop|next|read|rand|input|send|choice", name) for name in names)
+def names_in(node: ast.AST) -> frozenset[str]:
+    """Every variable that the code mentions. Kept on the node."""
+    if "variable_names" not in vars(node):
+        vars(node)["variable_names"] = frozenset(part.id for part in descendants(node) if type(part) is ast.Name)
+    return vars(node)["variable_names"]  # type: ignore[no-any-return]
 
 
 def as_operand(site: Site) -> str:
@@ -158,3 +211,15 @@ def _binds(block: list[ast.stmt], name: str) -> bool:
         elif isinstance(statement, ast.With) and _binds(statement.body, name):
             return True
     return False
+
+
+def nodes_around(source: SourceFile, start: int, end: int) -> set[Any]:
+    """The nodes on the lines of a range, apart from functions."""
+    first, last = source.line_number(start), source.line_number(end)
+    found = set()
+    pending: list[Any] = list({each for line in range(first, last + 1) for each in _statements_over(source, line)})
+    for node in pending:
+        if not hasattr(node, "lineno") or (first_line(node) <= last and first <= node.end_lineno):
+            pending += ast.iter_child_nodes(node)
+            found.add(node)
+    return {node for node in found if not isinstance(node, FUNCTIONS)}

@@ -5,14 +5,17 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-from msfix.domain.values import INERT, MISSING, Choice, ListValue, part_of
+from msfix.domain.scopes import Scope
+from msfix.domain.values import INERT, MISSING, Choice, DictValue, Instance, ListValue, objects_in, part_of, user_method
 from msfix.interpreter import attributes, containers, operators
 from msfix.interpreter.dispatch import Code, compiled, compiles, evaluate, runs
 from msfix.interpreter.heap import watch
 from msfix.interpreter.joins import join_all
-from msfix.interpreter.machine import Frame
-from msfix.interpreter.stores import store_outer
+from msfix.interpreter.machine import Frame, invoke
+from msfix.interpreter.private_names import attribute_name
+from msfix.interpreter.stores import note_written, store_outer
 from msfix.shapes.dims import Unknown, Value
+from msfix.shapes.tensor import Tensor
 
 
 def bind(frame: Frame, name: str, value: Value, expression: Any = None) -> None:
@@ -35,7 +38,7 @@ def assign(frame: Frame, target: Any, value: Value, expression: Any = None) -> N
     if kind is ast.Name:
         bind(frame, target.id, value, expression)
     elif kind is ast.Attribute:
-        attributes.store_attribute(frame, evaluate(frame, target.value), target.attr, value, expression)
+        attributes.store_attribute(frame, evaluate(frame, target.value), attribute_name(target), value, expression)
     elif kind is ast.Subscript:
         containers.store_item(frame, evaluate(frame, target.value), evaluate(frame, target.slice), value)
     elif kind is ast.Starred:
@@ -90,7 +93,7 @@ class _Assignment(Code):
         if type(target) is ast.Name and not others:
             self.name = target.id
         elif type(target) is ast.Attribute and not others:
-            self.name, self.owner = target.attr, compiled(target.value)
+            self.name, self.owner = attribute_name(target), compiled(target.value)
 
     def run(self, frame: Frame) -> None:
         value = self.source.run(frame)
@@ -119,12 +122,6 @@ def _is_stored_for_later(frame: Frame, node: ast.Assign, iterator: ListValue) ->
 
 @runs(ast.AnnAssign)
 def _annotated(frame: Frame, node: ast.AnnAssign) -> None:
-    if (
-        frame.is_class_body
-        and type(node.target) is ast.Name
-        and "ClassVar" not in frame.source.segment(node.annotation)
-    ):
-        frame.annotated.append(node.target.id)
     if node.value is not None:
         assign(frame, node.target, evaluate(frame, node.value), node.value)
 
@@ -137,7 +134,7 @@ def _augmented(frame: Frame, node: ast.AugAssign) -> None:
         old = evaluate(frame, target)
     elif isinstance(target, ast.Attribute):
         owner = evaluate(frame, target.value)
-        old = attributes.load_attribute(frame, None, owner, target.attr)
+        old = attributes.load_attribute(frame, None, owner, attribute_name(target))
     else:
         owner, index = evaluate(frame, target.value), evaluate(frame, target.slice)
         old = containers.load_item(frame, target, owner, index)
@@ -146,13 +143,20 @@ def _augmented(frame: Frame, node: ast.AugAssign) -> None:
     if type(extended) is ListValue and type(node.op) is ast.Add:
         containers.extend(frame, extended, operand)
         return
-    if type(old) is ListValue or isinstance(old, Unknown):
-        frame.machine.forget([obj for obj in (getattr(old, "reach", None) or [old]) if type(obj) is ListValue])
-    new = operators.binary(frame, node, type(node.op), old, operand)
+    in_place = user_method(old, f"__i{operators.BINARY[type(node.op)][1]}__") if type(old) is Instance else None
+    if in_place is not None:
+        new = invoke(frame, node, in_place, old, operand)
+    else:
+        if type(old) is Tensor or type(old) is Unknown:
+            note_written(frame, old)
+        for obj in objects_in(extended):
+            if type(obj) is ListValue or (type(obj) is DictValue and type(node.op) is ast.BitOr):
+                frame.machine.forget([obj])
+        new = operators.binary(frame, node, type(node.op), old, operand)
     if isinstance(target, ast.Name):
         bind(frame, target.id, new)
     elif isinstance(target, ast.Attribute):
-        attributes.store_attribute(frame, owner, target.attr, new)
+        attributes.store_attribute(frame, owner, attribute_name(target), new)
     else:
         containers.store_item(frame, owner, index, new)
 
@@ -160,7 +164,13 @@ def _augmented(frame: Frame, node: ast.AugAssign) -> None:
 @runs(ast.NamedExpr)
 def _walrus(frame: Frame, node: ast.NamedExpr) -> Value:
     value = evaluate(frame, node.value)
-    bind(frame, node.target.id, value, node.value)
+    scope: Scope = frame
+    while scope.is_comprehension and scope.parent is not None:
+        scope = scope.parent
+    if scope is frame:
+        bind(frame, node.target.id, value, node.value)
+    else:
+        store_outer(frame, scope, node.target.id, value)
     return value
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import ast
 from typing import Any
 
-from msfix.domain.scopes import Class, Function, Module
+from msfix.domain.scopes import Class, Function, Module, Obj
 from msfix.domain.values import (
     MISSING,
     Bound,
@@ -13,14 +14,28 @@ from msfix.domain.values import (
     Instance,
     Super,
     may_be_missing,
+    objects_in,
     part_of,
+    user_method,
 )
+from msfix.index.syntax import dotted
+from msfix.interpreter.escape import note_shown, run_escaped
 from msfix.interpreter.inheritance import bind_member, from_classes, special_method
 from msfix.interpreter.joins import join, join_all, present
-from msfix.interpreter.machine import Frame, invoke
+from msfix.interpreter.machine import Call, Frame, invoke
 from msfix.interpreter.modules import module_attribute
-from msfix.interpreter.stores import store_field, store_key, store_outer, store_somewhere
+from msfix.interpreter.stores import (
+    objects_behind,
+    store_field,
+    store_key,
+    store_outer,
+    store_somewhere,
+    variables_dict,
+)
 from msfix.shapes.dims import Unknown, Value, unknown
+
+_DEFAULTS = ("__defaults__", "__kwdefaults__")
+_INNARDS = frozenset({*_DEFAULTS, "__bases__", "__class__", "__dict__"})
 
 
 def find_attribute(frame: Frame, node: Any, owner: Value, name: str) -> Value:
@@ -35,9 +50,14 @@ def find_attribute(frame: Frame, node: Any, owner: Value, name: str) -> Value:
         found = from_classes(frame, node, owner.receiver, mro[mro.index(owner.after) + 1 :], name)
         return frame.machine.library.member(frame, node, owner, name) if found is MISSING else found
     if kind is Class:
-        return owner.name if name == "__name__" else from_classes(frame, node, owner, owner.mro, name)
+        if name in ("__dict__", "__bases__", "__mro__", "__subclasses__"):
+            return part_of(owner, *owner.children())
+        found = owner.name if name == "__name__" else from_classes(frame, node, owner, owner.mro, name)
+        if found is MISSING and name == "register":  # of `abc`
+            store_field(frame, owner, "__subclasshook__", Unknown())
+        return found
     if kind is Function:
-        return _of_function(owner, name)
+        return _of_function(frame, owner, name)
     if kind is Choice:
         options = [option for option in owner.options if option is not None and option is not MISSING]
         found = [find_attribute(frame, None, option, name) for option in options]
@@ -57,6 +77,7 @@ def _of_instance(frame: Frame, node: Any, owner: Instance, name: str) -> Value:
     if name == "__class__":
         return owner.cls
     if name == "__dict__":
+        note_shown(frame.machine, [owner])
         return attribute_dict(owner)
     found = from_classes(frame, node, owner, owner.mro, name)
     if own is not MISSING:
@@ -75,12 +96,17 @@ def attribute_dict(owner: Instance) -> DictValue:
     return view
 
 
-def _of_function(owner: Function, name: str) -> Value:
+def _of_function(frame: Frame, owner: Function, name: str) -> Value:
+    if name in _DEFAULTS:
+        frame.machine.forget(list(owner.defaults.values()))
+        frame.machine.heap.forget(owner)
+    if name == "__globals__":
+        return variables_dict(owner.frame.globals)
     if name in owner.attrs:
         return owner.attrs[name]
     if name == "__module__":
         return owner.frame.globals.vars.get("__name__", Unknown())
-    return owner.name if name == "__name__" else Unknown()
+    return owner.name if name == "__name__" else part_of(owner)
 
 
 def load_attribute(frame: Frame, node: Any, owner: Value, name: str) -> Value:
@@ -96,7 +122,9 @@ def store_attribute(frame: Frame, owner: Value, name: str, value: Value, express
     """`owner.name = value`, or `del owner.name` if the value is MISSING."""
     machine = frame.machine
     kind = type(owner)
-    if kind is Instance:
+    if name in _INNARDS and kind in (Instance, Class, Function):
+        _replace_innards(frame, owner, name, value)
+    elif kind is Instance:
         if type(owner.cls) is Class and value is not MISSING:
             hook, descriptor = _set_by(owner.cls, name)
             if hook is not None:
@@ -105,6 +133,10 @@ def store_attribute(frame: Frame, owner: Value, name: str, value: Value, express
             if type(descriptor) is Function and descriptor.binding == "property":
                 invoke(frame, None, descriptor.setter or Unknown(), owner, value)
                 return
+            if type(descriptor) is Instance and (setter := user_method(descriptor, "__set__")):
+                run_escaped(Call(frame, None, (), {}, False), [setter, descriptor, owner, value])
+            elif isinstance(descriptor, Unknown):
+                value = part_of(value)  # it may be a library's descriptor
         store_field(frame, owner, name, value, expression)
     elif kind is DictValue:
         store_key(frame, owner, name, value)
@@ -113,7 +145,11 @@ def store_attribute(frame: Frame, owner: Value, name: str, value: Value, express
     elif kind is Class or kind is Function:
         store_field(frame, owner, name, value, expression)
     elif isinstance(owner, Unknown):
-        store_somewhere(frame, owner, name, value)
+        if name == "__class__":
+            for obj in objects_behind(frame, owner, False):
+                _replace_innards(frame, obj, name, value)
+        elif not _keeps_shape(expression, name):
+            store_somewhere(frame, owner, name, value)
     else:
         machine.library.assigned(frame, owner, name, value)
 
@@ -129,3 +165,26 @@ def _set_by(cls: Class, name: str) -> tuple[Value, Value]:
         if descriptor is None and name in base.attrs:
             descriptor = base.attrs[name]
     return None, descriptor
+
+
+def _keeps_shape(expression: Any, name: str) -> bool:
+    """`cell.weight = initializer(..., cell.weight.shape)`, as in a loop that initialises every layer."""
+    calls = [node for node in ast.walk(expression) if type(node) is ast.Call] if type(expression) is ast.Call else []
+    given = (node for call in calls for node in (*call.args, *(keyword.value for keyword in call.keywords)))
+    return any((dotted(node) or "").endswith((f".{name}.shape", f".{name}.data.shape")) for node in given)
+
+
+def _replace_innards(frame: Frame, owner: Obj, name: str, value: Value) -> None:
+    heap = frame.machine.heap
+    heap.touch(owner)
+    heap.forget(owner)
+    if type(owner) is Class:
+        owner.mro = (owner, Unknown(), *owner.mro[1:])
+    elif name == "__dict__":  # two objects share their entries from now on
+        for obj in {owner, *objects_in(value), *objects_in(getattr(value, "model", None))}:
+            heap.abandon(obj)
+    elif type(owner) is Instance and name == "__class__":
+        known = next((cls for cls in (owner.cls, value) if type(cls) is Class), None)
+        if known is not None:
+            owner.cls = Class(heap.tick(), known.node, known.frame, {})
+            owner.cls.mro = (owner.cls, Unknown())

@@ -3,46 +3,37 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Callable, Sequence
-from typing import Any
 
+from msfix.index.bindings import api_of
+from msfix.index.syntax import descendants, dotted
 from msfix.interpreter.dispatch import Code, compiled, compiles, evaluate, execute, runs
 from msfix.interpreter.joins import join_all, join_variables
 from msfix.interpreter.machine import Frame, Loop
 from msfix.interpreter.operators import equal, truth
 from msfix.interpreter.signals import Raised
 from msfix.shapes.dims import Unknown, Value
-
-_PROBE = re.compile(r"version|hasattr|signature", re.IGNORECASE)
-_NOT_AN_OPTION = re.compile(r"isinstance|type\(|TYPE_CHECKING|__name__|^(True|False|0|1)$")
+from msfix.source.site import Site
 
 
-def enter_undecided(frame: Frame, condition: Value, test: Any = None) -> None:
+def enter_undecided(frame: Frame, condition: Value) -> None:
     """What follows runs only if an undecided condition holds."""
     machine = frame.machine
     machine.heap.branch_start = machine.heap.tick()
     vague = isinstance(condition, Unknown)
     if not (vague and condition.is_file_check):
         machine.conditions.conditional = True
-    if (vague and condition.by_install) or (test is not None and _mentions(frame, test, _PROBE)):
+    if vague and condition.by_install:
         machine.conditions.tolerated = True
 
 
-def _mentions(frame: Frame, node: Any, pattern: re.Pattern[str]) -> bool:
-    known: dict[str, bool] = vars(node)  # kept on the node
-    if pattern.pattern not in known:
-        known[pattern.pattern] = bool(pattern.search(frame.source.segment(node)))
-    return known[pattern.pattern]
-
-
-def alternatives(frame: Frame, condition: Value, arms: Sequence[Callable[[], Value]], test: Any = None) -> Value:
+def alternatives(frame: Frame, condition: Value, arms: Sequence[Callable[[], Value]]) -> Value:
     """The joined result of expressions of which an undecided condition picks one."""
     machine = frame.machine
     outside = machine.branch()
     results = []
     try:
-        enter_undecided(frame, condition, test)
+        enter_undecided(frame, condition)
         inside = machine.branch()
         for arm in arms:
             try:
@@ -56,11 +47,11 @@ def alternatives(frame: Frame, condition: Value, arms: Sequence[Callable[[], Val
         machine.restore(outside)
 
 
-def fork(frame: Frame, condition: Value, arms: Sequence[Callable[[], bool]], test: Any = None) -> bool:
+def fork(frame: Frame, condition: Value, arms: Sequence[Callable[[], bool]]) -> bool:
     """Run blocks of which an undecided condition picks one, and join their variables."""
     machine = frame.machine
     outside, exits, entry = machine.branch(), frame.exits(), frame.vars
-    enter_undecided(frame, condition, test)
+    enter_undecided(frame, condition)
     inside = machine.branch()
     tolerated = machine.conditions.tolerated
     paths = []
@@ -132,7 +123,7 @@ def _both_arms(frame: Frame, node: ast.If, condition: Value) -> bool:
         return execute(frame, node.body)
     frame.machine.coverage.taken.update(node.body[:1] + node.orelse[:1])
     arms = (lambda: execute(frame, node.body), lambda: execute(frame, node.orelse))
-    return fork(frame, condition, arms, node.test)
+    return fork(frame, condition, arms)
 
 
 def _skip(frame: Frame, test: ast.expr, first: ast.AST, block: list[ast.stmt] | None = None) -> None:
@@ -144,15 +135,15 @@ def _skip(frame: Frame, test: ast.expr, first: ast.AST, block: list[ast.stmt] | 
     if first in machine.coverage.taken:
         return
     if not machine.shallow:
-        if frame.function is not None or not _mentions(frame, test, _NOT_AN_OPTION):
+        if frame.function is not None or _is_option(frame, test):
             machine.coverage.skipped.setdefault(
                 frame.function.node if frame.function else frame.source.tree, set()
             ).add(first)
         return
-    if _mentions(frame, test, _NOT_AN_OPTION):
+    if not _is_option(frame, test):
         return
     saved = machine.branch(), machine.conditions.untaken, frame.vars, frame.returns, frame.loop
-    enter_undecided(frame, None, test)
+    enter_undecided(frame, None)
     machine.conditions.untaken, frame.vars, frame.returns, frame.loop = True, dict(frame.vars), [], Loop()
     try:
         if block is None:
@@ -174,7 +165,7 @@ def _if_expression(frame: Frame, node: ast.IfExp) -> Value:
     if holds is None:
         taken.update((node.body, node.orelse))
         arms = (lambda: evaluate(frame, node.body), lambda: evaluate(frame, node.orelse))
-        return alternatives(frame, condition, arms, node.test)
+        return alternatives(frame, condition, arms)
     chosen, other = (node.body, node.orelse) if holds else (node.orelse, node.body)
     taken.add(chosen)
     if type(other) is ast.Call:
@@ -199,7 +190,7 @@ def _boolean(frame: Frame, node: ast.BoolOp) -> Value:
                 return value if type(value) is bool else join_all(frame, [*undecided, value])
             if holds is None:
                 undecided.append(value)
-                enter_undecided(frame, value, operand)
+                enter_undecided(frame, value)
         if not undecided:
             return value
         result = join_all(frame, [*undecided, value])
@@ -240,4 +231,18 @@ def _match(frame: Frame, node: ast.Match) -> bool:
                 break
     else:
         arms.append(lambda: False)
-    return arms[0]() if len(arms) == 1 else fork(frame, subject, arms, node.subject)
+    return arms[0]() if len(arms) == 1 else fork(frame, subject, arms)
+
+
+def _is_option(frame: Frame, test: ast.expr) -> bool:
+    """Whether another run could take the other arm with these very values. Kept on the node."""
+    known = vars(test)
+    if "is_option" not in known:
+        parts = [test, *descendants(test)]
+        asks_type = any(type(node) is ast.Call and dotted(node.func) in ("isinstance", "type") for node in parts)
+        words = {getattr(node, "id", None) or getattr(node, "attr", None) for node in parts}
+        is_for_checkers = "TYPE_CHECKING" in frame.source.text and any(
+            api_of(Site(frame.source, node)) == "typing.TYPE_CHECKING" for node in parts
+        )
+        known["is_option"] = not (asks_type or is_for_checkers or "__name__" in words or type(test) is ast.Constant)
+    return known["is_option"]  # type: ignore[no-any-return]

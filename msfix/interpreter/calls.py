@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from msfix.domain.scopes import Binding, Class, Function
+from msfix.domain.scopes import Binding, Class, External, Function
 from msfix.domain.values import (
     ANY_KEYWORD,
     MISSING,
@@ -12,17 +12,18 @@ from msfix.domain.values import (
     Bound,
     Choice,
     DictValue,
-    External,
     Instance,
+    is_constant,
     is_exact,
     may_be_missing,
     part_of,
+    user_method,
 )
 from msfix.interpreter import containers, generators, summaries
 from msfix.interpreter.branches import alternatives
 from msfix.interpreter.dispatch import Code, compiled, compiles, evaluate, execute
-from msfix.interpreter.escape import call_unknown, opaque
-from msfix.interpreter.inheritance import special_method, user_method
+from msfix.interpreter.escape import not_entered, opaque, run_escaped
+from msfix.interpreter.inheritance import special_method
 from msfix.interpreter.joins import join_all
 from msfix.interpreter.machine import CALLERS, MAX_DEPTH, NO_KEYWORDS, Call, Frame, Machine, call_value
 from msfix.interpreter.recording import fail
@@ -134,7 +135,7 @@ def _call_choice(callee: Choice, call: Call) -> Value:
     machine = call.machine
     options = [option for option in callee.options if option is not None and option is not MISSING]
     if machine.conditions.guesses >= MAX_GUESSES:
-        return call_unknown(callee, call) if any(type(option) is not Instance for option in options) else opaque(call)
+        return not_entered(callee, call) if any(type(option) is not Instance for option in options) else opaque(call)
     # Whatever picked the callee may have picked the arguments to suit it, so no fault here is a proof.
     machine.conditions.guesses += 1
     try:
@@ -151,12 +152,12 @@ def call_function(function: Function, call: Call) -> Value:
         names = bind_arguments(machine, function, call.args, call.kwargs, call.offset)
     except Fault as fault:
         fail(call, function.name, fault, function)
-        return call_unknown(None, call)
+        return not_entered(None, call)
     if function.name == "size":
         machine.record(call.event(function.name))  # so that this call is not rewritten for a tensor's sake
     active = machine.stack.active.get(node, 0)
     if (active or machine.shallow or machine.stack.depth >= MAX_DEPTH) and not _may_enter(machine, call, active):
-        return call_unknown(None, call)
+        return not_entered(None, call)
     frame = Frame(machine, function.frame.source, function.frame, names)
     frame.function, frame.call = function, call
     if function.owner is not None and function.binding != "static" and call.args:
@@ -166,6 +167,7 @@ def call_function(function: Function, call: Call) -> Value:
     outside = machine.heap.branch_start, machine.conditions.conditional, machine.conditions.tolerated
     machine.stack.depth += 1
     machine.stack.entered.add(node)
+    machine.stack.entered.add(call.node)
     machine.stack.active[node] = active + 1
     try:
         if isinstance(node, ast.Lambda):
@@ -173,6 +175,8 @@ def call_function(function: Function, call: Call) -> Value:
             return evaluate(frame, node.body)
         if generators.is_generator(function):
             return generators.run_generator(frame, node, (*call.args, *call.kwargs.values()))
+        if type(node) is ast.AsyncFunctionDef:
+            machine.heap.branch_start = machine.heap.tick()  # it runs later, or never
         if not execute(frame, node.body):
             frame.returns.append(None)
         machine.coverage.finished.add(node)
@@ -192,8 +196,11 @@ def _may_enter(machine: Machine, call: Call, active: int) -> bool:
         return False
     if machine.conditions.conditional and active >= 2:
         return False
-    # The shallow pass enters only what looks like a version check, having no arguments, or what one guards.
-    is_opaque = (bool(call.args or call.kwargs) and not machine.conditions.tolerated) or machine.stack.depth > 2
+    # The shallow pass enters only what may be a version check, having no data to work on, or what one guards.
+    is_plain = is_constant((*call.args, *call.kwargs.values())) or any(
+        getattr(x, "by_install", False) for x in call.args
+    )
+    is_opaque = not (is_plain or machine.conditions.tolerated) or machine.stack.depth > 2
     return not (machine.shallow and machine.stack.depth and is_opaque)
 
 
@@ -201,9 +208,15 @@ def instantiate(cls: Class, call: Call) -> Value:
     machine = call.frame.machine
     for base in cls.mro:
         if type(base) is Class and (base.has_metaclass or "__new__" in base.attrs):
-            return call_unknown(None, call)
+            hooks = [
+                each.attrs.get(name) for each in cls.mro if type(each) is Class for name in ("__new__", "__init__")
+            ]
+            run_escaped(call, [cls, *hooks, *call.args, *call.kwargs.values()])
+            return not_entered(cls, call)
     instance = machine.heap.new_instance(cls)
     instance.creator = call
+    if cls.intercepts:
+        machine.heap.abandon(instance)
     initialiser = special_method(call.frame, instance, "__init__")
     if initialiser is not MISSING:
         call_value(initialiser, call)

@@ -16,13 +16,15 @@ from msfix.domain.values import (
     is_exact,
     is_key,
     is_too_large,
+    objects_in,
     part_of,
+    user_method,
 )
-from msfix.interpreter.inheritance import special_method, user_method
+from msfix.interpreter.inheritance import special_method
 from msfix.interpreter.joins import join, join_all, present
 from msfix.interpreter.laziness import is_stale
 from msfix.interpreter.machine import Frame, invoke
-from msfix.interpreter.stores import store_key, store_somewhere
+from msfix.interpreter.stores import note_written, store_key, store_somewhere
 from msfix.shapes.dims import Unknown, Value, is_int
 from msfix.shapes.tensor import Tensor
 
@@ -66,7 +68,9 @@ def any_element(frame: Frame, value: Value) -> Value:
         return join_all(frame, value)
     if kind is Tensor:
         return frame.machine.library.operate(frame, None, "__getitem__", (value, 0))
-    if kind is Instance:
+    if kind is not Instance:
+        return part_of(value)
+    with frame.machine.repeatedly():
         method = special_method(frame, value, "__iter__")
         iterator = value if method is MISSING else invoke(frame, None, method)
         if type(iterator) is not Instance:
@@ -114,6 +118,9 @@ def list_of(frame: Frame, element: Value) -> ListValue:
 def blur(frame: Frame, target: ListValue, *added: Value) -> None:
     """The list's length and order are no longer known."""
     if target.items is None and target.element is MISSING:
+        if objects_in(added):
+            frame.machine.heap.touch(target, added)
+            target.element = part_of(target, added)
         return
     frame.machine.heap.touch(target, added)
     frame.machine.spend(len(target.items or ()) // 4)
@@ -187,6 +194,12 @@ def store_item(frame: Frame, owner: Value, index: Value, value: Value) -> None:
     """`owner[index] = value`, or `del owner[index]` if the value is MISSING."""
     machine = frame.machine
     name = "__delitem__" if value is MISSING else "__setitem__"
+    if type(owner) is Tensor or isinstance(owner, Unknown):
+        note_written(frame, owner)
+    elif type(owner) is Instance and owner.attrs and type(owner.model) is ListValue:
+        machine.heap.touch(owner, value)
+        replaced = owner.model.children()  # which the container may hold by name too
+        owner.attrs.update({key: part_of(item, value) for key, item in owner.attrs.items() if item in replaced})
     owner = unwrapped(owner, name)
     if type(owner) is DictValue:
         store_key(frame, owner, index, value)
@@ -205,6 +218,8 @@ def store_item(frame: Frame, owner: Value, index: Value, value: Value) -> None:
     elif type(owner) is Instance and (method := special_method(frame, owner, name)) is not MISSING:
         invoke(frame, None, method, index, *([] if value is MISSING else [value]))
     elif isinstance(owner, Unknown) and isinstance(index, str):
-        store_somewhere(frame, owner, index, value)
+        store_somewhere(frame, owner, index, value, is_item=True)
     elif type(owner) is Instance or isinstance(owner, Unknown):
         machine.forget([owner])
+        if isinstance(owner, Unknown):
+            owner.reach = part_of(owner, value).reach

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import ast
 
-from msfix.domain.scopes import Class, Function, Scope
-from msfix.domain.values import External
+from msfix.domain.scopes import Class, External, Function, Scope
+from msfix.domain.values import ANY_KEYWORD, Instance, part_of, user_method
 from msfix.interpreter.assignment import bind
 from msfix.interpreter.dispatch import evaluate, execute, runs
-from msfix.interpreter.machine import Frame, invoke
+from msfix.interpreter.escape import run_escaped
+from msfix.interpreter.machine import Call, Frame, invoke
+from msfix.interpreter.private_names import mangle, mangled
 from msfix.interpreter.signatures import signature
 from msfix.shapes.dims import Unknown, Value
 
 _NEUTRAL_BASES = frozenset({"builtins.object", "abc.ABC", "typing.Generic"})
+_INTERCEPTORS = frozenset({"__getattribute__", "__delattr__", "__missing__", "__del__"})
 
 
 def _scope(scope: Scope) -> Scope:
@@ -37,7 +40,11 @@ def _decorated(frame: Frame, node: ast.FunctionDef | ast.ClassDef, value: Value)
             if type(getter) is Function and getter.binding == "property":
                 getter.setter = value if expression.attr == "setter" else getter.setter
                 return getter
-        value = invoke(frame, expression, evaluate(frame, expression), value)
+        decorator = evaluate(frame, expression)
+        if isinstance(decorator, Unknown) and (frame.is_class_body or type(value) is Class):
+            value = part_of(decorator, value)  # a method escapes when it is called
+        else:
+            value = invoke(frame, expression, decorator, value)
     return value
 
 
@@ -52,22 +59,45 @@ def _def(frame: Frame, node: ast.FunctionDef) -> None:
 def _class(frame: Frame, node: ast.ClassDef) -> None:
     machine = frame.machine
     bases = [evaluate(frame, base) for base in node.bases]
+    keywords = {keyword.arg or ANY_KEYWORD: evaluate(frame, keyword.value) for keyword in node.keywords}
     body = Frame(machine, frame.source, frame, {})
-    body.is_class_body, body.annotated = True, []
+    body.is_class_body = True
+    has_private_names = mangle(frame.source, node)
     execute(body, node.body)
-    cls = Class(machine.heap.tick(), node, frame, body.vars)
-    cls.annotated, cls.history = body.annotated, body.history
+    attrs = {mangled(node, name): value for name, value in body.vars.items()} if has_private_names else body.vars
+    cls = Class(machine.heap.tick(), node, frame, attrs)
+    cls.history = body.history
     cls.mro = (cls, *_linearise(bases))
-    cls.has_metaclass = any(base.has_metaclass for base in bases if type(base) is Class) or any(
-        getattr(evaluate(frame, keyword.value), "name", None) != "abc.ABCMeta" for keyword in node.keywords
-    )
     for statement in node.body:
-        if isinstance(statement, ast.FunctionDef) and statement in machine.process.defined:
+        if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef) and statement in machine.process.defined:
             machine.process.defined[statement].owner = cls
     if any(type(base) is External and base.name.startswith("enum.") for base in cls.mro):
         cls.attrs = {name: value if type(value) is Function else Unknown() for name, value in cls.attrs.items()}
+    machine.coverage.methods.update(attrs)
     machine.process.defined[node] = cls
+    _run_hooks(Call(frame, None, (), keywords, False), cls)
     bind(frame, node.name, _decorated(frame, node, cls))
+
+
+def _run_hooks(call: Call, cls: Class) -> None:
+    """Python calls these as it makes a class. They are not followed exactly: they escape."""
+    frame, parents = call.frame, [base for base in cls.mro[1:] if type(base) is Class]
+    descriptors = [value for value in cls.attrs.values() if type(value) is Instance and user_method(value, "__get__")]
+    cls.intercepts = (
+        bool(descriptors) or not _INTERCEPTORS.isdisjoint(cls.attrs) or any(base.intercepts for base in parents)
+    )
+    for value in cls.attrs.values():
+        if type(value) is Instance and (hook := user_method(value, "__set_name__")):
+            run_escaped(call, [hook, value, cls])
+        cls.intercepts = cls.intercepts or (type(value) is Instance and bool(user_method(value, "__set__")))
+    hooks = [base.attrs["__init_subclass__"] for base in parents if "__init_subclass__" in base.attrs]
+    run_escaped(call, [*hooks, cls] if hooks else [])
+    metaclass = call.kwargs.get("metaclass")
+    is_plain = metaclass is None or (type(metaclass) is External and metaclass.name == "abc.ABCMeta")
+    cls.has_metaclass = not is_plain or any(base.has_metaclass for base in parents)
+    if cls.has_metaclass:
+        run_escaped(call, [*getattr(metaclass, "attrs", {}).values(), cls])
+        frame.machine.heap.forget(cls)
 
 
 def _linearise(bases: list[Value]) -> list[Value]:

@@ -1,25 +1,194 @@
-"""Calls that the analysis cannot follow."""
+"""What escapes the analysis. One rule covers threads, mocks, hooks and every library that is not modelled:
+
+Code that the analysis cannot see may change all the data that it is handed, and may call the project's functions that
+it is handed, any number of times. So the data is forgotten, and the functions are run on unknown arguments with each
+write weak. Nothing that such a run meets is a proof.
+"""
 
 from __future__ import annotations
 
-from msfix.domain.values import part_of
-from msfix.interpreter.machine import Call
+from collections.abc import Iterable
+from contextlib import suppress
+
+from msfix.domain.scopes import Class, External, Function, Module, Scope
+from msfix.domain.values import (
+    ANY_KEYWORD,
+    SPREAD,
+    DictValue,
+    Instance,
+    ListValue,
+    objects_in,
+    part_of,
+    reachable,
+    user_method,
+)
+from msfix.interpreter.joins import MAX_REACH
+from msfix.interpreter.machine import Call, Frame, Machine, call_value
+from msfix.interpreter.signals import Raised
+from msfix.interpreter.signatures import may_return_true, signature
+from msfix.interpreter.stores import objects_behind
 from msfix.shapes.dims import Unknown, Value
+
+MAX_NESTED_ESCAPES = 3
+_CONFIG_SUFFIXES = (".json", ".yaml", ".yml")
 
 
 def opaque(call: Call) -> Unknown:
-    """The result of a call that is not modelled, but changes none of its arguments."""
+    """The result of a call that is not modelled, but changes none of its arguments and calls none of them."""
     result = part_of(*call.args, *call.kwargs.values())
     if result.why is None and call.node is not None:
         result.why = (call.frame.source, call.node)
     return result
 
 
-def call_unknown(callee: Value, call: Call) -> Unknown:
-    """Nothing is known of the callee, so whatever it was given may have changed."""
+def not_entered(callee: Value, call: Call) -> Unknown:
+    """A call whose effect on its arguments is not known."""
     result = part_of(callee, *call.args, *call.kwargs.values())
     if result.reach:
         call.machine.forget([result])
     if result.why is None and call.node is not None:
         result.why = (call.frame.source, call.node)
     return result
+
+
+def call_unknown(callee: Value, call: Call) -> Unknown:
+    """Nothing is known of the callee."""
+    given = [*call.args, *call.kwargs.values()]
+    note_shown(call.machine, given)
+    run_escaped(call, [callee, *given], may_fail=_swallows(callee))
+    names = [*call.kwargs, *(value for value in given if type(value) is str)]
+    for value in given:
+        if type(value) in (Class, Module, External):
+            _lose_namespace(call.frame, value, names)
+    if any(name.endswith(_CONFIG_SUFFIXES) for name in names):
+        note_file_written(call.machine, None)
+    result = not_entered(callee, call)
+    if result.reach and isinstance(callee, Unknown) and callee.read_from is not None:
+        callee.read_from.reach = result.reach[-MAX_REACH:]  # it may keep them, as a registry or a queue does
+    return result
+
+
+def _lose_namespace(frame: Frame, owner: Class | Module | External, names: list[str]) -> None:
+    """Its options may be set, and a definition that the call names may be replaced, as `mock.patch.object` does."""
+    heap = frame.machine.heap
+    if isinstance(owner, External):
+        for name in names[:1] if frame.machine.library.has_member(owner, *names[:1]) else ():
+            frame.machine.library.assigned(frame, owner, name, Unknown())
+    elif isinstance(owner, Module):
+        heap.forget(owner.frame)
+        owner.frame.vars.update({name: Unknown() for name in names if name in owner.frame.vars})
+    else:
+        frame.machine.forget(owner.children())
+        heap.forget(owner)
+        inherited = {name: value for base in owner.mro[::-1] for name, value in getattr(base, "attrs", {}).items()}
+        owner.attrs.update(
+            {n: Unknown() for n, value in inherited.items() if n in names or type(value) is not Function}
+        )
+
+
+def lose_scope(frame: Frame, scope: Scope) -> None:
+    """Code that is not in view runs with these variables."""
+    frame.machine.forget([scope])
+    frame.machine.heap.forget(scope)
+
+
+def _swallows(callee: Value) -> bool:
+    """Whether it is a context manager of the project's that is used as a decorator, and may swallow an exception."""
+    managers = (obj for obj in objects_in(callee) if type(obj) is Instance)
+    return any((leave := user_method(obj, "__exit__")) is not None and may_return_true(leave) for obj in managers)
+
+
+def lose_modules(frame: Frame) -> None:
+    """A module of the project that is not known is run, and may change any that it can import."""
+    for module in list(frame.machine.process.modules.values()):
+        lose_scope(frame, module.frame)
+
+
+def run_escaped(call: Call, values: list[Value], *, may_fail: bool = False) -> None:
+    """Run the project's code among the values, for what it could change. What `may_fail` is then no finding."""
+    if call.machine.shallow:
+        return
+    if may_fail:
+        with call.machine.tolerating():
+            return run_escaped(call, values)
+    held = [obj for value in values for obj in objects_in(value)]
+    held += [obj for each in held if type(each) in (ListValue, DictValue) for obj in objects_in(tuple(each.children()))]
+    for obj in dict.fromkeys(held):
+        if type(obj) is Function:
+            owners = [each for each in held if type(each) is Instance and obj.owner in each.mro]
+            _run(call, obj, owners[0] if len(owners) == 1 else None, values)
+        elif type(obj) is Instance and type(obj.cls) is Class and not call.machine.library.is_layer(obj):
+            for method in _methods_for_others(obj):
+                _run(call, method, obj, values)
+
+
+def _methods_for_others(instance: Instance) -> list[Function]:
+    """The methods that outside code knows to call: any, if it defines the base, as for a thread or a callback."""
+    has_outside_base = any(type(base) is not Class for base in instance.mro)
+    members = {name: value for base in instance.mro[::-1] if type(base) is Class for name, value in base.attrs.items()}
+    return [
+        value
+        for name, value in members.items()
+        if type(value) is Function and (name == "__call__" or (has_outside_base and not name.endswith("__")))
+    ]
+
+
+def run_method_somewhere(call: Call, owner: Unknown, name: str) -> None:
+    """A call on an unknown receiver may reach any of the project's objects that has that method."""
+    if call.machine.shallow or name not in call.machine.coverage.methods:
+        return
+    for obj in objects_behind(call.frame, owner, True):
+        classes = [base for base in getattr(obj, "mro", ()) if type(base) is Class]
+        method = next((base.attrs[name] for base in classes if name in base.attrs), None)
+        if type(method) is Function and type(obj) is Instance:
+            _run(call, method, obj, [*call.args, *call.kwargs.values()])
+
+
+def _run(call: Call, function: Function, receiver: Value, values: list[Value]) -> None:
+    machine, spec = call.machine, signature(function.node)
+    conditions = machine.conditions
+    if function.node in conditions.escaped or len(conditions.escaped) >= MAX_NESTED_ESCAPES:
+        return
+    args: list[Value] = [part_of(*values) for _ in spec.positional]
+    if receiver is not None and args and function.binding != "static":
+        args[0] = receiver.cls if function.binding == "class" and type(receiver) is Instance else receiver
+    outside, coverage = machine.branch(), machine.coverage
+    machine.coverage = coverage.unfinished()
+    machine.restore((machine.heap.tick(), True, conditions.tolerated))
+    conditions.escaped.add(function.node)
+    conditions.guesses += 1
+    try:
+        with suppress(Raised):
+            call_value(function, Call(call.frame, None, [*args, SPREAD], {ANY_KEYWORD: part_of(*values)}, False))
+    finally:
+        conditions.guesses -= 1
+        conditions.escaped.remove(function.node)
+        machine.coverage = coverage
+        machine.restore(outside)
+
+
+def note_shown(machine: Machine, values: Iterable[Value]) -> None:
+    """These values are printed or examined, so a new child of a Cell among them would be seen."""
+    shown = [
+        item for value in values for item in (value.children() if type(value) in (ListValue, DictValue) else (value,))
+    ]
+    instances = [obj for obj in shown if type(obj) is Instance]
+    for obj in instances:
+        for name in _cached_properties(obj) - obj.attrs.keys():  # formatting it may have computed them
+            machine.heap.touch(obj)
+            obj.attrs[name] = Unknown()
+    cells = [obj for obj in instances if machine.library.is_layer(obj)]
+    if cells:
+        machine.root.inspected.update(obj.cls for obj in reachable(cells) if type(getattr(obj, "cls", None)) is Class)
+
+
+def _cached_properties(instance: Instance) -> set[str]:
+    members = (member for base in instance.mro if type(base) is Class for member in base.attrs.items())
+    return {name for name, value in members if type(value) is Function and value.binding == "cached"}
+
+
+def note_file_written(machine: Machine, path: str | None) -> None:
+    """None stands for any file."""
+    if machine.root.configs and (path is None or path in machine.root.configs) and path not in machine.process.written:
+        machine.heap.summaries.clear()  # a helper may have read it
+    machine.process.written.add(path)

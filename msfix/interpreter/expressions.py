@@ -5,14 +5,13 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-from msfix.domain.scopes import MUTABLE
+from msfix.domain.scopes import MUTABLE, External
 from msfix.domain.values import (
     CONSTANTS,
     MAX_ITEMS,
     MISSING,
     Choice,
     DictValue,
-    External,
     Instance,
     ListValue,
     is_constant,
@@ -22,9 +21,11 @@ from msfix.domain.values import (
 from msfix.interpreter import containers
 from msfix.interpreter.attributes import load_attribute
 from msfix.interpreter.dispatch import Code, Known, Variable, compiled, compiles, evaluate, runs
+from msfix.interpreter.escape import note_shown
 from msfix.interpreter.joins import join, present
 from msfix.interpreter.machine import Frame
 from msfix.interpreter.operators import has_huge_width
+from msfix.interpreter.private_names import attribute_name
 from msfix.interpreter.stores import store_key
 from msfix.shapes.dims import Unknown, Value, traced
 from msfix.shapes.tensor import Tensor
@@ -64,7 +65,7 @@ class _Attribute(Code):
 
     def __init__(self, node: ast.Attribute) -> None:
         self.node = node
-        self.name = node.attr
+        self.name = attribute_name(node)
         self.module: External | None = None  # the last owner from outside the project
         self.member: Value = None
         inner = node.value
@@ -138,7 +139,7 @@ def _list(frame: Frame, node: Any) -> ListValue:
     else:
         result.items = [evaluate(frame, item) for item in node.elts]
     if type(node) is ast.Set:
-        result.kind = "set"
+        result.kind, result.element = "set", part_of(*result.children())
         result.items = list(dict.fromkeys(result.items)) if result.items and is_constant(tuple(result.items)) else None
     return result
 
@@ -203,6 +204,7 @@ def _f_string(frame: Frame, node: ast.JoinedStr) -> Value:
 @runs(ast.FormattedValue)
 def _formatted(frame: Frame, node: ast.FormattedValue) -> Value:
     value = evaluate(frame, node.value)
+    note_shown(frame.machine, [value])
     spec = evaluate(frame, node.format_spec) if node.format_spec else ""
     if not is_constant(value) or type(spec) is not str or node.conversion != -1 or has_huge_width(spec):
         return Unknown()

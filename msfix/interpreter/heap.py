@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from msfix.domain.scopes import MUTABLE, Binding, Class, Obj, Scope
-from msfix.domain.values import INERT, DictValue, External, Instance, ListValue, objects_in
+from msfix.domain.scopes import MUTABLE, Binding, Class, External, Obj, Scope
+from msfix.domain.values import INERT, DictValue, Instance, ListValue, objects_in
 from msfix.interpreter.signals import SharedWrite
 from msfix.shapes.dims import Value
 
@@ -71,6 +71,11 @@ class Heap:
         if type(obj) is DictValue and obj.owner is not None:
             self._changing(obj.owner)
         obj.forget()
+
+    def abandon(self, obj: Obj) -> None:
+        """Forget an object for good: it is older than any branch, so that no write makes it known again."""
+        self.forget(obj)
+        obj.born = 0
 
     def _changing(self, obj: Obj) -> None:
         if obj.born < self.oldest_write:

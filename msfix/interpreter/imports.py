@@ -5,13 +5,14 @@ from __future__ import annotations
 import ast
 import os
 
-from msfix.domain.scopes import Module
-from msfix.domain.values import External
+from msfix.domain.scopes import External, Module
+from msfix.domain.values import DictValue
 from msfix.interpreter import assignment, attributes, containers
 from msfix.interpreter.dispatch import runs
+from msfix.interpreter.joins import join
 from msfix.interpreter.machine import Frame, Machine
 from msfix.interpreter.modules import load_chain
-from msfix.shapes.dims import Value, unknown
+from msfix.shapes.dims import Unknown, Value, unknown
 from msfix.source.workspace import package_folder
 
 
@@ -27,6 +28,9 @@ def import_chain(frame: Frame, dotted: str, level: int = 0, *, needs_packages: b
             folder, package = os.path.dirname(folder), package.rpartition(".")[0]
         return load_chain(machine, folder, dotted, package) or [unknown(f"module {dotted} was not found")]
     first, *rest = dotted.split(".")
+    table = machine.process.tables.get("sys.modules")
+    if type(table) is DictValue and table.touched and dotted in table.items:
+        return [table.items[dotted] if not rest else Unknown(), table.items[dotted]]
     external = machine.library.module(first)
     if external is not None and (external.framework or not _is_shadowed(machine, f"{first}.py", importer)):
         chain: list[Value] = [external]
@@ -68,9 +72,15 @@ def _import_from(frame: Frame, node: ast.ImportFrom) -> None:
 
 
 def _import_all(frame: Frame, module: Value) -> None:
+    if type(module) is Module and module.frame.open:
+        frame.machine.heap.forget(frame)
     if type(module) is Module:
         public = containers.items_of(frame, module.frame.vars.get("__all__"))
         names = [name for name in module.frame.vars if not name.startswith("_")] if public is None else public
+        if public is None and "__all__" in module.frame.vars:
+            for name in frame.vars.keys() & names:  # each may be rebound, or not
+                assignment.bind(frame, name, join(frame, frame.vars[name], module.frame.vars[name]))
+            names = [name for name in names if name not in frame.vars]
     elif type(module) is External:
         names = frame.machine.library.exported(module)
     else:

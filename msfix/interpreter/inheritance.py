@@ -4,23 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from msfix.domain.scopes import Class, Function
-from msfix.domain.values import MISSING, Bound, Choice, External, Instance, part_of
+from msfix.domain.scopes import Class, External, Function
+from msfix.domain.values import MISSING, Bound, Choice, Instance, part_of, user_method
+from msfix.interpreter.escape import run_escaped
 from msfix.interpreter.joins import present
-from msfix.interpreter.machine import Frame, invoke
+from msfix.interpreter.machine import Call, Frame, invoke
 from msfix.interpreter.stores import store_field
 from msfix.shapes.dims import Unknown, Value
-
-
-def user_method(instance: Instance, name: str) -> Value:
-    """What the project's own classes define under that name before an outside base could, or None."""
-    cls = instance.cls
-    for base in cls.mro if type(cls) is Class else ():
-        if type(base) is not Class:
-            return None
-        if name in base.attrs:
-            return base.attrs[name]
-    return None
 
 
 def bind_member(frame: Frame, node: Any, found: Value, receiver: Instance | Class) -> Value:
@@ -30,15 +20,18 @@ def bind_member(frame: Frame, node: Any, found: Value, receiver: Instance | Clas
             return Bound(found, (cls,))
         if found.binding == "static" or cls is receiver:
             return found
-        if found.binding == "cached":
+        if found.binding == "cached" and not getattr(receiver, "open", False):
             value = invoke(frame, node, found, receiver)
             store_field(frame, receiver, found.name, value)
             return value
+        if found.binding == "cached":
+            return part_of(receiver)
         return invoke(frame, node, found, receiver) if found.binding == "property" else Bound(found, (receiver,))
     if type(found) is External and ".__" in found.name and type(receiver) is Instance:
         return Bound(found, (receiver,))  # `__getattr__ = dict.__getitem__`
-    if type(found) is Instance and user_method(found, "__get__"):
-        return part_of(receiver)
+    if type(found) is Instance and (getter := user_method(found, "__get__")):
+        run_escaped(Call(frame, node, (), {}, False), [getter, found, receiver])
+        return part_of(receiver, found)
     if isinstance(found, Unknown) and (found.reach or type(found) is Choice):
         return part_of(receiver, found)  # perhaps a decorated method, which can change its instance
     return found

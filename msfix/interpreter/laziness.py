@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from msfix.domain.scopes import Function, Obj, Scope
-from msfix.domain.values import Bound, ListValue, reachable
+from msfix.domain.values import Bound, Instance, ListValue, objects_in, reachable
+from msfix.index.syntax import names_in
 from msfix.interpreter.machine import Frame
 from msfix.shapes.dims import Value
 
@@ -30,7 +30,7 @@ def lazy(frame: Frame, result: Value, sources: Iterable[Value], *, reusable: boo
 
 def reading_code(frame: Frame, scope: Scope, result: Value, node: Any, given: Iterable[Value] = ()) -> Value:
     """The same, for an iterator whose code at `node` runs later, with the variables around `scope` as they are then."""
-    names = frozenset(re.findall(r"\w+", scope.source.segment(node)))
+    names = names_in(node)
     values = list(given)
     while True:
         values += [scope.vars[name] for name in names if name in scope.vars]
@@ -67,3 +67,30 @@ def live(frame: Frame, compute: Callable[[], Value], sources: Iterable[Value], *
     if type(result) is ListValue:
         result.refresh = compute
     return result
+
+
+class Reading(NamedTuple):
+    """What some code would read if it ran again."""
+
+    time: int
+    objects: list[Obj]
+    variables: list[tuple[Scope, str, Value]]
+
+    def is_outdated(self) -> bool:
+        is_rebound = any(scope.vars.get(name, value) is not value for scope, name, value in self.variables)
+        return is_rebound or any(obj.touched > self.time for obj in self.objects)
+
+
+def reading_of(frame: Frame, values: list[Value]) -> Reading:
+    """Of the project's functions and objects among the values, or in lists among them."""
+    objects = reachable(values)
+    held = [*objects_in(tuple(values)), *(each for obj in objects for each in objects_in(tuple(obj.children())))]
+    members = (value for obj in objects if type(obj) is Instance for value in getattr(obj.cls, "attrs", {}).values())
+    variables = []
+    for function in {each: None for each in (*held, *members) if type(each) is Function and each.name != "__init__"}:
+        scope: Scope | None = function.frame
+        while scope is not None:
+            variables += [(scope, name, scope.vars[name]) for name in names_in(function.node) & scope.vars.keys()]
+            scope = scope.parent
+    frame.machine.heap.tick()
+    return Reading(frame.machine.heap.tick(), [*objects, *reachable([each[2] for each in variables])], variables)

@@ -19,6 +19,7 @@ from msfix.interpreter.operators import truth
 from msfix.interpreter.signals import Raised
 from msfix.shapes.dims import Unknown, Value
 from msfix.shapes.tensor import Tensor
+from msfix.source.file import SourceFile
 
 MAX_PASSES = 4
 IDLE_STEPS = 1500
@@ -234,7 +235,7 @@ def _while(frame: Frame, node: ast.While) -> bool:
         if not run.iterate():
             return run.finish(False, node.orelse)
     if holds is None:
-        enter_undecided(frame, condition, node.test)
+        enter_undecided(frame, condition)
     run.settle(lambda: evaluate(frame, node.test))
     return run.finish(type(node.test) is not ast.Constant, node.orelse)
 
@@ -249,6 +250,7 @@ def _leave(frame: Frame, node: ast.stmt) -> bool:
 def _comprehend(frame: Frame, generators: list[ast.comprehension], emit: Callable[[Frame], None]) -> None:
     machine = frame.machine
     inner = Frame(machine, frame.source, frame, {})
+    inner.is_comprehension = True
     inner.function, inner.call, inner.receiver = frame.function, frame.call, frame.receiver
 
     def level(depth: int) -> bool:
@@ -267,7 +269,7 @@ def _comprehend(frame: Frame, generators: list[ast.comprehension], emit: Callabl
                     if holds is False:
                         return False
                     if holds is None:
-                        enter_undecided(inner, condition, test)
+                        enter_undecided(inner, condition)
                 return level(depth + 1)
             finally:
                 machine.restore(outside)
@@ -289,7 +291,7 @@ def _list_comprehension(frame: Frame, node: ast.ListComp) -> ListValue:
     _comprehend(frame, node.generators, emit)
     if isinstance(node, ast.SetComp):
         result.forget()
-    elif isinstance(node, ast.GeneratorExp) and not frame.source.text[frame.source.start(node) - 1].isalnum():
+    elif isinstance(node, ast.GeneratorExp) and not _follows_a_name(frame.source, node):
         # As the only argument of a call, as in `sum(...)`, it is used up at once.
         reading_code(frame, frame, result, node)
     return result
@@ -304,3 +306,7 @@ def _dict_comprehension(frame: Frame, node: ast.DictComp) -> Value:
 
     _comprehend(frame, node.generators, emit)
     return result
+
+
+def _follows_a_name(source: SourceFile, node: ast.expr) -> bool:
+    return ("_" + source.text[source.start(node) - 1]).isidentifier()

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Protocol
 
 from msfix.domain.coverage import Coverage
 from msfix.domain.events import Event, Root
-from msfix.domain.scopes import Arguments, Scope
-from msfix.domain.values import ANY_KEYWORD, SPREAD, External, Instance, ListValue, reachable
+from msfix.domain.scopes import Arguments, External, Scope
+from msfix.domain.values import ANY_KEYWORD, SPREAD, Instance, ListValue, reachable
 from msfix.interpreter.heap import Heap
 from msfix.interpreter.signals import BudgetSpent
 from msfix.interpreter.state import Conditions, Layers, Process, Stack
@@ -39,6 +40,8 @@ class Library(Protocol):
     def operate(self, frame: Frame, node: Any, method: str, operands: tuple[Value, ...]) -> Value: ...
     def unpack(self, frame: Frame, value: Value, count: int) -> list[Value] | None: ...
     def is_class(self, external: External) -> bool: ...
+    def is_altered_by(self, layer: Instance, name: str, value: Value) -> bool: ...
+    def has_member(self, owner: External, name: str = "") -> bool: ...
     def is_layer(self, instance: Instance) -> bool: ...
 
 
@@ -54,7 +57,6 @@ class Frame(Scope):
     """A scope whose code a machine runs."""
 
     yields: ListValue | None = None
-    annotated: list[str]
     call: Call | None
 
     def __init__(self, machine: Machine, source: SourceFile, parent: Scope | None, names: dict[str, Value]) -> None:
@@ -167,14 +169,33 @@ class Machine:
     def branch(self) -> Branch:
         return self.heap.branch_start, self.conditions.conditional, self.conditions.tolerated
 
-    def restore(self, branch: Branch) -> None:
-        self.heap.branch_start, self.conditions.conditional, self.conditions.tolerated = branch
+    @contextmanager
+    def repeatedly(self) -> Iterator[None]:
+        """For code that may run any number of times, or only in part. Each change to an older object is weak."""
+        start, self.heap.branch_start = self.heap.branch_start, self.heap.tick()
+        try:
+            yield
+        finally:
+            self.heap.branch_start = start
+
+    @contextmanager
+    def tolerating(self) -> Iterator[None]:
+        """For code whose failure is caught, so that it may also run only in part."""
+        outside = self.branch()
+        self.restore((self.heap.tick(), self.conditions.conditional, True))
+        try:
+            yield
+        finally:
+            self.restore(outside)
 
     def forget(self, values: list[Value]) -> None:
-        """An unknown function was given these values."""
+        """All the data that the values lead to may have changed."""
         for obj in reachable(values):
             self.steps -= 1
             self.heap.forget(obj)
+
+    def restore(self, branch: Branch) -> None:
+        self.heap.branch_start, self.conditions.conditional, self.conditions.tolerated = branch
 
 
 def make_event(

@@ -5,10 +5,11 @@ from __future__ import annotations
 from pathlib import Path
 
 from msfix.domain.scopes import Module
-from msfix.domain.values import MISSING
+from msfix.domain.values import MISSING, part_of
 from msfix.interpreter.dispatch import execute
 from msfix.interpreter.machine import Frame, Machine
 from msfix.interpreter.signals import BudgetSpent, Raised
+from msfix.interpreter.stores import variables_dict
 from msfix.shapes.dims import Unknown, Value
 from msfix.source.file import InvalidFile, SourceFile
 from msfix.source.workspace import package_folder
@@ -50,7 +51,9 @@ def run_module(module: Module) -> None:
     try:
         frame.machine.library.prepare(frame)
         execute(frame, frame.source.tree.body)
-    except (InvalidFile, Raised):
+    except InvalidFile:
+        frame.open = True
+    except Raised:
         pass
     except BudgetSpent:
         frame.machine.root.spent = True
@@ -75,8 +78,8 @@ def module_attribute(frame: Frame, module: Module, name: str) -> Value:
     if folder is not None and (chain := load_chain(frame.machine, folder, name, module.name)):
         return chain[-1]
     if name == "__dict__":
-        return frame.machine.heap.new_dict(dict(module.frame.vars))
-    return Unknown() if found is MISSING else found
+        return variables_dict(module.frame)
+    return found if found is not MISSING else part_of(module) if "__getattr__" in module.frame.vars else Unknown()
 
 
 def frame_of(module: Module) -> Frame:

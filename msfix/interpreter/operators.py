@@ -7,13 +7,13 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+from msfix.domain.scopes import External
 from msfix.domain.values import (
     CONSTANTS,
     MAX_ITEMS,
     MISSING,
     Choice,
     DictValue,
-    External,
     Instance,
     ListValue,
     is_constant,
@@ -24,6 +24,7 @@ from msfix.domain.values import (
 )
 from msfix.interpreter import containers
 from msfix.interpreter.dispatch import Code, Known, compiled, compiles
+from msfix.interpreter.escape import note_shown
 from msfix.interpreter.inheritance import special_method
 from msfix.interpreter.joins import join_all
 from msfix.interpreter.machine import Frame, invoke
@@ -75,7 +76,7 @@ def truth(frame: Frame, value: Value) -> bool | None:
     if isinstance(value, Unknown) or kind is Tensor:
         return None
     if kind is ListValue:
-        return None if value.items is None else bool(value.items)
+        return True if value.once else None if value.items is None else bool(value.items)
     if kind is DictValue:
         return bool(value.items) if is_exact(value) else None
     if kind is Instance:
@@ -202,6 +203,8 @@ def _arithmetic(symbol: str, apply: Callable[[Any, Any], Any], a: Any, b: Any) -
 
 def _sequence_arithmetic(frame: Frame, symbol: str, a: Value, b: Value) -> Value:
     machine = frame.machine
+    if symbol == "%":
+        note_shown(machine, b if type(b) is tuple else [b])
     if symbol == "*" and isinstance(a, int | Unknown):
         a, b = b, a
     if symbol == "%" and type(a) is str and is_constant(b) and "*" not in a and not has_huge_width(a):

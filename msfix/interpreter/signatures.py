@@ -9,6 +9,7 @@ from typing import Any
 from msfix.domain.faults import UnknownKeyword, WrongArity
 from msfix.domain.scopes import Function
 from msfix.domain.values import ANY_KEYWORD, SPREAD
+from msfix.index.syntax import descendants
 from msfix.interpreter.machine import Machine
 from msfix.shapes.dims import Unknown, Value
 
@@ -107,3 +108,10 @@ def _title(function: Function) -> str:
 
 def _count(number: int) -> str:
     return f"{number} argument{'' if number == 1 else 's'}"
+
+
+def may_return_true(method: Value) -> bool:
+    if type(method) is not Function or type(method.node) is not ast.FunctionDef:
+        return True
+    results = (node.value for node in descendants(method.node) if type(node) is ast.Return and node.value)
+    return any(type(node) is not ast.Constant or node.value for node in results)

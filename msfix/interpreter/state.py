@@ -12,13 +12,14 @@ from msfix.shapes.dims import Value
 class Conditions:
     """Why the code that is running might not really run, or might fail with no harm."""
 
-    __slots__ = ("conditional", "guesses", "tolerated", "untaken")
+    __slots__ = ("conditional", "escaped", "guesses", "tolerated", "untaken")
 
     def __init__(self) -> None:
         self.conditional = False  # under an undecided condition
         self.tolerated = False  # under a handler, an expectation of failure, or a check of what is installed
         self.untaken = False  # in an arm that these values do not take
         self.guesses = 0  # enclosing calls that may not be made, or not with these arguments
+        self.escaped: set[Any] = set()  # the functions that are running only to see what they could change
 
 
 class Stack:
@@ -30,14 +31,14 @@ class Stack:
         self.depth = 0
         self.active: dict[Any, int] = {}  # function node -> calls under way
         self.fixed_points = 0  # enclosing loops that are being run to a fixed point
-        self.entered = entered  # the function nodes that the current call has run
+        self.entered = entered  # the project's functions that the current call has run, and the nodes that called them
         self.faults = 0
 
 
 class Process:
     """What the operating system and Python's own modules hold for the analysed program."""
 
-    __slots__ = ("argv", "config_swap", "defined", "folder", "modules", "patched", "search_path")
+    __slots__ = ("argv", "config_swap", "defined", "folder", "modules", "patched", "search_path", "tables", "written")
 
     def __init__(self, folder: str) -> None:
         self.folder = folder  # the working folder
@@ -47,6 +48,8 @@ class Process:
         self.argv: tuple[str, ...] = ()
         self.config_swap: dict[str, str] = {}  # config files to read in place of others
         self.patched: set[str] = set()  # outside names that the project replaced
+        self.tables: dict[str, Value] = {}  # `sys.argv` and `sys.modules`, once they are read
+        self.written: set[str | None] = set()  # the files that it may have changed; None stands for any
 
 
 class Layers:

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import ast
-import re
+from contextlib import suppress
 
-from msfix.domain.values import MISSING, Instance, part_of
+from msfix.domain.values import MISSING, Instance, PlainManager, objects_in, part_of, user_method
+from msfix.index.expectations import may_swallow
 from msfix.interpreter.assignment import assign, bind
 from msfix.interpreter.branches import fork
 from msfix.interpreter.dispatch import NOTHING, Code, compiled, compiles, evaluate, execute, runs
-from msfix.interpreter.inheritance import special_method, user_method
+from msfix.interpreter.escape import call_unknown
+from msfix.interpreter.inheritance import special_method
 from msfix.interpreter.joins import join_variables
-from msfix.interpreter.machine import Frame, invoke
+from msfix.interpreter.machine import Call, Frame, invoke
 from msfix.interpreter.operators import truth
 from msfix.interpreter.signals import Raised
-from msfix.shapes.dims import Unknown
+from msfix.interpreter.signatures import may_return_true
+from msfix.shapes.dims import Unknown, Value
+from msfix.source.site import Site
 
-EXPECTS_FAILURE = re.compile(r"raises|suppress|xfail|expect", re.IGNORECASE)
 _UNRELATED_ERRORS = frozenset(
     """KeyboardInterrupt SystemExit StopIteration OSError IOError FileNotFoundError FileExistsError PermissionError
     EOFError KeyError ZeroDivisionError UnicodeDecodeError""".split()  # noqa: SIM905
@@ -80,7 +83,11 @@ def _imports_project_only(frame: Frame, block: list[ast.stmt]) -> bool:
 
 @runs(ast.Try, getattr(ast, "TryStar", ast.Try))
 def _try(frame: Frame, node: ast.Try) -> bool:
-    left = _try_and_handle(frame, node)
+    try:
+        left = _try_and_handle(frame, node)
+    except Raised:
+        execute(frame, node.finalbody)
+        raise
     return execute(frame, node.finalbody) or left
 
 
@@ -91,6 +98,7 @@ def _try_and_handle(frame: Frame, node: ast.Try) -> bool:
         return execute(frame, node.body) or execute(frame, node.orelse)
     outside, exits, entry = machine.branch(), frame.exits(), dict(frame.vars)
     machine.conditions.tolerated = machine.conditions.tolerated or any(map(_catches_faults, handlers))
+    machine.heap.branch_start = machine.heap.tick()  # any statement may be the last
     raised = left = False
     try:
         left = execute(frame, node.body)
@@ -127,23 +135,28 @@ def _try_and_handle(frame: Frame, node: ast.Try) -> bool:
 def _with(frame: Frame, node: ast.With) -> bool:
     swallows = False
     managers = []
+    unknown_managers: list[Value] = []
     for item in node.items:
         manager = value = evaluate(frame, item.context_expr)
         if type(manager) is Instance:
             enter = special_method(frame, manager, "__enter__")
             value = manager if enter is MISSING else invoke(frame, item.context_expr, enter)
-            if user_method(manager, "__exit__") is not None:
-                swallows = True
+            if (leave := user_method(manager, "__exit__")) is not None:
+                swallows = swallows or may_return_true(leave)
                 managers.append(manager)
         else:
             value = part_of(manager)
-        named = item.context_expr.func if isinstance(item.context_expr, ast.Call) else item.context_expr
-        swallows = swallows or bool(EXPECTS_FAILURE.search(frame.source.segment(named))) or _is_users_manager(manager)
+            unknown_managers += [manager, value] * (type(manager) is Unknown)
+            swallows = swallows or (
+                type(manager) is not PlainManager and may_swallow(Site(frame.source, item.context_expr))
+            )
         if item.optional_vars is not None:
             assign(frame, item.optional_vars, value)
     left = _run_block(frame, node, swallows)
     for manager in reversed(managers):
         invoke(frame, None, special_method(frame, manager, "__exit__"), None, None, None)
+    if any(map(objects_in, unknown_managers)):  # leaving it may run what it was given, as an `ExitStack` does
+        call_unknown(part_of(*unknown_managers), Call(frame, None, (), {}, False))
     return left
 
 
@@ -151,17 +164,13 @@ def _run_block(frame: Frame, node: ast.With, swallows: bool) -> bool:
     machine = frame.machine
     if not swallows:
         return execute(frame, node.body)
-    outside, exits = machine.branch(), frame.exits()
-    machine.conditions.tolerated = True
+    outside, exits, entry = machine.branch(), frame.exits(), dict(frame.vars)
+    machine.restore((machine.heap.tick(), machine.conditions.conditional, True))
     try:
-        return execute(frame, node.body)
-    except Raised:
-        return False
+        with suppress(Raised):
+            execute(frame, node.body)
     finally:
         if frame.exits() == exits:
             machine.restore(outside)
-
-
-def _is_users_manager(manager: object) -> bool:
-    """A `contextmanager` generator of the project that has a handler."""
-    return isinstance(manager, Unknown) and manager.by_install
+    frame.vars = join_variables(frame, [entry, frame.vars])  # any statement may have been the last
+    return False

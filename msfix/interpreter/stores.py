@@ -4,17 +4,29 @@ from __future__ import annotations
 
 from typing import Any
 
-from msfix.domain.scopes import Class, Function, Scope
-from msfix.domain.values import MISSING, Choice, DictValue, Instance, ListValue, is_key, reachable
-from msfix.interpreter.joins import join
+from msfix.domain.scopes import Class, Function, LiveVariables, Obj, Scope, callers
+from msfix.domain.values import (
+    INERT,
+    MISSING,
+    Choice,
+    DictValue,
+    Instance,
+    ListValue,
+    is_key,
+    objects_in,
+    part_of,
+    reachable,
+)
+from msfix.interpreter.joins import MAX_REACH, join
 from msfix.interpreter.machine import Frame
 from msfix.shapes.dims import Unknown, Value
-
-_PARAMETERS = frozenset({"weight", "bias", "gamma", "beta", "embedding_table", "moving_mean", "moving_variance"})
 
 
 def store_field(frame: Frame, owner: Instance | Class | Function, name: str, value: Value, node: Any = None) -> None:
     machine = frame.machine
+    machine.coverage.fields.add(name)
+    if type(value) not in INERT:
+        machine.coverage.holders.add(name)
     if not machine.heap.touch(owner, value):
         old = owner.attrs.get(name, Unknown() if type(owner) is Instance and owner.open else MISSING)
         value, node = join(frame, old, value), None
@@ -39,13 +51,16 @@ def store_outer(frame: Frame, owner: Scope, name: str, value: Value) -> None:
 
 
 def store_key(frame: Frame, owner: DictValue, key: Value, value: Value) -> None:
-    if owner.dotted and type(value) is DictValue and not value.dotted:
-        value = dotted_copy(frame, value)
+    if owner.dotted:
+        frame.machine.coverage.fields.add(key)
+        value = dotted_copy(frame, value) if owner.copies else value
     surely = frame.machine.heap.touch(owner.owner or owner, value)
     if not is_key(key):
         frame.machine.spend(len(owner.items) // 4)
         owner.items.update({known: join(frame, old, value) for known, old in owner.items.items()})
         owner.open = (owner.owner or owner).open = True
+        if objects_in(value):
+            owner.others = part_of(owner.others, value)
     elif not surely:
         owner.items[key] = join(frame, owner.items.get(key, Unknown() if owner.open else MISSING), value)
     else:
@@ -55,42 +70,81 @@ def store_key(frame: Frame, owner: DictValue, key: Value, value: Value) -> None:
 
 
 def dotted_copy(frame: Frame, value: Value) -> Value:
-    """The value as an EasyDict stores it: dicts inside become EasyDicts too."""
-    machine = frame.machine
-    machine.spend(1)
-    if type(value) is ListValue and value.items is not None:
-        return machine.heap.new_list(
-            [dotted_copy(frame, item) if type(item) is DictValue else item for item in value.items]
-        )
-    if type(value) is not DictValue:
-        return value
-    result = machine.heap.new_dict({key: dotted_copy(frame, item) for key, item in value.items.items()})
-    result.open, result.dotted = value.open, True
+    """The value as an EasyDict stores it: a list is copied, and a dict becomes an EasyDict."""
+    heap = frame.machine.heap
+    if type(value) is ListValue and value.kind == "list" and value.reads is None:
+        items = value.items and [
+            _as_easy_dict(frame, item) if type(item) is DictValue else item for item in value.items
+        ]
+        return part_of(value) if items is None else heap.new_list(list(items))
+    return _as_easy_dict(frame, value) if type(value) is DictValue and not value.dotted else value
+
+
+def _as_easy_dict(frame: Frame, mapping: DictValue) -> DictValue:
+    frame.machine.spend(1)
+    result = frame.machine.heap.new_dict({key: dotted_copy(frame, item) for key, item in mapping.items.items()})
+    result.open, result.others, result.dotted, result.copies = mapping.open, mapping.others, True, True
+    frame.machine.coverage.fields.update(result.items)
     return result
 
 
-def store_somewhere(frame: Frame, owner: Unknown, name: str, value: Value) -> None:
-    """A write through an unknown: any object that it may be, or be inside, may have changed."""
-    if not owner.reach:
-        return
+def objects_behind(frame: Frame, owner: Unknown, is_projects_name: bool) -> list[Any]:
+    """What an unknown may be. If nothing tells, a name that the project's objects have may be any of theirs."""
     machine = frame.machine
     if type(owner) is Choice and not any(isinstance(option, Unknown) for option in owner.options):
-        targets = list(owner.reach)
-    elif name in _PARAMETERS:
-        return  # a loop that initialises every layer's parameters keeps their shapes
+        return list(owner.reach)
+    if owner.reach:
+        found = [*owner.reach, *reachable([owner])]
+    elif is_projects_name and owner.name is None and not machine.root.alone:
+        scopes: list[Scope] = [module.frame for module in machine.process.modules.values()]
+        scopes += [scope for caller in callers(frame) for scope in (caller, caller.globals)]
+        classes = [value for scope in set(scopes) for value in scope.vars.values() if type(value) is Class]
+        found = [*classes, *reachable([*dict.fromkeys(scopes)])]
     else:
-        everything = reachable([owner])
-        machine.spend(len(everything) // 4)
-        targets = [obj for obj in everything if obj in owner.reach or name in _keys(obj)]
-    outside = machine.branch()
-    machine.heap.branch_start = machine.heap.tick()
-    for target in targets:
-        if type(target) is Instance:
-            store_field(frame, target, name, value)
-        elif type(target) is DictValue:
-            store_key(frame, target, name, value)
-    machine.restore(outside)
+        return []
+    machine.spend(len(found) // 8)
+    return list(dict.fromkeys(found))
 
 
-def _keys(obj: Value) -> Any:
-    return obj.attrs if type(obj) is Instance else obj.items if type(obj) is DictValue else ()
+def store_somewhere(frame: Frame, owner: Unknown, name: str, value: Value, *, is_item: bool = False) -> None:
+    """A write through an unknown: any object that it may be, or be inside, may have changed."""
+    machine = frame.machine
+    targets = objects_behind(frame, owner, not is_item and name in machine.coverage.fields)
+    with machine.repeatedly():
+        for target in targets:
+            if type(target) is DictValue:
+                if name in target.items or target in owner.reach:
+                    store_key(frame, target, name, value)
+            elif isinstance(target, Scope):
+                if name in target.vars:
+                    store_outer(frame, target, name, value)
+            elif type(target) is not ListValue and _may_get(frame, target, owner, name, value):
+                note_altered(frame, target)
+                store_field(frame, target, name, value)
+    if held := objects_in(value):
+        owner.reach = tuple(dict.fromkeys((*owner.reach, *held)))[-MAX_REACH:]
+
+
+def _may_get(frame: Frame, target: Any, owner: Unknown, name: str, value: Value) -> bool:
+    if name in getattr(target, "attrs", ()) or (target in owner.reach and hasattr(target, "attrs")):
+        return True
+    if type(target) is not Instance or not owner.reach:
+        return False
+    return type(target.cls) is Class or frame.machine.library.is_altered_by(target, name, value)
+
+
+def variables_dict(scope: Scope) -> DictValue:
+    """`globals()`: a dict that shares its entries with the scope."""
+    view = DictValue(scope.born, LiveVariables(scope))
+    view.open, view.owner = True, scope
+    return view
+
+
+def note_written(frame: Frame, x: Value) -> None:
+    """What may be a tensor is changed in place."""
+    frame.machine.root.written.append((frame.machine.heap.clock, x))
+
+
+def note_altered(frame: Frame, obj: Obj) -> None:
+    if type(obj) is Instance and type(obj.cls) is Class:
+        frame.machine.root.altered.add(obj.cls.node)

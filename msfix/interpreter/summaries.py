@@ -11,8 +11,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from msfix.domain.scopes import MUTABLE, Obj
-from msfix.domain.values import CONSTANTS, External, Instance
+from msfix.domain.scopes import MUTABLE, External, Obj
+from msfix.domain.values import CONSTANTS, Instance
 from msfix.interpreter.heap import watch
 from msfix.interpreter.machine import Call, Machine
 from msfix.interpreter.summary_keys import BY_CONTENT, Key, NoKey
@@ -66,7 +66,7 @@ def summarised_layer(cls: External, call: Call, construct: Callable[[External, C
         return construct(cls, call)
     values = (*args, *kwargs.values())
     kinds = tuple(map(type, values))
-    if not CONSTANTS.issuperset(kinds) or (float in kinds and "Drop" in cls.name):
+    if not CONSTANTS.issuperset(kinds):
         return summarised(cls, call, construct)
     key = cls, call.node, machine.conditions.conditional, machine.conditions.tolerated, values, kinds, *kwargs
     known = machine.heap.summaries.get(key)

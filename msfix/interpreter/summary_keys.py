@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 from msfix.domain.events import producer
-from msfix.domain.scopes import Class, Function, Module, Obj
-from msfix.domain.values import CONSTANTS, Bound, Choice, External, Instance, ListValue, Super
+from msfix.domain.scopes import Class, External, Function, Module, Obj
+from msfix.domain.values import CONSTANTS, Bound, Choice, Instance, ListValue, Super
 from msfix.interpreter.machine import Call
-from msfix.interpreter.signatures import signature
 from msfix.shapes.dims import Unknown, Value
 from msfix.shapes.tensor import Tensor
 
 _PLAIN = frozenset({int, str, type(None), External})
 BY_CONTENT = (ListValue, Instance)
-_RATES = frozenset({float, Unknown, Tensor})
 
 
 class NoKey(Exception):
@@ -35,7 +32,7 @@ class Key:
     def of_call(self, call: Call) -> tuple[Any, ...]:
         """Raises `NoKey` if the call is like no other."""
         callee, machine = self.held[0], call.frame.machine
-        args, kwargs = _without_rates(callee, call) if self.builds else (call.args, call.kwargs)
+        args, kwargs = call.args, call.kwargs
         keywords = (tuple(kwargs), self.of_all(kwargs.values())) if kwargs else None
         context: Any = machine.layers.mode
         if type(callee) is External:
@@ -48,6 +45,7 @@ class Key:
             keywords,
             machine.conditions.conditional,
             machine.conditions.tolerated,
+            bool(machine.conditions.escaped),
             context,
         )
 
@@ -108,24 +106,3 @@ class Key:
         if value.reach:
             self.held.append(value)
         return (Unknown, value.coefficient, value.factors) if value.factors and not value.by_install else value
-
-
-def _without_rates(callee: Value, call: Call) -> tuple[Sequence[Value], dict[str, Value]]:
-    """Deep networks give each block its own dropout rate, which shapes nothing. All such rates count as one."""
-    args, kwargs = call.args, call.kwargs
-    if kwargs and not _RATES.isdisjoint(map(type, kwargs.values())):
-        kwargs = {name: _rate(name, value) for name, value in kwargs.items()}
-    if type(callee) is Class and not _RATES.isdisjoint(map(type, args)):
-        initialiser = callee.attrs.get("__init__")
-        names = signature(initialiser.node).positional[1:] if type(initialiser) is Function else []
-        args = [*map(_rate, names, args), *args[len(names) :]]
-    return args, kwargs
-
-
-def _rate(name: str, value: Value) -> Value:
-    kind = type(value)
-    if kind not in _RATES or not ("drop" in name or "prob" in name or name == "p"):
-        return value
-    if kind is float:
-        return 0.5 if 0 < value < 1 else value
-    return ... if (value.shape == () if kind is Tensor else not value.reach and not value.by_install) else value

@@ -6,7 +6,7 @@ import os
 from functools import partial
 from importlib import import_module
 
-from msfix.domain.values import External
+from msfix.domain.scopes import External
 from msfix.interpreter.machine import Call
 from msfix.library.registry import APIS, Api
 from msfix.shapes.dims import Value

@@ -5,25 +5,30 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from msfix.catalogue import lookup
-from msfix.domain.values import External
+from msfix.domain.scopes import External
+from msfix.index.expectations import SWALLOWS
 from msfix.interpreter.machine import Call
 from msfix.interpreter.summaries import summarised_layer
 from msfix.library import tensors
 from msfix.library.externals import external
 from msfix.library.framework import layers
-from msfix.library.python import numbers, stdlib
+from msfix.library.python import numbers, process, stdlib
 from msfix.library.registry import APIS
-from msfix.library.shape_calls import signature_fault
+from msfix.library.shape_calls import record_plain, signature_fault
 from msfix.library.signatures import check_call
 from msfix.shapes.dims import Value
 
 Model = Callable[[Call], Value]
+_METHODS = ("nn.Cell.", "ops.Primitive.", "data.Dataset.")
+"""Of MindSpore's objects, though the catalogue has no signatures under these names."""
 
 
 def model_of(callee: External) -> Model:
     name = callee.name
     api = APIS.get(name)
     special = api.handler if api is not None and api.form == "special" else None
+    if special is not None and (callee.framework or name.startswith(_METHODS)) and not name.endswith(".__init__"):
+        special = _recorded(name.replace("data.Dataset", "dataset.Dataset"), special)
     if not callee.framework:
         return special or _outside_mindspore(callee)
     kind = lookup.kind(name)
@@ -52,6 +57,8 @@ def _checked(name: str, is_method: bool, special: Model | None) -> Model:
 
 def _outside_mindspore(callee: External) -> Model:
     name = callee.name
+    if name.startswith(SWALLOWS) and not name.startswith("contextlib."):
+        return process.expect_failure
     if name.startswith(("np.", "ndarray.")):
         return lambda call: _call_numpy(name, call)
     if name.startswith("any."):
@@ -62,3 +69,12 @@ def _outside_mindspore(callee: External) -> Model:
 def _call_numpy(name: str, call: Call) -> Value:
     result = numbers.numpy_scalar(name, call)
     return tensors.call_function(name, call) if result is None else result
+
+
+def _recorded(api: str, model: Model) -> Model:
+    def run(call: Call) -> Value:
+        event = record_plain(api, call)
+        event.result = model(call)
+        return event.result
+
+    return run

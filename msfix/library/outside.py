@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import ast
 import builtins
-from collections.abc import Iterator
 from typing import Any
 
 from msfix.catalogue import lookup
-from msfix.catalogue.lookup import MODULES
-from msfix.domain.values import MISSING, Bound, DictValue, External, Instance, ListValue, Super, part_of
-from msfix.interpreter.escape import call_unknown, opaque
-from msfix.interpreter.machine import Call, Frame
-from msfix.library import tensors
+from msfix.catalogue.lookup import CONVENTIONAL, MODULES
+from msfix.domain.scopes import External
+from msfix.domain.values import MISSING, Bound, DictValue, Instance, ListValue, Super, part_of
+from msfix.index.bindings import is_snippet
+from msfix.interpreter.machine import Frame
+from msfix.library import tensors, unknown_calls
 from msfix.library.externals import external, find_api
 from msfix.library.framework import cells, datasets, layers, names, training, transforms  # noqa: F401
 from msfix.library.models import Model, model_of
@@ -20,10 +19,12 @@ from msfix.library.python import (  # noqa: F401
     arguments,
     classes,
     config_files,
+    copies,
     iteration,
     mappings,
     numbers,
     paths,
+    process,
     reflection,
     sequences,
     stdlib,
@@ -32,15 +33,6 @@ from msfix.library.registry import APIS
 from msfix.shapes.dims import Unknown, Value, unknown
 from msfix.shapes.tensor import Tensor
 
-_CONVENTIONAL = {"nn": "nn", "ops": "ops", "Tensor": "ms.Tensor", "mindspore": "ms", "ms": "ms", "mstype": "dtype"}
-_READS_ONLY = frozenset(
-    """info debug warning warn error critical exception log write format save_args important_info set_data set_train
-    set_grad to_float recompute shard add_flags add_flags_recursive set_comm_fusion trainable_params get_parameters
-    parameters_dict parameters_and_names cells_and_names cells name_cells init_parameters_data update_parameters_name
-    set_dtype asnumpy startswith endswith find split lower upper strip join items keys values get copy index
-    count""".split()  # noqa: SIM905
-)
-"""Methods that change no shape in their receiver or arguments, whoever defines them."""
 _BUILTINS = {name: external(f"builtins.{name}") for name in dir(builtins)}
 _BUILTIN_TYPES = {ListValue: "list", DictValue: "dict", str: "str", tuple: "tuple"}
 
@@ -50,9 +42,8 @@ class Outside:
         return external(MODULES[name], name == "mindspore") if name in MODULES else None
 
     def prepare(self, module: Frame) -> None:
-        text = module.source.text
-        if "nn.Cell" in text and not any(isinstance(node, ast.Import | ast.ImportFrom) for node in _top(module)):
-            module.vars.update({name: external(api, True) for name, api in _CONVENTIONAL.items()}, np=external("np"))
+        if is_snippet(module.source):
+            module.vars.update({name: external(api, True) for name, api in CONVENTIONAL.items()}, np=external("np"))
 
     def builtin(self, name: str) -> Value:
         return _BUILTINS.get(name) or unknown(f"`{name}` is not defined")
@@ -98,7 +89,7 @@ class Outside:
             layers.rebind(frame, owner, name, value)
         elif type(owner) is External:
             names.patch(frame, owner, name, value)
-        elif name == "shape":
+        elif name in ("shape", "data"):
             tensors.forget_shape(frame, owner)
 
     def absent(self, frame: Frame, node: Any, instance: Instance, name: str) -> None:
@@ -109,13 +100,9 @@ class Outside:
 
     call_instance = staticmethod(cells.call_instance)
 
-    def call_other(self, callee: Value, call: Call) -> Value:
-        method = getattr(getattr(call.node, "func", None), "attr", None) if call.direct else None
-        if method == "size" and (result := tensors.call_size(call)) is not None:
-            return result
-        if method in _READS_ONLY:
-            return part_of(callee) if getattr(callee, "reach", None) else _result_of(callee, call)
-        return call_unknown(callee, call)
+    call_other = staticmethod(unknown_calls.call_other)
+    is_altered_by = staticmethod(layers.is_altered_by)
+    has_member = staticmethod(names.has_member)
 
     operate = staticmethod(tensors.operate)
 
@@ -127,16 +114,3 @@ class Outside:
 
     def is_layer(self, instance: Instance) -> bool:
         return cells.is_cell(instance) or (type(instance.cls) is External and lookup.is_primitive(instance.cls.name))
-
-
-def _top(module: Frame) -> Iterator[ast.AST]:
-    """The module's statements, and those directly inside them."""
-    for node in module.source.tree.body:
-        yield node
-        yield from getattr(node, "body", ())
-
-
-def _result_of(callee: Value, call: Call) -> Unknown:
-    result = opaque(call)
-    result.by_install = result.by_install or getattr(callee, "by_install", False)
-    return result

@@ -132,3 +132,22 @@ def tensors_in(value: Value) -> list[Tensor]:
     if type(value) is tuple:
         return [found for item in value for found in tensors_in(item)]
     return [value] if type(value) is Tensor else []
+
+
+class UnmodelledMethod(Unknown):
+    """What an instance of one of MindSpore's classes has under a name of which the library knows no more."""
+
+    api: str
+
+
+def record_plain(api: str, call: Call) -> Event:
+    """The event of a call that no shape function runs."""
+    event = new_event(api, "other", call)
+    event.is_plain = True
+    return call.machine.record(event)
+
+
+def unmodelled_method(api: str, may_change: Value = None) -> UnmodelledMethod:
+    method = UnmodelledMethod()
+    method.api, method.reach = api, part_of(may_change).reach
+    return method

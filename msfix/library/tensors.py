@@ -7,14 +7,15 @@ from typing import Any
 
 from msfix.catalogue import lookup
 from msfix.domain.faults import SizeCalled
-from msfix.domain.values import Bound, ListValue, part_of
-from msfix.interpreter.escape import opaque
+from msfix.domain.scopes import Scope
+from msfix.domain.values import Bound, Instance, ListValue, objects_in, part_of
+from msfix.interpreter.escape import lose_scope, opaque
 from msfix.interpreter.machine import Call, Frame
 from msfix.interpreter.recording import record_fault
-from msfix.interpreter.stores import store_field
+from msfix.interpreter.stores import note_written, objects_behind, store_field
 from msfix.library.externals import external, find_api
 from msfix.library.registry import APIS, DType, special
-from msfix.library.shape_calls import new_event, run_shape_function, tensors_in
+from msfix.library.shape_calls import new_event, record_plain, run_shape_function, tensors_in
 from msfix.shapes.axes import element_count
 from msfix.shapes.compact import compact
 from msfix.shapes.dims import Unknown, Value, is_int, unknown
@@ -42,7 +43,16 @@ _NUMBERS_AND_TENSORS = frozenset(
     in_features out_features num_features kernel_size stride group groups has_bias padding_idx requires_grad
     __name__ __class__""".split()  # noqa: SIM905
 )
-"""No layer or config is reached through these attributes."""
+"""On MindSpore's own objects, no layer or config is reached through these attributes."""
+_RESHAPE_IN_PLACE = (
+    "Tensor.resize",
+    "Tensor.set_",
+    "Tensor.squeeze",
+    "Tensor.t_",
+    "Tensor.transpose",
+    "Tensor.unsqueeze",
+)
+_NAMESPACES = frozenset({"__dict__", "__globals__", "f_globals", "f_locals"})
 _DTYPES = {kind: DType("?", kind) for kind in ("bool", "int", "float", None)}
 
 
@@ -101,8 +111,13 @@ def unknown_member(frame: Frame, node: Any, owner: Unknown, name: str) -> Value:
         return Bound(external(f"any.{name}"), (owner,))
     if name == "size":
         frame.machine.layers.size_reads[node] = owner
+    if name in _NAMESPACES:
+        for scope in owner.reach:
+            if isinstance(scope, Scope):
+                lose_scope(frame, scope)
     found = owner.derive()
-    if found.reach and name in _NUMBERS_AND_TENSORS:
+    found.read_from = owner
+    if found.reach and name in _NUMBERS_AND_TENSORS and not _holds_object(frame, owner, name):
         found.reach = ()
     return found
 
@@ -111,7 +126,9 @@ def call_function(api: str, call: Call) -> Value:
     """A modelled function or method, whose signature is already checked."""
     model = APIS.get(api) or find_api(api)
     if model is None:
-        return opaque(call)
+        return _unmodelled(api, call)
+    if api.endswith("_") and not api.endswith("__") and call.args:
+        note_written(call.frame, call.args[0])
     if model.needs_tensor and call.args and not call.frame.machine.conditions.conditional:
         mark_as_tensor(call.args[0])
     event = new_event(model.name, model.role, call)
@@ -268,3 +285,22 @@ def _resize(call: Call) -> None:
 def forget_shape(frame: Frame, x: Value) -> None:
     if type(x) is Tensor:
         x.shape, x.tail = None, ()
+
+
+def _unmodelled(api: str, call: Call) -> Value:
+    result = opaque(call)
+    if not api.startswith(("np.", "ndarray.")):
+        record_plain(api, call).result = result
+    if api.startswith("Tensor.") and api.endswith("_") and not api.endswith("__") and call.args:
+        note_written(call.frame, call.args[0])
+        if api.startswith(_RESHAPE_IN_PLACE):
+            forget_shape(call.frame, call.args[0])
+    return result
+
+
+def _holds_object(frame: Frame, owner: Unknown, name: str) -> bool:
+    """Whether one of the project's objects that the unknown may be keeps another under that name."""
+    if name not in frame.machine.coverage.holders:
+        return False
+    held = (obj.attrs.get(name) for obj in objects_behind(frame, owner, False) if type(obj) is Instance)
+    return any(map(objects_in, held))

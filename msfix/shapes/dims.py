@@ -27,6 +27,7 @@ class Unknown:
     is_file_check: bool = False  # it tells whether a file exists, which rules no shape in or out
     is_count: bool = False  # it is an element of a range
     used_as_tensor: bool = False  # MindSpore was handed it, or what one of its methods gave
+    read_from: Unknown | None = None  # of a method: its receiver
     as_tensor: Any = None  # what has been learned of its shape, if it is a tensor
 
     def derive(self) -> Unknown:

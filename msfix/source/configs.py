@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from msfix.source.workspace import Workspace, read_bytes
+from msfix.source.workspace import Workspace
 
 MAX_CONFIG_BYTES = 1 << 20
 MAX_VALUES = 50_000
@@ -17,7 +17,7 @@ def load_config(workspace: Workspace, path: str, language: str) -> list[Any] | N
     """The file's documents, or None if it cannot be read or is too large."""
     key = (path, language)
     if key not in workspace.data:
-        raw = read_bytes(path)
+        raw = workspace.read(path)
         workspace.data[key] = None if raw is None or len(raw) > MAX_CONFIG_BYTES else _parse(raw, language)
     return workspace.data[key]  # type: ignore[return-value]
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Mapping, Sequence
 from operator import attrgetter
 from pathlib import Path
 
 from msfix.errors import MsfixError
-from msfix.settings import Settings
+from msfix.settings import Settings, readings
 from msfix.source.ignore import Ignores
+from msfix.source.workspace import Workspace
 
 SUFFIXES = (".py", ".ipynb")
 
@@ -24,9 +24,10 @@ _SKIPPED_UNLESS_PACKAGE = {"_build", "build", "dist"}
 _ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
 
 
-def discover(paths: Sequence[Path], settings: Settings) -> list[Path]:
+def discover(paths: Sequence[Path], settings: Settings, buffers: Mapping[str, bytes] | None = None) -> list[Path]:
     """The Python files and notebooks under `paths`, resolved and sorted. What is named is never excluded."""
     found: set[str] = set()
+    workspace = Workspace("", buffers)
     for path in paths:
         try:
             mode = path.stat().st_mode
@@ -34,30 +35,26 @@ def discover(paths: Sequence[Path], settings: Settings) -> list[Path]:
             if stat.S_ISREG(mode):
                 found.add(str(real))
             elif stat.S_ISDIR(mode):
-                found.update(_walk(real, _excludes_in(real, settings), _gitignores_above(real)))
+                found.update(_walk(real, _excludes_in(real, settings), workspace))
         except OSError as error:
             raise MsfixError(f"cannot read {path}: {error.strerror}") from None
     return sorted(map(Path, found), key=attrgetter("parts"))
 
 
-@lru_cache(maxsize=4096)
-def _top_of(folder: Path) -> Path:
-    return repository_root(folder) or folder.parent.parent
-
-
 def project_top(path: Path) -> Path:
     """The highest folder whose files count as evidence about `path`."""
     real = Path(os.path.realpath(path))
-    return _top_of(real if os.path.isdir(real) else real.parent)
+    folder = real if os.path.isdir(real) else real.parent
+    return repository_root(folder) or folder.parent.parent
 
 
 def repository_root(folder: Path) -> Path | None:
     return next((above for above in (folder, *folder.parents) if os.path.exists(above / ".git")), None)
 
 
-def _walk(top: Path, excludes: Ignores, gitignores: Ignores) -> Iterator[str]:
+def _walk(top: Path, excludes: Ignores, workspace: Workspace) -> Iterator[str]:
     """Links are not followed: a target within the named paths is met under its own name, and no other is ours."""
-    pending = [(str(top), excludes, gitignores)]
+    pending = [(str(top), excludes, _gitignores_above(top, workspace))]
     while pending:
         folder, excludes, gitignores = pending.pop()
         named = folder == str(top)
@@ -72,7 +69,7 @@ def _walk(top: Path, excludes: Ignores, gitignores: Ignores) -> Iterator[str]:
         if ".git" in entries:
             gitignores = Ignores()
         if ".gitignore" in entries:
-            gitignores = gitignores.extended(_gitignore_lines(Path(folder)))
+            gitignores = gitignores.extended(_gitignore_lines(Path(folder), workspace))
         for name, entry in entries.items():
             is_folder = entry.is_dir(follow_symlinks=False)
             if is_folder:
@@ -95,7 +92,8 @@ def _is_generated(name: str, entries: dict[str, os.DirEntry[str]]) -> bool:
 def _excludes_in(folder: Path, settings: Settings) -> Ignores:
     root = (settings.root or Path()).resolve()
     # "./legacy" is how a shell completes a path. In .gitignore syntax it would match nothing.
-    lines = [line[1:] if line.startswith("./") else line for line in map(_as_file_name, settings.exclude)]
+    patterns = (pattern for given in settings.exclude for pattern in readings(_as_file_name(given)))
+    lines = [line[1:] if line.startswith("./") else line for line in patterns]
     above = next((each for each in (root, *root.parents) if folder.is_relative_to(each)), Path(folder.anchor))
     if above == root:
         excludes = Ignores().extended(lines)
@@ -128,17 +126,15 @@ def _moved(line: str, way_down: str) -> str:
     return f"{'!' * (body != line)}{way_down}/{body}"
 
 
-def _gitignores_above(folder: Path) -> Ignores:
+def _gitignores_above(folder: Path, workspace: Workspace) -> Ignores:
     gitignores = Ignores()
     above = repository_root(folder) or folder
     for name in folder.relative_to(above).parts:
-        gitignores = gitignores.extended(_gitignore_lines(above)).inside(name)
+        gitignores = gitignores.extended(_gitignore_lines(above, workspace)).inside(name)
         above /= name
     return gitignores
 
 
-def _gitignore_lines(folder: Path) -> list[str]:
-    file = folder / ".gitignore"
-    if not (os.path.isfile(file) and os.access(file, os.R_OK)):
-        return []
-    return os.fsdecode(file.read_bytes().removeprefix(b"\xef\xbb\xbf")).split("\n")
+def _gitignore_lines(folder: Path, workspace: Workspace) -> list[str]:
+    raw = workspace.read(str(folder / ".gitignore")) or b""
+    return os.fsdecode(raw.removeprefix(b"\xef\xbb\xbf")).split("\n")

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import fnmatch
 import re
 import sys
 from collections.abc import Callable, Iterable
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from msfix.catalogue.versions import NEWEST, Version
 from msfix.errors import MsfixError
+from msfix.source.workspace import Workspace
 
 _VERSION = r"v?([0-9]{1,4})\.([0-9]{1,4})((?:\.[0-9]+)*)(?:[-.]?(?:a|alpha|b|beta|rc|post|dev)\.?[0-9]*)*(?:\+[\w.]+)?"
 _REQUIREMENT = r"(?:[\w-]+::)?mindspore(?:[-_.](?:ascend|cpu|gpu|cuda[0-9]*))?(?![\w.-])\s*(?:\[[^\]]*\])?(.*)"
@@ -26,22 +27,22 @@ def parse_version(text: str) -> Version:
     return int(match[1]), int(match[2])
 
 
-@cache
-def required_version(folder: Path, top: Path) -> Version | None:
-    """The release that the nearest folder naming MindSpore requires, looking no higher than `top`.
+def required_version(folder: Path, workspace: Workspace) -> Version | None:
+    """The release that the nearest folder naming MindSpore requires, looking no higher than the top.
 
     None unless all its requirements allow just one minor release, the same one, or none before the newest known.
     """
+    names = [name for name, is_folder in workspace.listing(str(folder)).items() if not is_folder]
     found = {
         _release(match[1])
         for pattern, read in _READERS.items()
-        for path in _files(folder, pattern)
-        for requirement in _requirements(path, read)
+        for name in fnmatch.filter(names, pattern)
+        for requirement in _requirements(workspace.read(str(folder / name)), read)
         if (match := re.fullmatch(_REQUIREMENT, requirement.strip(), re.IGNORECASE))
     }
     if found:
         return found.pop() if len(found) == 1 else None
-    return required_version(folder.parent, top) if top in folder.parents else None
+    return required_version(folder.parent, workspace) if Path(workspace.top) in folder.parents else None
 
 
 def _release(specifier: str) -> Version | None:
@@ -71,21 +72,15 @@ def _allowed(operator: str, major: str, minor: str | None, patch: str | None) ->
     return named, (named[0], _ANY) if spans_major else named
 
 
-def _files(folder: Path, pattern: str) -> list[Path]:
-    try:
-        return [path for path in folder.glob(pattern) if path.is_file()]
-    except OSError:
-        return []
-
-
-def _requirements(path: Path, read: Callable[[str], Iterable[str]]) -> list[str]:
+def _requirements(data: bytes | None, read: Callable[[str], Iterable[str]]) -> list[str]:
     """What the file requires. One that cannot be read might ask for any release."""
+    if data is None:
+        return ["mindspore"]
     try:
-        data = path.read_bytes()
         # PowerShell writes `pip freeze > requirements.txt` as UTF-16.
         text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig", "replace")
         return list(read(text)) if "mindspore" in text.lower() else []
-    except (OSError, ValueError, RecursionError):
+    except (ValueError, RecursionError):
         return ["mindspore"]
 
 

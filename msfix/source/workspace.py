@@ -2,38 +2,62 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import stat
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from msfix.source.file import SourceFile
+from msfix.source.file import InvalidFile, SourceFile
 
 MAX_FILE_BYTES = 16 << 20
 
 
 class Workspace:
-    """Reads each file once. `overlay` stands in for the disk: editor buffers, and edited versions."""
+    """Every read of the user's files goes through one. `buffers`, an editor's unsaved text, stand in for the disk."""
 
-    def __init__(self, top: str, overlay: Mapping[str, SourceFile] | None = None) -> None:
+    def __init__(self, top: str, buffers: Mapping[str, bytes] | None = None) -> None:
         self.top = top
-        self.overlay = dict(overlay or {})
+        self.buffers = buffers or {}
         self.data: dict[object, object] = {}  # parsed configs, shared between versions
+        self._edited: dict[str, SourceFile] = {}
         self._read: dict[str, SourceFile | None] = {}
         self._listings: dict[str, dict[str, bool]] = {}
         self._found: dict[tuple[object, ...], Any] = {}  # how names resolved
 
     def with_sources(self, sources: Mapping[str, SourceFile]) -> Workspace:
-        other = Workspace(self.top, {**self.overlay, **sources})
-        other.data, other._read, other._listings, other._found = self.data, self._read, self._listings, self._found
+        """The same files, but for these edited versions."""
+        other = copy.copy(self)
+        other._edited = {**self._edited, **sources}
         return other
 
+    def read(self, path: str) -> bytes | None:
+        """None unless it is a regular file of reasonable size."""
+        if self.buffers and (real := os.path.realpath(path)) in self.buffers:
+            return self.buffers[real]
+        try:
+            status = os.stat(path)
+            if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES:
+                return None
+            with open(path, "rb", buffering=0) as stream:
+                return stream.read()
+        except (OSError, ValueError):
+            return None
+
+    def parses(self, path: str) -> bool:
+        """Whether all the code of a Python file or notebook can be read."""
+        source = self.source(path)
+        try:
+            return source is not None and bool(source.tree) and not getattr(source, "cell_errors", None)
+        except InvalidFile:
+            return False
+
     def source(self, path: str) -> SourceFile | None:
-        if path in self.overlay:
-            return self.overlay[path]
+        if path in self._edited:
+            return self._edited[path]
         if path not in self._read:
-            raw = read_bytes(path)
+            raw = self.read(path)
             self._read[path] = None if raw is None else open_source(Path(path), raw)
         return self._read[path]
 
@@ -50,7 +74,7 @@ class Workspace:
                     }
             except (OSError, ValueError):
                 names = {}
-            names.update({os.path.basename(path): False for path in self.overlay if os.path.dirname(path) == folder})
+            names.update({os.path.basename(path): False for path in self.buffers if os.path.dirname(path) == folder})
             self._listings[folder] = names
         return self._listings[folder]
 
@@ -122,18 +146,6 @@ class Workspace:
             # Which one is meant depends on where it is run from, unless the importer is part of that very package.
             return next((folder for folder in modules if importer.startswith(os.path.join(folder, first, ""))), None)
         return next(iter(modules or matches))
-
-
-def read_bytes(path: str) -> bytes | None:
-    """A regular file of reasonable size, or None."""
-    try:
-        status = os.stat(path)
-        if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES:
-            return None
-        with open(path, "rb", buffering=0) as stream:
-            return stream.read()
-    except (OSError, ValueError):
-        return None
 
 
 def package_folder(module_path: str) -> str | None:

@@ -2,13 +2,14 @@ import pytest
 
 from msfix.errors import MsfixError
 from msfix.source.requirements import parse_version, required_version
+from msfix.source.workspace import Workspace
 
 
 def version_of(folder, files):
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-    return required_version(folder, folder)
+    return required_version(folder, Workspace(str(folder)))
 
 
 @pytest.mark.parametrize(
@@ -98,13 +99,16 @@ def test_the_nearest_mention_decides(tmp_path):
         "broken/pyproject.toml": "mindspore ==",
     }
     version_of(tmp_path, files)
-    found = [required_version(tmp_path / name / "src", tmp_path) for name in ("silent", "pinned", "loose", "broken")]
+    found = [
+        required_version(tmp_path / name / "src", Workspace(str(tmp_path)))
+        for name in ("silent", "pinned", "loose", "broken")
+    ]
     assert found == [(2, 2), (1, 8), None, None]
 
 
 def test_nothing_above_the_top_is_read(tmp_path):
     version_of(tmp_path, {"requirements.txt": "mindspore==2.2.0", "project/src/net.py": ""})
-    assert required_version(tmp_path / "project" / "src", tmp_path / "project") is None
+    assert required_version(tmp_path / "project" / "src", Workspace(str(tmp_path / "project"))) is None
 
 
 @pytest.mark.parametrize(

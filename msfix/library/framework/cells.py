@@ -8,19 +8,23 @@ from typing import Any
 
 from msfix.catalogue import lookup
 from msfix.domain.faults import MissingAttribute
-from msfix.domain.scopes import Class
-from msfix.domain.values import MISSING, DictValue, External, Instance, ListValue, is_exact, part_of
+from msfix.domain.scopes import Class, External
+from msfix.domain.values import ANY_KEYWORD, MISSING, DictValue, Instance, ListValue, is_exact, part_of
 from msfix.interpreter import containers
-from msfix.interpreter.escape import call_unknown
+from msfix.interpreter.attributes import store_attribute
+from msfix.interpreter.escape import call_unknown, note_shown, opaque, run_escaped
 from msfix.interpreter.inheritance import special_method
 from msfix.interpreter.machine import Call, Frame, Machine, call_value, make_event
 from msfix.interpreter.recording import record_fault
-from msfix.interpreter.stores import store_field
+from msfix.interpreter.stores import objects_behind, store_field, store_somewhere
 from msfix.interpreter.summaries import summarised
 from msfix.library.externals import external
 from msfix.library.framework import layers
 from msfix.library.registry import special
 from msfix.shapes.dims import Unknown, Value, unknown
+
+_OWN_FLAGS = frozenset({"fp16", "fp32", "bf16", "defer_inline", "has_effect", "loop_can_unroll", ANY_KEYWORD})
+"""What MindSpore itself reads of `add_flags`."""
 
 
 def is_cell(value: Value) -> bool:
@@ -56,6 +60,8 @@ def _run_layer(layer: Instance, call: Call) -> Value:
 
 def _call_cell(cell: Instance, call: Call) -> Value:
     machine = call.frame.machine
+    if machine.conditions.escaped and not machine.conditions.tolerated:
+        return opaque(call)  # a network is most of the work, and is not where options get set
     machine.layers.calls += 1
     machine.layers.depth += 1
     try:
@@ -96,7 +102,7 @@ def report_absent(frame: Frame, node: Any, cell: Instance, name: str) -> None:
     machine = frame.machine
     if not (machine.layers.depth and frame.receiver is cell and type(node) is ast.Attribute and is_cell(cell)):
         return
-    if not machine.process.patched and cell.creator is not None:
+    if not any(name.startswith("nn.") for name in machine.process.patched) and cell.creator is not None:
         event = make_event(cell.cls.name, frame, node, (), {})
         event.callee = cell
         message = f"{cell.cls.name} has no attribute `{name}`"
@@ -120,6 +126,46 @@ def _set_train(call: Call) -> Value:
     return call.args[0]
 
 
+@special("nn.Cell.add_flags")
+def _add_flags(call: Call) -> Value:
+    cell = call.args[0]
+    for name, value in _flags(call).items():
+        store_attribute(call.frame, cell, name, value)
+    if call.loose:
+        call.machine.forget([cell])
+    return cell
+
+
+@special("nn.Cell.add_flags_recursive")
+def _add_flags_recursive(call: Call) -> Value:
+    _store_flags(call, part_of(call.args[0]))
+    return _add_flags(call)
+
+
+def _flags(call: Call) -> dict[str, Value]:
+    return {name: value for name, value in call.kwargs.items() if name not in _OWN_FLAGS}
+
+
+def _store_flags(call: Call, cells: Unknown) -> None:
+    for name, value in _flags(call).items():
+        store_somewhere(call.frame, cells, name, value)
+
+
+def call_on_any_cell(owner: Unknown, method: str, call: Call) -> bool:
+    """A method of Cells or parameters that changes its receiver, which is unknown. False for any other method."""
+    if method.startswith("add_flags") and not call.loose:
+        _store_flags(call, owner)
+    elif method == "set_train":
+        for obj in owner.reach:
+            set_mode(call.machine, obj, Unknown())
+    elif method == "assign_value" or (method == "set_data" and call.get(1, "slice_shape", False) is not False):
+        layers_in_view = part_of(tuple(objects_behind(call.frame, owner, True)))
+        store_somewhere(call.frame, layers_in_view, getattr(call.node.func.value, "attr", "weight"), Unknown())
+    else:
+        return False
+    return True
+
+
 @special("nn.Cell.cells nn.Cell.name_cells")
 def _children(call: Call) -> Value:
     call.machine.root.inspected.add(call.args[0].cls)
@@ -133,7 +179,9 @@ def _descendants(call: Call) -> Value:
 
 @special("nn.Cell.apply")
 def _apply(call: Call) -> Value:
-    call.invoke(call.get(1, "fn"), part_of(call.args[0]))
+    note_shown(call.machine, call.args[:1])
+    with call.machine.repeatedly():
+        call.invoke(call.get(1, "fn"), part_of(call.args[0]))
     return call.args[0]
 
 
@@ -151,6 +199,7 @@ def _insert(call: Call) -> None:
 @special("nn.Cell.register_forward_hook nn.Cell.register_forward_pre_hook")
 def _hook(call: Call) -> Value:
     """A hook may replace the inputs or the output."""
+    run_escaped(call, list(call.args))
     call.machine.forget([call.args[0]])
     store_field(call.frame, call.args[0], "construct", Unknown())
     return Unknown()

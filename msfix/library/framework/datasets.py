@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from msfix.domain.scopes import Class, Function
-from msfix.domain.values import MISSING, Bound, Choice, DictValue, External, Instance, ListValue, is_exact
+from msfix.domain.scopes import Class, External, Function
+from msfix.domain.values import MISSING, Bound, Choice, DictValue, Instance, ListValue, is_exact
 from msfix.interpreter import containers
 from msfix.interpreter.joins import join, join_all
+from msfix.interpreter.laziness import Reading, reading_of
 from msfix.interpreter.machine import Call, make_event
 from msfix.library.externals import external
 from msfix.library.operators.conversion import operand
@@ -26,6 +27,28 @@ class Pipeline:
     def __init__(self, columns: Columns, complete: bool = True) -> None:
         self.columns = columns
         self.complete = complete
+        self.reads: list[Reading] = []  # by the project's code in this stage and those before it
+        self.redo: Callable[[], Value] | None = None
+
+
+def _stage(name: str) -> Callable[[Callable[[Call], Value]], Callable[[Call], Value]]:
+    """A pipeline runs when it is iterated. So a stage is worked out again if what its code reads has changed."""
+
+    def register(compute: Callable[[Call], Value]) -> Callable[[Call], Value]:
+        @special(name)
+        def run(call: Call) -> Value:
+            with call.machine.repeatedly():
+                result = compute(call)
+            pipeline, earlier = getattr(result, "model", None), getattr(call.get(0), "model", None)
+            if type(pipeline) is Pipeline:
+                own = reading_of(call.frame, [*call.args, *call.kwargs.values()])
+                pipeline.reads = [*earlier.reads, own] if type(earlier) is Pipeline else [own]
+                pipeline.redo = lambda: run(call)
+            return result
+
+        return compute
+
+    return register
 
 
 def _dataset(call: Call, columns: Columns, complete: bool = True) -> Instance:
@@ -41,6 +64,9 @@ def _array(call: Call, label: str, shape: Shape | None, dtype: str | None, *made
 
 def _pipeline(value: Value) -> Pipeline:
     if type(value) is Instance and type(value.model) is Pipeline:
+        pipeline = value.model
+        if pipeline.redo is not None and any(reading.is_outdated() for reading in pipeline.reads):
+            value.model = getattr(pipeline.redo(), "model", pipeline)
         return value.model
     return Pipeline({}, complete=False)
 
@@ -125,7 +151,7 @@ def _split_row(call: Call, row: Value, names: list[str] | None) -> Instance:
     return _dataset(call, {name: _as_column(value) for name, value in zip(names, row, strict=True)})
 
 
-@special("dataset.GeneratorDataset")
+@_stage("dataset.GeneratorDataset")
 def _generator(call: Call) -> Value:
     source = call.get(0, "source")
     if type(source) in (Function, Bound):
@@ -188,7 +214,7 @@ def transformed(call: Call, operations: Value, values: Sequence[Value] | None) -
     return values
 
 
-@special("data.Dataset.map")
+@_stage("data.Dataset.map")
 def _map(call: Call) -> Value:
     pipeline = _pipeline(call.args[0])
     given, renamed = call.get(2, "input_columns"), call.get(3, "output_columns")
@@ -212,7 +238,7 @@ def _map(call: Call) -> Value:
     return result if order is None else _projected(call, result.model, order)
 
 
-@special("data.Dataset.batch")
+@_stage("data.Dataset.batch")
 def _batch(call: Call) -> Value:
     pipeline = _pipeline(call.args[0])
     if len(call.args) > 4 or call.loose or any(call.kwargs.get(key) for key in ("per_batch_map", "pad_info")):
@@ -241,12 +267,12 @@ def _projected(call: Call, pipeline: Pipeline, wanted: Value) -> Instance:
     return _dataset(call, {name: pipeline.columns.get(name) or Unknown() for name in names or ()}, bool(names))
 
 
-@special("data.Dataset.project")
+@_stage("data.Dataset.project")
 def _project(call: Call) -> Value:
     return _projected(call, _pipeline(call.args[0]), call.get(1, "columns"))
 
 
-@special("data.Dataset.rename")
+@_stage("data.Dataset.rename")
 def _rename(call: Call) -> Value:
     pipeline, old, new = (
         _pipeline(call.args[0]),

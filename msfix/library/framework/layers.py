@@ -3,27 +3,38 @@
 from __future__ import annotations
 
 from functools import cache
+from typing import Any
 
 from msfix.catalogue import lookup
 from msfix.domain.events import Event
-from msfix.domain.scopes import Class
-from msfix.domain.values import MISSING, Bound, External, Instance, ListValue, part_of
+from msfix.domain.scopes import Class, External
+from msfix.domain.values import MISSING, Bound, Instance, ListValue, objects_in, part_of
 from msfix.interpreter.escape import opaque
 from msfix.interpreter.machine import Call, Frame, make_event
 from msfix.interpreter.recording import record_fault
 from msfix.library import tensors
 from msfix.library.externals import external, find_api
 from msfix.library.registry import APIS, Api, Layer, special
-from msfix.library.shape_calls import apply, new_event, parameters_of, plain, run_shape_function, signature_fault
+from msfix.library.shape_calls import (
+    apply,
+    new_event,
+    parameters_of,
+    plain,
+    record_plain,
+    run_shape_function,
+    signature_fault,
+    unmodelled_method,
+)
 from msfix.library.signatures import check_call, check_invocation
 from msfix.shapes.dims import Unknown, Value, unknown
 from msfix.shapes.faults import Fault, Undecided
 from msfix.shapes.tensor import Tensor
 
-_FLUENT = frozenset(
-    """to_float recompute shard add_flags add_flags_recursive set_grad set_comm_fusion set_boost set_device set_stage
-    place add_prim_attr set_prim_instance_name""".split()  # noqa: SIM905
-)
+_KEEP_SHAPES = (
+    "to_float", "recompute", "shard", "set_grad", "set_comm_fusion", "set_boost", "set_device", "set_stage", "place",
+    "set_prim_instance_name",
+)  # fmt: skip
+_FLUENT = frozenset({*_KEEP_SHAPES, "add_prim_attr"})
 _OPERATORS = {
     "layer_norm": "ops.LayerNorm begin_norm_axis begin_params_axis",
     "cast": "ops.Cast",
@@ -83,7 +94,8 @@ def _initialise(instance: Instance, cls: External, call: Call) -> None:
             fault = fault or refusal
     if fault is not None:
         record_fault(event, fault)
-    elif api is not None:
+    else:
+        event.is_plain = api is None
         machine.record(event)
 
 
@@ -108,7 +120,10 @@ def forward(layer: Instance, api: str, call: Call) -> Value:
             return refuse(api, call, fault, layer)
     custom = _own_model(api, "__call__")
     if custom is not None:
-        return custom.handler(call.with_receiver(layer))
+        event = record_plain(api, call)
+        event.callee = layer
+        event.result = custom.handler(call.with_receiver(layer))
+        return event.result
     made, model = layer.made, layer.model
     if made is None:
         return opaque(call)
@@ -135,15 +150,19 @@ def inherited(frame: Frame, instance: Instance, base: External, name: str) -> Va
     is_cell = lookup.is_cell(api)
     if name in ("construct", "__call__") and (is_cell or lookup.is_primitive(api)):
         return Bound(external(f"layer.{name if is_cell else 'construct'}"), (instance, base))
-    if name in _FLUENT:
-        return Bound(external(f"layer.{'add_prim_attr' if name == 'add_prim_attr' else 'itself'}"), (instance,))
+    if name in _FLUENT and (is_cell or lookup.is_primitive(api)):
+        return Bound(external(f"{'nn.Cell' if is_cell else 'ops.Primitive'}.{name}"), (instance,))
     if isinstance(instance.model, Layer):
         try:
             return _as_parameter(frame, instance, name, instance.model.attribute(name))
         except Undecided:
             pass
-    if name.startswith("__") and name not in ("__setattr__", "__getattribute__"):
+    if name == "__setattr__":
+        return Bound(external("builtins.object.__setattr__"), (instance,))
+    if name.startswith("__") and name != "__getattribute__":
         return MISSING
+    if lookup.kind(f"{api}.{name}") == "method":
+        return unmodelled_method(f"{api}.{name}", instance)
     if not is_cell:
         return MISSING if _is_defined_later(instance, name) else part_of(instance)
     if name == "training":
@@ -157,7 +176,7 @@ def inherited(frame: Frame, instance: Instance, base: External, name: str) -> Va
         return instance.model
     own = lookup.attributes(api)
     if name in lookup.cell_attributes():
-        return Unknown()
+        return unmodelled_method(f"nn.Cell.{name}")
     if own is None:
         return MISSING if _is_defined_later(instance, name) else part_of(instance)
     if name not in own:
@@ -166,7 +185,7 @@ def inherited(frame: Frame, instance: Instance, base: External, name: str) -> Va
         operator, *parameters = _OPERATORS[name].split()
         given = [instance.made.argument(parameter).value for parameter in parameters]
         return construct(external(operator, True), Call(frame, None, given, {}, False))
-    return Unknown() if isinstance(instance.model, Layer) else part_of(instance)
+    return unmodelled_method(f"{api}.{name}", None if isinstance(instance.model, Layer) else instance)
 
 
 def _as_parameter(frame: Frame, layer: Instance, name: str, value: Value) -> Value:
@@ -181,22 +200,36 @@ def _is_defined_later(instance: Instance, name: str) -> bool:
     return any(type(base) is Class and name in base.attrs for base in instance.mro)
 
 
-def rebind(frame: Frame, layer: Instance, name: str, value: Value) -> None:
+def _rebound(layer: Instance, name: str, value: Value) -> Any:
+    """The layer's model after `layer.name = value`. A plain function cannot follow a change to its settings."""
     model = layer.model
     if isinstance(model, Layer):
-        layer.model = model.rebound(name, plain(value))
+        return None if name == "construct" else model.rebound(name, plain(value))
+    is_setting = name == "construct" or name in (lookup.attributes(getattr(layer.made, "api", "")) or ())
+    return None if callable(model) and is_setting and getattr(layer.made, "role", "") != "pointwise" else model
+
+
+def is_altered_by(layer: Instance, name: str, value: Value) -> bool:
+    return _rebound(layer, name, value) is not layer.model or (type(layer.model) is ListValue and name.isdigit())
+
+
+def rebind(frame: Frame, layer: Instance, name: str, value: Value) -> None:
+    model = layer.model
+    if callable(model):
+        layer.model = _rebound(layer, name, value)
         if layer.model is not model and layer.born <= frame.machine.heap.branch_start:
             layer.model = None
-    elif getattr(layer.made, "api", "") == "nn.SequentialCell" and (name == "cell_list" or type(value) is Instance):
-        frame.machine.forget([model])  # which children then run differs between versions
+    elif type(model) is ListValue and layer.made and (name in ("cell_list", "construct") or objects_in(value)):
+        is_list = layer.made.api == "nn.CellList" and not name.isdigit()
+        frame.machine.forget([] if is_list else [model])  # which children then run differs between versions
 
 
-@special("layer.itself")
+@special(*(f"{owner}.{name}" for owner in ("nn.Cell", "ops.Primitive") for name in _KEEP_SHAPES))
 def _itself(call: Call) -> Value:
     return call.args[0]
 
 
-@special("layer.add_prim_attr")
+@special("ops.Primitive.add_prim_attr")
 def _add_attribute(call: Call) -> Value:
     primitive, name = call.args[0], call.get(1, "name")
     parameters = primitive.made and primitive.made.parameters

@@ -8,11 +8,12 @@ import re
 from typing import Any
 
 from msfix.catalogue import lookup
-from msfix.domain.values import External
+from msfix.domain.scopes import External
 from msfix.interpreter.machine import Frame, make_event
 from msfix.interpreter.recording import record_fault
 from msfix.library.externals import external
-from msfix.library.registry import DType
+from msfix.library.python import process
+from msfix.library.registry import APIS, DType
 from msfix.library.signatures import removed
 from msfix.shapes.dims import Unknown, Value
 
@@ -22,7 +23,8 @@ _CONSTANTS: dict[str, Value] = {
     "np.newaxis": None, "mnp.newaxis": None, "os.sep": os.sep, "os.path.sep": os.sep, "os.pardir": "..",
     "os.path.pardir": "..", "os.curdir": ".", "typing.TYPE_CHECKING": False, "ms.GRAPH_MODE": 0, "ms.PYNATIVE_MODE": 1,
 }  # fmt: skip
-_VARIABLE = frozenset({"os.environ", "os.name", "sys.argv", "sys.modules", "sys.platform", "sys.version_info"})
+_VARIABLE = frozenset({"os.environ", "os.name", "sys.platform", "sys.version_info"})
+_CLASS_HOOKS = ("__init__", "__call__", "construct")
 _FRAMEWORK_DATA = ("ms.__", "ms.version", "ms._c_expression")
 
 
@@ -39,10 +41,10 @@ def member(frame: Frame, node: Any, owner: External, name: str) -> Value:
         if value.framework and node is not None and (fault := removed(api)) is not None:
             record_fault(make_event(api, frame, node, (), {}), fault)
     elif value is Unknown:
-        if api == "sys.path":
-            return machine.process.search_path
+        if api in process.TABLES:
+            return process.TABLES[api](frame)
         value = Unknown()
-        value.by_install = owner.framework
+        value.by_install = owner.framework or api == "sys.version_info"
     return value
 
 
@@ -50,18 +52,24 @@ def _meaning(api: str, framework: bool) -> Value:
     """The class `Unknown` stands for a value that differs between runs."""
     if api in _CONSTANTS:
         return _CONSTANTS[api]
-    if api in _VARIABLE or api == "sys.path" or api.startswith(_FRAMEWORK_DATA):
+    if api in _VARIABLE or api in process.TABLES or api.startswith(_FRAMEWORK_DATA):
         return Unknown
     if dtype := _DTYPE.fullmatch(api):
         return DType(api, "float" if dtype[1] else "int" if dtype[2] else "bool")
     return external(api, framework)
 
 
+def has_member(owner: External, name: str = "") -> bool:
+    """Whether the library models that member, so that it matters if it is replaced."""
+    api = lookup.member(owner.name, name) if owner.framework else f"{owner.name}.{name}"
+    return name in _CLASS_HOOKS or api in APIS or api in process.TABLES or (owner.framework and bool(lookup.kind(api)))
+
+
 def patch(frame: Frame, owner: External, name: str, value: Value) -> None:
     """From here on that name is unknown, and so is a class that was given another method."""
-    if owner.framework:
+    if owner.framework or owner.name == "np" or has_member(owner, name):
         patched = frame.machine.process.patched
-        patched.add(lookup.member(owner.name, name))
-        if name in ("__init__", "__call__", "construct"):
+        patched.add(lookup.member(owner.name, name) if owner.framework else f"{owner.name}.{name}")
+        if name in _CLASS_HOOKS:
             patched.add(owner.name)
         frame.machine.heap.summaries.clear()

@@ -9,6 +9,7 @@ from msfix.domain.faults import WrongArity
 from msfix.domain.scopes import Class, Function
 from msfix.domain.values import ANY_KEYWORD, SPREAD, Bound, Choice, Instance, part_of
 from msfix.interpreter import attributes
+from msfix.interpreter.escape import run_escaped
 from msfix.interpreter.machine import Call, call_value
 from msfix.interpreter.recording import fail
 from msfix.library.externals import external
@@ -129,6 +130,8 @@ def _feed(call: Call, data: Value, *, training: bool) -> Unknown:
 
 @special("ms.Model.train")
 def _train(call: Call) -> Value:
+    callbacks = call.kwargs.get("callbacks", call.get(3))
+    run_escaped(call, [callbacks, part_of(_read(call, "_network"))])
     return _feed(call, call.get(2, "train_dataset"), training=True)
 
 
@@ -165,6 +168,8 @@ def _export(call: Call) -> None:
 def _transparent(call: Call) -> Value:
     """A decorator, with or without options, that changes no shape."""
     subject = call.get(0, "fn", call.kwargs.get("function"))
+    if call.get(1, "get_instance", True) is False:
+        return Unknown()  # `constexpr` then gives a class
     return external("ms.jit", True) if subject is None else subject
 
 
@@ -185,12 +190,12 @@ def _recompute(call: Call) -> Value:
 
 @special("ms.value_and_grad")
 def _value_and_grad(call: Call) -> Value:
-    return Bound(external("gradient.with_value"), (call.get(0, "fn"),))
+    return _gradient_function("gradient.with_value", call)
 
 
 @special("ms.grad")
 def _grad(call: Call) -> Value:
-    return Bound(external("gradient.alone"), (call.get(0, "fn"),))
+    return _gradient_function("gradient.alone", call)
 
 
 @special("ops.GradOperation.__call__")
@@ -235,3 +240,20 @@ def _clipped(call: Call) -> Value:
 def _inert(call: Call) -> Value:
     """Listed so that the commonest calls need no search among the operators."""
     return Unknown()
+
+
+def _gradient_function(model: str, call: Call) -> Value:
+    seeded = call.get(5, "sens_param", False)
+    if type(seeded) is not bool:
+        return Unknown()
+    function = Bound(external(model), (call.get(0, "fn"),))
+    return Bound(external("gradient.without_seed"), (function,)) if seeded else function
+
+
+@special("gradient.without_seed")
+def _run_without_seed(call: Call) -> Value:
+    """With `sens_param`, the last argument is the gradient's seed, and does not reach the function."""
+    function, *args = call.args
+    kwargs = {name: value for name, value in call.kwargs.items() if name != "sens"}
+    is_positional = "sens" not in call.kwargs and not call.loose
+    return call_value(function, Call(call.frame, call.node, args[:-1] if is_positional else args, kwargs, False))

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from msfix.domain.values import External, Instance
+from msfix.domain.scopes import External
+from msfix.domain.values import Instance
 from msfix.library.registry import Layer
 from msfix.shapes.dims import Dim, Shape, Value, as_dim, same
 from msfix.shapes.faults import Undecided

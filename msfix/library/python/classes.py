@@ -2,30 +2,44 @@
 
 from __future__ import annotations
 
+import ast
+import copy
+from collections.abc import Iterator
+from typing import NamedTuple
+
 from msfix.domain.scopes import Class, Function
-from msfix.domain.values import ANY_KEYWORD, MISSING, SPREAD, Bound, Instance
+from msfix.domain.values import MISSING, SPREAD, Bound, Instance, part_of, reachable, user_method
+from msfix.index.bindings import api_of
+from msfix.interpreter.attributes import load_attribute, store_attribute
 from msfix.interpreter.escape import opaque
-from msfix.interpreter.inheritance import special_method, user_method
-from msfix.interpreter.machine import Call, call_value
+from msfix.interpreter.inheritance import special_method
+from msfix.interpreter.machine import Call
+from msfix.interpreter.private_names import mangled
 from msfix.interpreter.stores import store_field
 from msfix.library.externals import external
+from msfix.library.python.copies import copied
 from msfix.library.registry import special
 from msfix.shapes.dims import Unknown, Value
+from msfix.source.site import Site
 
 
-class _Field:
-    def __init__(self, default: Value, factory: Value, init: Value) -> None:
-        self.default = default
-        self.factory = factory
-        self.init = init
+class _Field(NamedTuple):
+    default: Value = MISSING
+    factory: Value = None
+    init: Value = True
+    keyword_only: Value = MISSING
+    is_stored: bool = True
+    """False for an `InitVar`, which goes to `__post_init__`."""
 
 
 def _method_kind(names: str, binding: str) -> None:
     @special(names)
     def decorate(call: Call) -> Value:
         function = call.get(0)
-        if type(function) is not Function or len(call.args) != 1:
-            return Unknown()
+        if type(function) is not Function or len(call.args) != 1 or call.kwargs:
+            return part_of(*call.args, *call.kwargs.values())
+        if not call.frame.is_class_body or call.direct:
+            function = copy.copy(function)  # `area = property(get_area)` leaves the method as it is
         function.binding = binding
         return function
 
@@ -38,8 +52,14 @@ _method_kind("functools.cached_property", "cached")
 
 @special("dataclasses.field")
 def _field(call: Call) -> Value:
+    given = call.kwargs
+    if call.loose:
+        return Unknown()
     return _Field(
-        call.kwargs.get("default", MISSING), call.kwargs.get("default_factory"), call.kwargs.get("init", True)
+        given.get("default", MISSING),
+        given.get("default_factory"),
+        given.get("init", True),
+        given.get("kw_only", MISSING),
     )
 
 
@@ -53,9 +73,15 @@ def _dataclass(call: Call) -> Value:
     cls.fields = {}
     for base in reversed(cls.mro[1:]):
         cls.fields.update(base.fields or {} if type(base) is Class else {})
-    for name in cls.annotated:
-        default = cls.attrs.get(name, MISSING)
-        cls.fields[name] = field = default if type(default) is _Field else _Field(default, None, True)
+    keyword_only = call.kwargs.get("kw_only", False)
+    for name, kind in _annotations(cls):
+        keyword_only = keyword_only or kind == "KW_ONLY"
+        if kind in ("ClassVar", "KW_ONLY"):
+            continue
+        default = next((base.attrs[name] for base in cls.mro if name in getattr(base, "attrs", ())), MISSING)
+        field = default if type(default) is _Field else _Field(default)
+        is_keyword = keyword_only if field.keyword_only is MISSING else field.keyword_only
+        cls.fields[name] = field._replace(keyword_only=is_keyword, is_stored=kind != "InitVar")
         if field.default is MISSING:
             cls.attrs.pop(name, None)
         else:
@@ -71,43 +97,64 @@ def _initialise(call: Call) -> None:
     if type(instance) is not Instance:
         return
     fields = next(base.fields for base in instance.mro if type(base) is Class and base.fields is not None)
-    positional = [name for name, field in fields.items() if field.init is True]
+    positional = [name for name, field in fields.items() if field.init is True and field.keyword_only is False]
     given = {**dict(zip(positional, (value for value in args if value is not SPREAD), strict=False)), **call.kwargs}
+    passed_on = []
     for name, field in fields.items():
         if name in given:
             value = given[name]
+        elif field.init is False and field.factory is None:
+            continue  # the class's own value shows through
         elif call.loose or (field.default is MISSING and field.factory is None):
             value = Unknown()
         else:
             value = field.default if field.factory is None else call.invoke(field.factory)
-        store_field(call.frame, instance, name, value)
+        if not field.is_stored:
+            passed_on.append(value)
+        elif type(user_method(instance, name)) is Function or user_method(instance, "__setattr__"):
+            store_attribute(call.frame, instance, name, part_of(value) if type(value) is Function else value)
+        else:
+            store_field(call.frame, instance, name, value)
     if user_method(instance, "__post_init__"):
         hook = special_method(call.frame, instance, "__post_init__")
-        call_value(hook, Call(call.frame, call.node, (SPREAD,), {}, False))
+        call.invoke(hook, *passed_on)
+
+
+def _field_values(call: Call) -> dict[str, tuple[_Field, Value]] | None:
+    instance = call.get(0)
+    if type(instance) is not Instance or instance.open:
+        return None
+    fields = next((base.fields for base in instance.mro if type(base) is Class and base.fields is not None), {})
+    return {
+        name: (field, load_attribute(call.frame, None, instance, name))
+        for name, field in fields.items()
+        if field.is_stored
+    }
 
 
 @special("dataclasses.asdict")
 def _as_dict(call: Call) -> Value:
-    instance = call.get(0)
-    if type(instance) is not Instance or instance.open or any(type(v) is Instance for v in instance.attrs.values()):
+    fields = _field_values(call)
+    values = {name: value for name, (_, value) in (fields or {}).items()}
+    if fields is None or call.kwargs or any(type(obj) is Instance for obj in reachable(list(values.values()))):
         return opaque(call)
-    fields = next((base.fields for base in instance.mro if type(base) is Class and base.fields is not None), {})
-    return call.machine.heap.new_dict({name: instance.attrs.get(name, Unknown()) for name in fields})
+    return copied(call, call.machine.heap.new_dict(values), {})
 
 
 @special("dataclasses.replace")
 def _replace(call: Call) -> Value:
-    values = _as_dict(call)
-    if not hasattr(values, "items") or ANY_KEYWORD in call.kwargs:
+    fields = _field_values(call)
+    if fields is None or call.loose:
         return opaque(call)
-    return call.invoke(call.args[0].cls, **{**values.items, **call.kwargs})
+    kept = {name: value for name, (field, value) in fields.items() if field.init is True}
+    return call.invoke(call.args[0].cls, **{**kept, **call.kwargs})
 
 
 @special("collections.namedtuple")
 def _named_tuple(call: Call) -> Value:
     names = call.get(1, "field_names")
     names = names.replace(",", " ").split() if type(names) is str else getattr(names, "items", names)
-    if not isinstance(names, list | tuple) or not all(type(name) is str for name in names):
+    if not isinstance(names, list | tuple) or call.kwargs.get("rename") or not all(type(name) is str for name in names):
         return Unknown()
     return Bound(external("collections.named"), (tuple(names),))
 
@@ -119,3 +166,12 @@ def _named(call: Call) -> Value:
     instance = call.machine.heap.new_instance(external("collections.named"), call.machine.heap.new_list(values))
     instance.attrs.update(zip(names, values, strict=True))
     return instance
+
+
+def _annotations(cls: Class) -> Iterator[tuple[str, str]]:
+    """Each annotated name, with the last word of its annotation's outer name, such as `ClassVar`."""
+    for node in cls.node.body:
+        if type(node) is ast.AnnAssign and type(node.target) is ast.Name:
+            outer = node.annotation.value if type(node.annotation) is ast.Subscript else node.annotation
+            name = str(outer.value) if type(outer) is ast.Constant else api_of(Site(cls.frame.source, outer))
+            yield mangled(cls.node, node.target.id), name.partition("[")[0].rpartition(".")[2]

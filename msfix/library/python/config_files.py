@@ -6,7 +6,9 @@ import os
 from collections.abc import Callable
 from typing import Any
 
+from msfix.domain.scopes import External
 from msfix.domain.values import Instance
+from msfix.interpreter.escape import note_file_written
 from msfix.interpreter.machine import Call
 from msfix.library.externals import external
 from msfix.library.python.paths import absolute, text_of
@@ -19,7 +21,9 @@ from msfix.source.configs import load_config
 def _file(call: Call, name: Value, mode: Value = "r") -> Value:
     """A stream or its text: either way, only the parsers can read it."""
     path = text_of(name)
-    if path is None or mode not in ("r", "rb", "rt", "r+"):
+    if mode not in ("r", "rb", "rt"):
+        note_file_written(call.machine, path and absolute(call, path))
+    if path is None or mode not in ("r", "rb", "rt"):
         return unknown("it is read from a file")
     path = absolute(call, path)
     return call.machine.heap.new_instance(external("io.Config"), call.machine.process.config_swap.get(path, path))
@@ -44,8 +48,13 @@ def _parsed(call: Call, language: str, pick: Callable[[list[Any]], Any]) -> Valu
     stream = call.get(0, "stream")
     machine = call.machine
     path = stream.model if type(stream) is Instance and stream.cls.name == "io.Config" else None
+    is_customised = "yaml.Loader" in machine.process.patched or not _is_usual_loader(call.get(1, "Loader"))
+    if language == "yaml" and is_customised:
+        return unknown("it is read by the project's own YAML loader")
     if path is None or not machine.workspace.contains(os.path.realpath(path)):
         return unknown("it is read from a file that is not in the project")
+    if not machine.process.written.isdisjoint((path, None)):
+        return unknown(f"the program may write {os.path.basename(path)}")
     documents = load_config(machine.workspace, path, language)
     if not documents:
         return unknown(f"{os.path.basename(path)} could not be read")
@@ -66,3 +75,23 @@ def _yaml_documents(call: Call) -> Value:
 @special("json.load json.loads")
 def _json(call: Call) -> Value:
     return Unknown() if call.kwargs else _parsed(call, "json", lambda documents: documents[0])
+
+
+@special("pathlib.Path.write_text pathlib.Path.write_bytes")
+def _write_text(call: Call) -> Value:
+    return _file(call, call.get(0), "w")
+
+
+@special("shutil.copy shutil.copy2 shutil.copyfile shutil.move os.rename os.replace os.symlink")
+def _copy_file(call: Call) -> Value:
+    return _file(call, call.get(1, "dst"), "w")
+
+
+@special("os.chdir")
+def _change_folder(call: Call) -> None:
+    call.machine.process.patched.add("os.getcwd")
+
+
+def _is_usual_loader(loader: Value) -> bool:
+    """`BaseLoader` reads every value as a string."""
+    return loader is None or (type(loader) is External and "Base" not in loader.name)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 from msfix.domain.values import MAX_ITEMS, MISSING, DictValue, Instance, ListValue, is_constant
 from msfix.interpreter import containers, operators
-from msfix.interpreter.escape import opaque
+from msfix.interpreter.escape import opaque, run_escaped
 from msfix.interpreter.inheritance import special_method
 from msfix.interpreter.laziness import is_stale, live, mapped
 from msfix.interpreter.machine import Call
@@ -153,6 +153,7 @@ def _reversed(call: Call) -> Value:
 
 @special("builtins.sorted")
 def _sorted(call: Call) -> Value:
+    run_escaped(call, [call.kwargs.get("key")])
     items, reverse = containers.items_of(call.frame, call.get(0)), call.get(9, "reverse", False)
     if items is not None and "key" not in call.kwargs and type(reverse) is bool and is_constant(tuple(items)):
         try:
@@ -164,6 +165,7 @@ def _sorted(call: Call) -> Value:
 
 @special("builtins.filter")
 def _filter(call: Call) -> Value:
+    run_escaped(call, list(call.args))
     return _like(call, call.get(1))
 
 
@@ -171,9 +173,11 @@ def _filter(call: Call) -> Value:
 def _map(call: Call) -> Value:
     rows = _zip(Call(call.frame, call.node, call.args[1:], {}, False))
     if type(rows) is not ListValue:
+        run_escaped(call, list(call.args))
         return opaque(call)
     if rows.items is None:
-        return containers.list_of(call.frame, call.invoke(call.get(0), *rows.element))
+        with call.machine.repeatedly():
+            return containers.list_of(call.frame, call.invoke(call.get(0), *rows.element))
     call.machine.spend(len(rows.items))
     results = call.machine.heap.new_list([call.invoke(call.get(0), *row) for row in rows.items])
     return mapped(call.frame, results, call.get(0), call.args[1:])
@@ -196,6 +200,7 @@ def _reduce(call: Call) -> Value:
     items = _items(call, call.get(1))
     values = [*call.args[2:3], *(items or ())]
     if items is None or not values:
+        run_escaped(call, list(call.args))
         return opaque(call)
     total = values[0]
     for value in values[1:]:

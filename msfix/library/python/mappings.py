@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from msfix.domain.scopes import Class
+from msfix.domain.scopes import Class, External
 from msfix.domain.values import (
     ANY_KEYWORD,
     MISSING,
     Bound,
     DictValue,
-    External,
     Instance,
     ListValue,
     is_exact,
     is_key,
     may_be_missing,
     part_of,
+    reachable,
 )
 from msfix.interpreter import containers
 from msfix.interpreter.escape import opaque
@@ -25,10 +25,10 @@ from msfix.interpreter.machine import Call
 from msfix.interpreter.stores import store_field, store_key
 from msfix.library.externals import external
 from msfix.library.registry import APIS, special
+from msfix.library.shape_calls import unmodelled_method
 from msfix.shapes.dims import Unknown, Value
 
 _PLAIN = ("builtins.dict", "collections.OrderedDict")
-_DOTTED = ("easydict.EasyDict", "addict.Dict")
 NAMESPACES = ("argparse.Namespace", "types.SimpleNamespace")
 _CLOSED = (*NAMESPACES, "builtins.Exception")
 
@@ -64,11 +64,21 @@ def _dict(call: Call) -> Value:
     return _fill(call, call.machine.heap.new_dict({}), list(call.args))
 
 
-@special(*_DOTTED)
+@special("easydict.EasyDict")
 def _easy_dict(call: Call) -> Value:
     target = call.machine.heap.new_dict({})
-    target.dotted = True
+    target.dotted = target.copies = True
     return _fill(call, target, list(call.args))
+
+
+@special("addict.Dict")
+def _addict(call: Call) -> Value:
+    """It copies what it is made from, but not what it is given later. A missing key reads as a new, linked Dict."""
+    target = _easy_dict(call)
+    for obj in reachable([target]):
+        if type(obj) is DictValue and obj.born >= target.born:
+            obj.copies, obj.open = False, True
+    return target
 
 
 @special("builtins.dict.update", *(f"{name}.__init__" for name in _PLAIN))
@@ -176,4 +186,6 @@ def inherited(instance: Instance, base: External, name: str) -> Value:
         return Bound(external(f"builtins.list.{name}"), (instance,))
     if is_dict or base.name in _CLOSED or name.startswith("__"):
         return MISSING
-    return part_of(instance) if type(instance.cls) is Class else Unknown()
+    if base.name == "data.Dataset":
+        return unmodelled_method(f"dataset.Dataset.{name}")
+    return part_of(instance) if type(instance.cls) is Class or name.startswith("_") else Unknown()

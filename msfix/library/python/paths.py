@@ -20,6 +20,8 @@ def text_of(value: Value) -> str | None:
 
 
 def absolute(call: Call, path: str) -> str:
+    if "os.getcwd" in call.machine.process.patched:  # the working folder has changed, so a relative path leads nowhere
+        path = os.path.join(os.sep, "?", path)
     return os.path.normpath(path if os.path.isabs(path) else os.path.join(_working_folder(call), path))
 
 

@@ -8,18 +8,18 @@ import re
 from functools import cache
 
 from msfix.catalogue import lookup
-from msfix.domain.scopes import Class, Function, Module
+from msfix.domain.scopes import Class, External, Function, Module
 from msfix.domain.values import (
     CONSTANTS,
     MISSING,
     Bound,
     Choice,
     DictValue,
-    External,
     Instance,
     ListValue,
     Super,
     may_be_missing,
+    objects_in,
     part_of,
 )
 from msfix.interpreter import attributes
@@ -27,8 +27,10 @@ from msfix.interpreter.dispatch import Variable
 from msfix.interpreter.escape import opaque
 from msfix.interpreter.joins import join, present
 from msfix.interpreter.machine import Call
+from msfix.interpreter.stores import note_altered, objects_behind
 from msfix.library.externals import external
 from msfix.library.python.numbers import vague
+from msfix.library.python.process import local_variables
 from msfix.library.registry import DType, special
 from msfix.shapes.dims import Traced, Unknown, Value, traced
 from msfix.shapes.tensor import Tensor
@@ -70,7 +72,7 @@ def _derives(mro: tuple[Value, ...], cls: Value) -> bool | None:
     if any(isinstance(base, Unknown) for base in outside):
         return None
     if type(cls) is Class:
-        return False
+        return None if _has_virtual_subclasses(cls) else False
     if cls.name == "nn.Cell":
         kinds = [lookup.kind(base.name) if base.framework else "class" for base in outside]
         return True if "cell" in kinds else None if None in kinds else False
@@ -94,7 +96,7 @@ def instance_of(value: Value, cls: Value) -> bool | None:
     if type(value) is Instance:
         return _derives(value.mro, cls)
     if type(cls) is Class:
-        return False
+        return None if _has_virtual_subclasses(cls) else False
     if type(value) is Tensor:
         if cls.name in ("ms.Tensor", "np.ndarray") and not value.foreign and value.shape != ():
             return bool(value.numpy == (cls.name == "np.ndarray"))
@@ -183,7 +185,7 @@ def _hasattr(call: Call) -> Value:
         return False
     stored = owner.attrs if type(owner) is Instance else owner.items if type(owner) is DictValue else {}
     is_sure = call.get(1) in stored or not (isinstance(found, Unknown) or isinstance(owner, Unknown | External))
-    return _answer(call, True if is_sure and not may_be_missing(found) else None)
+    return True if is_sure and not may_be_missing(found) else _by_install()  # which is what such a test is often for
 
 
 @special("builtins.getattr")
@@ -218,14 +220,22 @@ def _store(call: Call, value: Value) -> None:
         call.machine.process.patched.update((owner.name, "Tensor.size"))
     elif type(owner) is Class:
         call.machine.heap.touch(owner)
-        owner.mro = (*owner.mro, Unknown())
+        call.machine.heap.forget(owner)
+        owner.mro = (owner, Unknown(), *owner.mro[1:]) if _has_inherited_data(owner) else (*owner.mro, Unknown())
+    elif type(owner) is Module:
+        call.machine.heap.forget(owner.frame)
     else:
+        for obj in objects_behind(call.frame, owner, False) if isinstance(owner, Unknown) else objects_in(owner):
+            note_altered(call.frame, obj)
+            call.machine.heap.forget(obj)
         call.machine.forget([owner])
 
 
 @special("builtins.vars")
 def _vars(call: Call) -> Value:
     owner = call.get(0)
+    if not call.args:
+        return local_variables(call)
     if type(owner) is DictValue:
         return owner
     return (
@@ -233,13 +243,6 @@ def _vars(call: Call) -> Value:
         if type(owner) in (Instance, Module)
         else opaque(call)
     )
-
-
-@special("builtins.globals")
-def _globals(call: Call) -> Value:
-    names = call.machine.heap.new_dict(dict(call.frame.globals.vars))
-    names.open = True
-    return names
 
 
 @special("builtins.eval ast.literal_eval")
@@ -260,23 +263,29 @@ def _eval(call: Call) -> Value:
         return Unknown()
 
 
-@special("builtins.exec")
-def _exec(call: Call) -> None:
-    call.machine.forget(list(call.frame.vars.values()))
-
-
-def from_host(call: Call, data: object) -> Value:
-    """Parsed data as abstract values. Each value costs a step, which stops a YAML alias bomb."""
-    machine = call.machine
+def from_host(call: Call, data: object, seen: dict[int, Value] | None = None) -> Value:
+    """Parsed data as abstract values. What YAML's aliases share stays shared."""
+    machine, seen = call.machine, {} if seen is None else seen
     machine.spend(1)
+    if id(data) in seen:
+        return seen[id(data)]
     if type(data) is dict:
-        return machine.heap.new_dict(
-            {key: from_host(call, item) for key, item in data.items() if type(key) in CONSTANTS}
-        )
+        items = {key: from_host(call, item, seen) for key, item in data.items() if type(key) in CONSTANTS}
+        return seen.setdefault(id(data), machine.heap.new_dict(items))
     if type(data) is list:
-        return machine.heap.new_list([from_host(call, item) for item in data])
+        return seen.setdefault(id(data), machine.heap.new_list([from_host(call, item, seen) for item in data]))
     if type(data) is tuple:
-        return tuple(from_host(call, item) for item in data)
+        return tuple(from_host(call, item, seen) for item in data)
     if type(data) is int and machine.detailed:
         return traced(data, "config", object())
     return data if type(data) in CONSTANTS else Unknown()
+
+
+def _has_inherited_data(cls: Class) -> bool:
+    return any(type(value) is not Function for base in cls.mro[1:] for value in getattr(base, "attrs", {}).values())
+
+
+def _has_virtual_subclasses(cls: Class) -> bool:
+    """A protocol, or an abstract base that others are registered with."""
+    is_protocol = any(getattr(base, "name", "") == "typing.Protocol" for base in cls.mro)
+    return is_protocol or cls.has_metaclass or "__subclasshook__" in cls.attrs

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from msfix.domain.values import MAX_ITEMS, ListValue, is_constant
 from msfix.interpreter import containers, operators
+from msfix.interpreter.escape import note_shown
 from msfix.interpreter.machine import Call
 from msfix.library.python.numbers import vague
 from msfix.library.registry import special
@@ -90,6 +91,7 @@ def _count(call: Call) -> Value:
 @special("builtins.str")
 def _str(call: Call) -> Value:
     value = call.get(0, default="")
+    note_shown(call.machine, [value])
     if hasattr(value, "model") and type(value.model) is str:
         return value.model  # a path
     return str(value) if is_constant(value) and len(call.args) <= 1 else vague(call)

@@ -2,27 +2,42 @@
 
 from __future__ import annotations
 
-from msfix.domain.scopes import Function, Obj
-from msfix.domain.values import Bound, DictValue, External, Instance, ListValue, is_constant, objects_in, part_of
-from msfix.interpreter import containers
-from msfix.interpreter.escape import call_unknown, opaque
+import ast
+
+from msfix.domain.scopes import Class, External, Function
+from msfix.domain.values import (
+    MISSING,
+    Bound,
+    Instance,
+    ListValue,
+    PlainManager,
+    is_key,
+    may_be_missing,
+    part_of,
+)
+from msfix.index.syntax import descendants
+from msfix.interpreter.escape import call_unknown, lose_modules, note_shown, opaque, run_escaped
 from msfix.interpreter.imports import import_chain
+from msfix.interpreter.joins import join, present
 from msfix.interpreter.machine import Call, call_value
 from msfix.interpreter.signals import Raised
-from msfix.interpreter.signatures import signature
-from msfix.interpreter.stores import store_key
 from msfix.library.externals import external
 from msfix.library.python.sequences import string_method
 from msfix.library.registry import special
 from msfix.shapes.dims import Unknown, Value, unknown
 
-_CHANGE_THEIR_ARGUMENT = ("builtins.list.", "builtins.dict.", "builtins.object.", "random.shuffle", "operator.")
+_CHANGE_THEIR_ARGUMENT = (
+    "addict.", "argparse.", "builtins.dict.", "builtins.list.", "builtins.object.", "builtins.set.", "builtins.type.",
+    "collections.OrderedDict.", "collections.deque.", "easydict.", "importlib.reload", "operator.", "random.shuffle",
+    "unittest.mock.",
+)  # fmt: skip
 
 
 def call_other(callee: External, call: Call) -> Value:
     """A function of the standard library that has no model of its own."""
     name = callee.name
     if name.startswith("builtins.str."):
+        note_shown(call.machine, [*call.args, *call.kwargs.values()])
         return string_method(name.rpartition(".")[2], call)
     if name.endswith(".__init__") and call.args and type(call.args[0]) is Instance:
         if not name.endswith(("Error.__init__", "Exception.__init__")):
@@ -31,6 +46,11 @@ def call_other(callee: External, call: Call) -> Value:
         return None
     if name.startswith(_CHANGE_THEIR_ARGUMENT):
         return call_unknown(None, call)
+    if name.startswith("yaml.") and ".add_" in name and "representer" not in name:
+        call.machine.process.patched.add("yaml.Loader")
+    note_shown(call.machine, call.args)
+    if not name.startswith(("inspect.", "typing.", "pytest.")):
+        run_escaped(call, [*call.args, *call.kwargs.values()])
     result = opaque(call)
     if name.startswith(("inspect.", "importlib.")):
         result.by_install = True
@@ -39,7 +59,7 @@ def call_other(callee: External, call: Call) -> Value:
 
 @special("builtins.print")
 def _print(call: Call) -> None:
-    return None
+    note_shown(call.machine, call.args)
 
 
 @special("builtins.exit builtins.quit sys.exit os._exit")
@@ -82,36 +102,41 @@ def _cache(call: Call) -> Value:
     function = call.get(0)
     if type(function) is not Function:
         return external("functools.cache")
-    return _like_function(function, Bound(external("functools.cached"), (function, call.machine.heap.new_dict({}))))
+    return _like_function(
+        call, function, Bound(external("functools.cached"), (function, call.machine.heap.new_dict({})))
+    )
 
 
 @special("functools.cached")
 def _cached(call: Call) -> Value:
     function, memo, *args = call.args
     key = (*args, *call.kwargs.items())
-    if is_constant(key) and key in memo.items:
-        return containers.load_item(call.frame, None, memo, key)
+    if memo.open or not all(is_key(value) or _equals_only_itself(value) for value in (*args, *call.kwargs.values())):
+        with call.machine.repeatedly():
+            return part_of(call_value(function, call.without_receiver().without_receiver()), memo)
+    if key in memo.items and not may_be_missing(memo.items[key]):
+        return memo.items[key]
     result = call_value(function, call.without_receiver().without_receiver())
-    if not is_constant(key):
-        return part_of(result) if objects_in(result) else result
-    if objects_in(result):
-        store_key(call.frame, memo, key, result)
-    return result
+    if call.machine.heap.touch(memo, result):
+        memo.items[key] = result
+    else:
+        memo.items[key] = join(call.frame, memo.items.get(key, MISSING), result)
+    return present(call.frame, memo.items[key])
 
 
 @special("contextlib.contextmanager")
 def _context_manager(call: Call) -> Value:
     function = call.get(0)
     return (
-        _like_function(function, Bound(external("contextlib.managed"), (function,)))
+        _like_function(call, function, Bound(external("contextlib.managed"), (function,)))
         if type(function) is Function
         else Unknown()
     )
 
 
-def _like_function(function: Function, wrapper: Bound) -> Value:
+def _like_function(call: Call, function: Function, wrapper: Bound) -> Value:
     """In a class body the wrapper would have to bind `self`, so there it is an unknown, which may change `self`."""
-    return part_of(function) if signature(function.node).positional[:1] in (["self"], ["cls"]) else wrapper
+    return part_of(function) if call.frame.is_class_body and function.binding != "static" else wrapper
 
 
 @special("contextlib.managed")
@@ -124,14 +149,18 @@ def _managed(call: Call) -> Value:
         manager = part_of(call_value(function, call.without_receiver()))
     finally:
         machine.restore(outside)
-    manager.by_install = "except" in function.frame.source.segment(function.node)
-    return manager
+    if any(type(node) is ast.With or getattr(node, "handlers", None) for node in descendants(function.node)):
+        return manager
+    plain_manager = PlainManager()
+    plain_manager.reach = manager.reach
+    return plain_manager
 
 
 @special("importlib.import_module")
 def _import_module(call: Call) -> Value:
     name, package = call.get(0, "name"), call.get(1, "package")
     if type(name) is not str or not name.strip(".") or (name[0] == "." and type(package) is not str):
+        lose_modules(call.frame)
         return unknown("the module's name is not known")
     if name.startswith(".."):
         return Unknown()
@@ -153,36 +182,11 @@ def _generator(call: Call) -> Value:
     return external("np.random.Generator")
 
 
-def _copied(call: Call, value: Value, seen: dict[Obj, Obj] | None) -> Value:
-    """`seen` is None for a shallow copy."""
-    if type(value) is tuple and seen is not None:
-        return tuple(_copied(call, item, seen) for item in value)
-    if type(value) not in (Instance, ListValue, DictValue):
-        return part_of(value) if type(value) is Bound else value
-    if seen is not None and value in seen and not value.shared:
-        return seen[value]
-    call.machine.spend(1)
-    duplicate = object.__new__(type(value))
-    vars(duplicate).update(value.snapshot(), born=call.machine.heap.tick(), watched=0, shared=False)
-    if type(value) is DictValue:
-        duplicate.owner = None
-    if seen is not None:
-        seen[value] = duplicate
-        for name, part in list(vars(duplicate).items()):
-            if name in ("items", "attrs") and type(part) is dict:
-                part.update({key: _copied(call, item, seen) for key, item in part.items()})
-            elif name == "items" and part is not None:
-                part[:] = [_copied(call, item, seen) for item in part]
-            elif name in ("model", "element"):
-                setattr(duplicate, name, _copied(call, part, seen))
-    return duplicate
+@special("np.random.shuffle np.random.RandomState.shuffle np.random.Generator.shuffle")
+def _shuffle(call: Call) -> None:
+    call.machine.forget([value for value in call.args if type(value) is ListValue])
 
 
-@special("copy.copy")
-def _copy(call: Call) -> Value:
-    return _copied(call, call.get(0), None)
-
-
-@special("copy.deepcopy")
-def _deep_copy(call: Call) -> Value:
-    return _copied(call, call.get(0), {})
+def _equals_only_itself(value: Value) -> bool:
+    bases = value.mro if type(value) is Instance else (None,)
+    return all(type(base) is Class and base.fields is None and "__eq__" not in base.attrs for base in bases)

@@ -1,0 +1,93 @@
+"""Spelling a MindSpore name as the file does, and importing it if need be."""
+
+from __future__ import annotations
+
+import ast
+
+from msfix.catalogue.lookup import CONVENTIONAL
+from msfix.edits.layout import indentation, line_end
+from msfix.edits.splices import CannotEdit, Edit
+from msfix.edits.statements import insert_after, insert_before
+from msfix.index.bindings import (
+    UNKNOWN,
+    bound_in,
+    canonical,
+    home_of,
+    imported_as,
+    module_of,
+    occurrences,
+    star_imports,
+    unbound_meaning,
+)
+from msfix.index.syntax import ancestors, spelling
+from msfix.source.file import SourceFile
+from msfix.source.site import Site
+
+Spelling = tuple[str, list[Edit]]
+
+
+def spell_nn(frame: object, at: Site, name: str) -> Spelling:
+    """How to write `mindspore.nn.<name>` at a node, and the edits that make it valid. `frame` is not needed."""
+    source = at.source
+    top = [at.node, *ancestors(at)][-2]
+    imports = [
+        node for node in source.tree.body if isinstance(node, ast.Import | ast.ImportFrom) and node.lineno <= top.lineno
+    ]
+    in_scope = _imported_apis(at, imports, name)
+    for api, rest in ((f"nn.{name}", ""), ("nn", f".{name}"), ("ms", f".nn.{name}")):
+        if api in in_scope and (api != "ms" or not _from_nn(imports)):
+            return in_scope[api] + rest, []
+    if (statement := _from_nn(imports)) is not None and _is_free(source, name):
+        return name, _add_to(Site(source, statement), name)
+    alias = next((word for word in ("nn", "ms_nn") if _is_free(source, word)), None)
+    if alias is None:
+        raise CannotEdit
+    line = "from mindspore import nn" + ("" if alias == "nn" else f" as {alias}")
+    edits = insert_after(Site(source, imports[-1]), line) if imports else insert_before(Site(source, top), line)
+    return f"{alias}.{name}", edits
+
+
+def _imported_apis(at: Site, imports: list[ast.Import | ast.ImportFrom], wanted: str) -> dict[str, str]:
+    """Canonical name -> the global that surely holds it at that place."""
+    module = module_of(at.source)
+    found: dict[str, str] = {}
+    for word in (*bound_in(module), wanted, *CONVENTIONAL):
+        home = home_of(at, word)
+        binders = bound_in(module).get(word, [])
+        if home is None and not any(each.level or not canonical(each.module or "") for each in star_imports(at.source)):
+            apis = {canonical(unbound_meaning(at.source, word))}
+        elif home == module and all(binder.statement in imports for binder in binders):
+            apis = {canonical(imported_as(binder)) for binder in binders}
+        else:
+            continue
+        if (
+            len(apis) == 1
+            and apis != {UNKNOWN}
+            and not any(type(node.ctx) is ast.Store for node in occurrences(module, word))
+        ):
+            found.setdefault(apis.pop(), word)
+    return found
+
+
+def _is_free(source: SourceFile, word: str) -> bool:
+    """Whether a new global of that name would hide nothing, and be hidden nowhere."""
+    is_spelled = any(type(node) not in (ast.Attribute, ast.alias, ast.Constant) for node in spelling(source, word))
+    return not is_spelled and word not in bound_in(module_of(source))
+
+
+def _from_nn(imports: list[ast.Import | ast.ImportFrom]) -> ast.ImportFrom | None:
+    found = (node for node in imports if isinstance(node, ast.ImportFrom) and node.module == "mindspore.nn")
+    return next((node for node in found if node.names[0].name != "*"), None)
+
+
+def _add_to(statement: Site, name: str) -> list[Edit]:
+    """In its sorted place, if the names are sorted."""
+    source, aliases = statement.source, statement.node.names
+    one_a_line = len(aliases) > 1 and len({alias.lineno for alias in aliases}) == len(aliases)
+    gap = line_end(source, aliases[0].lineno) + indentation(source, aliases[-1].lineno) if one_a_line else " "
+    names = [alias.name for alias in aliases]
+    following = next((alias for alias in aliases if alias.name > name), None) if names == sorted(names) else None
+    if following is not None:
+        return [Edit(source, source.start(following), source.start(following), f"{name},{gap}")]
+    end = source.span(aliases[-1])[1]
+    return [Edit(source, end, end, f",{gap}{name}")]

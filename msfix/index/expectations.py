@@ -1,0 +1,75 @@
+"""Code that is meant to fail, as tests are."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any
+
+from msfix.index.bindings import UNKNOWN, api_of, bound_in, canonical, meanings
+from msfix.index.project import Index
+from msfix.index.syntax import ancestors, names_in, spelling
+from msfix.source.file import SourceFile
+from msfix.source.site import Site
+
+SWALLOWS = (
+    "contextlib.ExitStack", "contextlib.suppress", "np.testing.assert_raises", "pytest.Raises", "pytest.raises",
+)  # fmt: skip
+"""How the names of the APIs begin that let an exception of their block, or of the function that they call, pass."""
+_MARKS = ("xfail", "expectedFailure")
+_EXPECTATIONS = (*_MARKS, "assertRaises", "assertRaisesRegex", "assert_raises", "raises")
+
+
+def is_assertion_of_failure(method: str) -> bool:
+    """For the methods of `unittest.TestCase`."""
+    return method.startswith("assertRaises")
+
+
+def may_swallow(manager: Site) -> bool:
+    """For a context manager of which nothing else is known. Only one that is plainly a library's is taken not to."""
+    found = meanings(manager)
+    return any(not name or name[0] in ".:" or canonical(name).startswith(SWALLOWS) for name in found)
+
+
+def is_expected_to_fail(index: Index, definition: Site) -> bool:
+    """Whether a test is marked so, or a helper or Cell serves tests in its file that expect a failure."""
+    return _is_marked(index, definition) or (_expects_failures(definition.source) and bool(index.mentions(definition)))
+
+
+def _expects_failures(source: SourceFile) -> bool:
+    sites = (Site(source, node) for word in _EXPECTATIONS if word in source.text for node in spelling(source, word))
+    return any(
+        type(site.node) is ast.alias or is_assertion_of_failure(getattr(site.node, "attr", "")) or api_of(site)
+        for site in sites
+    )
+
+
+def _is_marked(index: Index, definition: Site) -> bool:
+    """The test itself, its class, or its module."""
+    marks = [site for word in _MARKS for site in index.spelling(word) if _is_mark(site)]
+    if not marks:
+        return False
+    source = definition.source
+    around = [definition.node, *ancestors(definition)[:-1]]
+    code = [definition.node, *(each for node in around[1:] for each in getattr(node, "decorator_list", ()))]
+    for scope in ancestors(definition):
+        code += [binder.statement for binder in bound_in(Site(source, scope)).get("pytestmark", ()) if binder.statement]
+    # A mark may be stored under any name, in any file.
+    names = {name for node in code for name in names_in(node)}
+    return any(_applies(mark, source, code, names) for mark in marks)
+
+
+def _is_mark(site: Site) -> bool:
+    if type(site.node) is ast.alias:
+        return canonical(getattr(ancestors(site)[0], "module", None) or "") != UNKNOWN
+    return api_of(site).startswith(("pytest.", "unittest."))
+
+
+def _applies(mark: Site, source: SourceFile, code: list[Any], names: set[str]) -> bool:
+    around = ancestors(mark)
+    if mark.source is source and any(node in around for node in code):
+        return True
+    stored = getattr(around[-2], "targets", None) or [mark.node]
+    return any(
+        (getattr(node, "asname", None) or getattr(node, "id", None) or getattr(node, "name", "")) in names
+        for node in stored
+    )
