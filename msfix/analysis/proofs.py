@@ -8,12 +8,13 @@ from typing import Any
 
 from msfix.domain.events import Event, Root, lineage
 from msfix.domain.faults import MissingAttribute, WrongArity
-from msfix.domain.scopes import Class, Function
+from msfix.domain.scopes import Class, Function, callers
 from msfix.domain.values import Instance
-from msfix.index.attributes import is_stored_from_outside, stores_computed_names, uses_of
+from msfix.index.attributes import is_global_stored_elsewhere, is_stored_from_outside, stores_computed_names, uses_of
 from msfix.index.definitions import definitions
 from msfix.index.expectations import is_expected_to_fail
 from msfix.index.project import Index
+from msfix.index.syntax import names_in
 from msfix.shapes.dims import Unknown, Value
 from msfix.shapes.faults import Basis, Fault
 from msfix.shapes.tensor import Tensor
@@ -163,6 +164,10 @@ def _may_be_rebuilt(event: Event, roots: Sequence[Root], index: Index) -> bool:
         step.frame.receiver.cls.node for step in steps if type(getattr(step.frame.receiver, "cls", None)) is Class
     }
     if any(not classes.isdisjoint(root.altered) for root in roots if not root.alone):
+        return True
+    scopes = (scope for step in steps for scope in callers((step.made or step).frame) if scope.function is not None)
+    read = {(scope.source, name) for scope in scopes if scope.function for name in names_in(scope.function.node)}
+    if any(is_global_stored_elsewhere(index, source, name) for source, name in read):
         return True
     layers = (getattr(step.node, "func", None) for step in steps if step.made is not None)
     return any(is_stored_from_outside(index, layer.attr) for layer in layers if type(layer) is ast.Attribute)

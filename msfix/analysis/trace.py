@@ -37,6 +37,7 @@ class Trace:
         self._searches: dict[str, int] = {}
         self._apis: dict[Any, dict[str, list[Event]]] = {}
         self.roots = sorted(roots, key=lambda root: root.alone)
+        self._scripts = [root for root in self.roots if not root.alone]
         self.events = [event for root in self.roots for event in root.events if event.node is not None]
         withdraw_excused(self.roots, self.index, lambda node: self._by_node[node])
 
@@ -60,6 +61,8 @@ class Trace:
             if type(event.callee) is Function and event.offset and type(event.args[0]) is Instance
             else ""
         )
+        if event.direct and any(event.node in root.unknown_calls for root in self._scripts):
+            return True
         groups = self._by_api(event.node).items() if event.direct else ()
         same = (event.api, own, "nn.SequentialCell")  # whose first layer is given the call's own argument
         return any(other.direct for api, others in groups if api not in same for other in others)

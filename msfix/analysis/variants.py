@@ -13,11 +13,10 @@ from msfix.source.configs import load_config
 from msfix.source.workspace import Workspace
 
 MAX_VARIANTS = 40
-MAX_FOLDERS = 200
 
 
 def variants_of(script: Root, workspace: Workspace) -> list[Seed]:
-    files = list(_files_below(workspace, os.path.dirname(script.path)))
+    files = list(workspace.files_below(os.path.dirname(script.path)))
     name = os.path.basename(script.path)
     runs: list[tuple[tuple[str, ...], tuple[tuple[str, str], ...]]] = []
     for config in dict.fromkeys(script.configs):
@@ -28,17 +27,6 @@ def variants_of(script: Root, workspace: Workspace) -> list[Seed]:
     runs += [((flag, str(choice)), ()) for flag, choices in script.choices.items() for choice in choices]
     unique = list(dict.fromkeys(runs))[:MAX_VARIANTS]
     return [Seed("variant", script.path, str(number), *run) for number, run in enumerate(unique)]
-
-
-def _files_below(workspace: Workspace, top: str) -> Iterator[str]:
-    folders = [top]
-    for folder in folders:
-        for name, is_folder in sorted(workspace.listing(folder).items()):
-            path = os.path.join(folder, name)
-            if not is_folder:
-                yield path
-            elif len(folders) < MAX_FOLDERS and not name.startswith(".") and not os.path.islink(path):
-                folders.append(path)
 
 
 def _is_alike(workspace: Workspace, config: str, other: str) -> bool:

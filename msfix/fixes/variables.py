@@ -31,7 +31,7 @@ def variable_at(site: Site, trace: Trace) -> Usage | None:
     node, index = site.node, trace.index
     if type(node) is ast.Name:
         home = home_of(site, node.id)
-        if home is None or _reaches_variables_by_name(home):
+        if home is None or _reaches_variables_by_name(home) or any(map(index.spelling, ("f_locals", "f_globals"))):
             return None
         stores = {binder.node: None for binder in bound_in(home)[node.id]}
         stores |= {each: None for each in occurrences(home, node.id) if type(each.ctx) is not ast.Load}

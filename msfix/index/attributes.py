@@ -6,9 +6,9 @@ import ast
 from collections.abc import Iterator
 from typing import Any
 
-from msfix.index.bindings import api_of, canonical, home_of, meanings, receiver_class
+from msfix.index.bindings import api_of, bound_in, canonical, home_of, meanings, module_of, occurrences, receiver_class
 from msfix.index.project import Index, Use
-from msfix.index.syntax import ancestors, descendants, dotted
+from msfix.index.syntax import ancestors, descendants, dotted, scope_of
 from msfix.source.file import SourceFile
 from msfix.source.site import Site
 
@@ -122,3 +122,22 @@ def _excludes_flatten(source: SourceFile, test: ast.expr) -> bool:
         return False
     classes = [meanings(Site(source, node)) for node in getattr(test.args[1], "elts", test.args[1:])]
     return all(name and canonical(name) not in ("nn.Cell", "nn.Flatten") for found in classes for name in found)
+
+
+def is_global_stored_elsewhere(index: Index, source: SourceFile, name: str) -> bool:
+    """By a function, by another module, or by a patch that names it."""
+    module = module_of(source)
+    if name not in bound_in(module):
+        return False
+    own = [Site(source, node) for node in occurrences(module, name) if type(node.ctx) is ast.Store]
+    if any(scope_of(site) != module for site in own):
+        return True
+    outside = index.outside_readers(source, name)
+    return any(type(getattr(site.node, "ctx", None)) is ast.Store or _is_patch_target(site) for site in outside)
+
+
+def _is_patch_target(site: Site) -> bool:
+    call = ancestors(site)[0]
+    if type(site.node) is not ast.Constant or type(call) is not ast.Call:
+        return False
+    return _stores_by_name(Site(site.source, call)) or api_of(Site(site.source, call.func)) == "unittest.mock.patch"

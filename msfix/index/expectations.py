@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import os
 from typing import Any
 
 from msfix.index.bindings import UNKNOWN, api_of, bound_in, canonical, meanings
@@ -16,6 +17,7 @@ SWALLOWS = (
 )  # fmt: skip
 """How the names of the APIs begin that let an exception of their block, or of the function that they call, pass."""
 _MARKS = ("xfail", "expectedFailure")
+_PYTEST_HOOKS = (b"autouse", b"def pytest_", b"def setup_", b"usefixtures")
 _EXPECTATIONS = (*_MARKS, "assertRaises", "assertRaisesRegex", "assert_raises", "raises")
 
 
@@ -31,8 +33,12 @@ def may_swallow(manager: Site) -> bool:
 
 
 def is_expected_to_fail(index: Index, definition: Site) -> bool:
-    """Whether a test is marked so, or a helper or Cell serves tests in its file that expect a failure."""
-    return _is_marked(index, definition) or (_expects_failures(definition.source) and bool(index.mentions(definition)))
+    """Whether a test is marked so, or may be, or a helper or Cell serves tests in its file that expect a failure."""
+    return (
+        _is_marked(index, definition)
+        or _is_prepared_by_pytest(index, definition.source)
+        or (_expects_failures(definition.source) and bool(index.mentions(definition)))
+    )
 
 
 def _expects_failures(source: SourceFile) -> bool:
@@ -73,3 +79,11 @@ def _applies(mark: Site, source: SourceFile, code: list[Any], names: set[str]) -
         (getattr(node, "asname", None) or getattr(node, "id", None) or getattr(node, "name", "")) in names
         for node in stored
     )
+
+
+def _is_prepared_by_pytest(index: Index, source: SourceFile) -> bool:
+    """Whether hooks or fixtures that the tests do not name may mark them, or set things up for them."""
+    if not (source.path.stem.startswith("test_") or source.path.stem.endswith("_test")):
+        return False
+    found = (index.source(os.path.join(folder, "conftest.py")) for folder in index.folders_above(source))
+    return any(word in each.raw for each in (source, *filter(None, found)) for word in _PYTEST_HOOKS)

@@ -47,6 +47,9 @@ class Index:
     def source(self, path: str) -> SourceFile | None:
         return self._workspace.source(path)
 
+    def folders_above(self, source: SourceFile) -> list[str]:
+        return self._workspace.ancestors(str(source.path))
+
     def spelling(self, word: str) -> list[Site]:
         if word not in self._spelled:
             found = self._spelled[word] = []

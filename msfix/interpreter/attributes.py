@@ -5,8 +5,9 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-from msfix.domain.scopes import Class, Function, Module, Obj
+from msfix.domain.scopes import Class, Function, Module, Obj, Scope
 from msfix.domain.values import (
+    ANY_KEYWORD,
     MISSING,
     Bound,
     Choice,
@@ -35,7 +36,7 @@ from msfix.interpreter.stores import (
 from msfix.shapes.dims import Unknown, Value, unknown
 
 _DEFAULTS = ("__defaults__", "__kwdefaults__")
-_INNARDS = frozenset({*_DEFAULTS, "__bases__", "__class__", "__dict__"})
+INNARDS = frozenset({*_DEFAULTS, "__bases__", "__class__", "__dict__"})
 
 
 def find_attribute(frame: Frame, node: Any, owner: Value, name: str) -> Value:
@@ -58,6 +59,9 @@ def find_attribute(frame: Frame, node: Any, owner: Value, name: str) -> Value:
         return found
     if kind is Function:
         return _of_function(frame, owner, name)
+    if kind is Bound and owner.kwargs is not None and name == "keywords":  # which the program may then change
+        owner.kwargs = {**dict.fromkeys(owner.kwargs, Unknown()), ANY_KEYWORD: part_of(*owner.kwargs.values())}
+        frame.machine.heap.summaries.clear()
     if kind is Choice:
         options = [option for option in owner.options if option is not None and option is not MISSING]
         found = [find_attribute(frame, None, option, name) for option in options]
@@ -122,8 +126,8 @@ def store_attribute(frame: Frame, owner: Value, name: str, value: Value, express
     """`owner.name = value`, or `del owner.name` if the value is MISSING."""
     machine = frame.machine
     kind = type(owner)
-    if name in _INNARDS and kind in (Instance, Class, Function):
-        _replace_innards(frame, owner, name, value)
+    if name in INNARDS and kind in (Instance, Class, Function, Module):
+        _replace_innards(frame, owner.frame if kind is Module else owner, name, value)
     elif kind is Instance:
         if type(owner.cls) is Class and value is not MISSING:
             hook, descriptor = _set_by(owner.cls, name)
@@ -180,7 +184,7 @@ def _replace_innards(frame: Frame, owner: Obj, name: str, value: Value) -> None:
     heap.forget(owner)
     if type(owner) is Class:
         owner.mro = (owner, Unknown(), *owner.mro[1:])
-    elif name == "__dict__":  # two objects share their entries from now on
+    elif name == "__dict__" or isinstance(owner, Scope):  # from now on it shares its entries, or has hooks
         for obj in {owner, *objects_in(value), *objects_in(getattr(value, "model", None))}:
             heap.abandon(obj)
     elif type(owner) is Instance and name == "__class__":

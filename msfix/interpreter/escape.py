@@ -7,6 +7,7 @@ write weak. Nothing that such a run meets is a proof.
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -14,6 +15,7 @@ from msfix.domain.scopes import Class, External, Function, Module, Scope
 from msfix.domain.values import (
     ANY_KEYWORD,
     SPREAD,
+    Bound,
     DictValue,
     Instance,
     ListValue,
@@ -55,7 +57,9 @@ def call_unknown(callee: Value, call: Call) -> Unknown:
     """Nothing is known of the callee."""
     given = [*call.args, *call.kwargs.values()]
     note_shown(call.machine, given)
-    run_escaped(call, [callee, *given], may_fail=_swallows(callee))
+    if type(call.node) is ast.Call and call.direct:
+        call.machine.root.unknown_calls.add(call.node)
+    _run_for_good(call, callee, given)
     names = [*call.kwargs, *(value for value in given if type(value) is str)]
     for value in given:
         if type(value) in (Class, Module, External):
@@ -72,8 +76,9 @@ def _lose_namespace(frame: Frame, owner: Class | Module | External, names: list[
     """Its options may be set, and a definition that the call names may be replaced, as `mock.patch.object` does."""
     heap = frame.machine.heap
     if isinstance(owner, External):
-        for name in names[:1] if frame.machine.library.has_member(owner, *names[:1]) else ():
-            frame.machine.library.assigned(frame, owner, name, Unknown())
+        for name in names:
+            if frame.machine.library.has_member(owner, name):
+                frame.machine.library.assigned(frame, owner, name, Unknown())
     elif isinstance(owner, Module):
         heap.forget(owner.frame)
         owner.frame.vars.update({name: Unknown() for name in names if name in owner.frame.vars})
@@ -90,6 +95,23 @@ def lose_scope(frame: Frame, scope: Scope) -> None:
     """Code that is not in view runs with these variables."""
     frame.machine.forget([scope])
     frame.machine.heap.forget(scope)
+
+
+def _run_for_good(call: Call, callee: Value, given: list[Value]) -> None:
+    """Unknown code may keep a function and call it at any later time, so what that changes is never known again."""
+    heap = call.machine.heap
+    start, outer = heap.clock, heap.written
+    heap.written = [
+        obj for value in given if type(value) is Bound and type(value.callee) is External for obj in objects_in(value)
+    ]
+    try:
+        run_escaped(call, [callee, *given], may_fail=_swallows(callee))
+    finally:
+        written, heap.written = heap.written or [], outer
+    for obj in written:
+        if obj.born <= start:
+            heap.touch(obj)
+            obj.born = 0
 
 
 def _swallows(callee: Value) -> bool:

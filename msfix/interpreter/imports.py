@@ -45,6 +45,10 @@ def import_chain(frame: Frame, dotted: str, level: int = 0, *, needs_packages: b
 
 
 def _import_base(machine: Machine, dotted: str, importer: str) -> str | None:
+    if machine.process.is_path_unclear or "sys.path" in machine.process.patched:
+        ending = os.sep + dotted.replace(".", os.sep) + ".py"
+        if sum(path.endswith(ending) for path in machine.workspace.files_below(machine.process.folder)) > 1:
+            return None
     search = tuple({folder: None for folder in machine.process.search_path.children() if type(folder) is str})
     return machine.workspace.base_on_path(dotted, importer, machine.process.folder, search)
 

@@ -38,13 +38,25 @@ class Stack:
 class Process:
     """What the operating system and Python's own modules hold for the analysed program."""
 
-    __slots__ = ("argv", "config_swap", "defined", "folder", "modules", "patched", "search_path", "tables", "written")
+    __slots__ = (
+        "argv",
+        "config_swap",
+        "defined",
+        "folder",
+        "is_path_unclear",
+        "modules",
+        "patched",
+        "search_path",
+        "tables",
+        "written",
+    )
 
     def __init__(self, folder: str) -> None:
         self.folder = folder  # the working folder
         self.modules: dict[str, Module] = {}
         self.defined: dict[Any, Any] = {}  # def or class node -> what it last made, before decorators
         self.search_path = ListValue(0, [])
+        self.is_path_unclear = False  # a folder that is not known may come first in it
         self.argv: tuple[str, ...] = ()
         self.config_swap: dict[str, str] = {}  # config files to read in place of others
         self.patched: set[str] = set()  # outside names that the project replaced

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from msfix.domain.values import MISSING, Instance, PlainManager, objects_in, part_of, user_method
 from msfix.index.expectations import may_swallow
@@ -83,6 +85,8 @@ def _imports_project_only(frame: Frame, block: list[ast.stmt]) -> bool:
 
 @runs(ast.Try, getattr(ast, "TryStar", ast.Try))
 def _try(frame: Frame, node: ast.Try) -> bool:
+    if any(type(each) in (ast.Return, ast.Break, ast.Continue) for top in node.finalbody for each in ast.walk(top)):
+        return _run_block(frame, partial(_try_and_handle, frame, node), swallows=True) or execute(frame, node.finalbody)
     try:
         left = _try_and_handle(frame, node)
     except Raised:
@@ -152,7 +156,7 @@ def _with(frame: Frame, node: ast.With) -> bool:
             )
         if item.optional_vars is not None:
             assign(frame, item.optional_vars, value)
-    left = _run_block(frame, node, swallows)
+    left = _run_block(frame, partial(execute, frame, node.body), swallows=swallows)
     for manager in reversed(managers):
         invoke(frame, None, special_method(frame, manager, "__exit__"), None, None, None)
     if any(map(objects_in, unknown_managers)):  # leaving it may run what it was given, as an `ExitStack` does
@@ -160,15 +164,15 @@ def _with(frame: Frame, node: ast.With) -> bool:
     return left
 
 
-def _run_block(frame: Frame, node: ast.With, swallows: bool) -> bool:
+def _run_block(frame: Frame, block: Callable[[], bool], *, swallows: bool) -> bool:
     machine = frame.machine
     if not swallows:
-        return execute(frame, node.body)
+        return block()
     outside, exits, entry = machine.branch(), frame.exits(), dict(frame.vars)
     machine.restore((machine.heap.tick(), machine.conditions.conditional, True))
     try:
         with suppress(Raised):
-            execute(frame, node.body)
+            block()
     finally:
         if frame.exits() == exits:
             machine.restore(outside)

@@ -11,7 +11,7 @@ from msfix.interpreter.machine import Call
 from msfix.interpreter.summaries import summarised_layer
 from msfix.library import tensors
 from msfix.library.externals import external
-from msfix.library.framework import layers
+from msfix.library.framework import cells, layers
 from msfix.library.python import numbers, process, stdlib
 from msfix.library.registry import APIS
 from msfix.library.shape_calls import record_plain, signature_fault
@@ -74,6 +74,8 @@ def _call_numpy(name: str, call: Call) -> Value:
 def _recorded(api: str, model: Model) -> Model:
     def run(call: Call) -> Value:
         event = record_plain(api, call)
+        if api.startswith("nn.Cell.") and call.args:
+            cells.run_overrides(call, call.args[0])
         event.result = model(call)
         return event.result
 

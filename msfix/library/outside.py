@@ -61,12 +61,10 @@ class Outside:
         if kind is External:
             return names.member(frame, node, owner, name)
         patched = frame.machine.process.patched
+        is_patched = patched and (f"Tensor.{name}" in patched or "Tensor.*" in patched)
         if kind is Tensor:
-            if patched and f"Tensor.{name}" in patched:
-                return Unknown()
-            return tensors.tensor_member(frame, node, owner, name)
+            return Unknown() if is_patched else tensors.tensor_member(frame, node, owner, name)
         if isinstance(owner, Unknown):
-            is_patched = patched and f"Tensor.{name}" in patched
             return owner.derive() if is_patched else tensors.unknown_member(frame, node, owner, name)
         if kind is Super:
             return Bound(external(f"builtins.object.{name}"), (owner.receiver,))

@@ -5,13 +5,14 @@ from __future__ import annotations
 import copy
 import os
 import stat
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from msfix.source.file import InvalidFile, SourceFile
 
 MAX_FILE_BYTES = 16 << 20
+MAX_FOLDERS = 200
 
 
 class Workspace:
@@ -77,6 +78,17 @@ class Workspace:
             names.update({os.path.basename(path): False for path in self.buffers if os.path.dirname(path) == folder})
             self._listings[folder] = names
         return self._listings[folder]
+
+    def files_below(self, top: str) -> Iterator[str]:
+        """Nearest first, in at most `MAX_FOLDERS` folders."""
+        folders = [top]
+        for folder in folders:
+            for name, is_folder in sorted(self.listing(folder).items()):
+                path = os.path.join(folder, name)
+                if not is_folder:
+                    yield path
+                elif len(folders) < MAX_FOLDERS and not name.startswith(".") and not os.path.islink(path):
+                    folders.append(path)
 
     def find(self, folder: str, dotted: str) -> str | None:
         """The module file, `__init__.py` or namespace folder that a dotted name means below `folder`."""

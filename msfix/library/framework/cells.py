@@ -12,7 +12,7 @@ from msfix.domain.scopes import Class, External
 from msfix.domain.values import ANY_KEYWORD, MISSING, DictValue, Instance, ListValue, is_exact, part_of
 from msfix.interpreter import containers
 from msfix.interpreter.attributes import store_attribute
-from msfix.interpreter.escape import call_unknown, note_shown, opaque, run_escaped
+from msfix.interpreter.escape import call_unknown, note_shown, opaque, run_escaped, run_method_somewhere
 from msfix.interpreter.inheritance import special_method
 from msfix.interpreter.machine import Call, Frame, Machine, call_value, make_event
 from msfix.interpreter.recording import record_fault
@@ -25,6 +25,7 @@ from msfix.shapes.dims import Unknown, Value, unknown
 
 _OWN_FLAGS = frozenset({"fp16", "fp32", "bf16", "defer_inline", "has_effect", "loop_can_unroll", ANY_KEYWORD})
 """What MindSpore itself reads of `add_flags`."""
+_NEVER_CALLED_INDIRECTLY = frozenset({"construct", "bprop", "extend_repr", "shard", "recompute", "trainable_params"})
 
 
 def is_cell(value: Value) -> bool:
@@ -274,3 +275,10 @@ def _cell_dict(call: Call) -> None:
 def _same(call: Call) -> Value:
     value = call.get(0)
     return tuple(value.items) if type(value) is ListValue and value.items is not None else value
+
+
+def run_overrides(call: Call, cell: Value) -> None:
+    """MindSpore's methods call one another, on children too, and the project may have replaced any of them."""
+    names = (call.machine.coverage.methods & lookup.cell_attributes()) - _NEVER_CALLED_INDIRECTLY
+    for name in sorted(name for name in names if not name.endswith("__")):
+        run_method_somewhere(call, part_of(cell), name)

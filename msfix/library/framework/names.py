@@ -24,7 +24,8 @@ _CONSTANTS: dict[str, Value] = {
     "os.path.pardir": "..", "os.curdir": ".", "typing.TYPE_CHECKING": False, "ms.GRAPH_MODE": 0, "ms.PYNATIVE_MODE": 1,
 }  # fmt: skip
 _VARIABLE = frozenset({"os.environ", "os.name", "sys.platform", "sys.version_info"})
-_CLASS_HOOKS = ("__init__", "__call__", "construct")
+_ANY = "*"
+_CLASS_HOOKS = (_ANY, "__init__", "__call__", "construct")
 _FRAMEWORK_DATA = ("ms.__", "ms.version", "ms._c_expression")
 
 
@@ -35,7 +36,9 @@ def member(frame: Frame, node: Any, owner: External, name: str) -> Value:
         api = lookup.member(owner.name, name) if owner.framework else f"{owner.name}.{name}"
         found = owner.members[name] = (api, _meaning(api, owner.framework))
     api, value = found
-    if machine.process.patched and api in machine.process.patched:
+    if name == "__dict__":
+        patch(frame, owner, _ANY, Unknown())
+    if machine.process.patched and not machine.process.patched.isdisjoint((api, f"{owner.name}.{_ANY}")):
         return Unknown()
     if type(value) is External:
         if value.framework and node is not None and (fault := removed(api)) is not None:

@@ -17,6 +17,7 @@ from msfix.domain.values import (
     reachable,
 )
 from msfix.interpreter import containers
+from msfix.interpreter.attributes import INNARDS, store_attribute
 from msfix.interpreter.escape import opaque
 from msfix.interpreter.expressions import update_dict
 from msfix.interpreter.joins import join, present
@@ -164,7 +165,9 @@ _view("values", 1)
 @special("builtins.object.__setattr__")
 def _set_attribute(call: Call) -> None:
     owner, name = call.get(0), call.get(1)
-    if type(owner) is Instance and type(name) is str:
+    if name in INNARDS:
+        store_attribute(call.frame, owner, name, call.get(2))
+    elif type(owner) is Instance and type(name) is str:
         store_field(call.frame, owner, name, call.get(2))
     else:
         call.machine.forget([owner])

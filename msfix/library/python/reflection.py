@@ -23,6 +23,7 @@ from msfix.domain.values import (
     part_of,
 )
 from msfix.interpreter import attributes
+from msfix.interpreter.attributes import load_attribute
 from msfix.interpreter.dispatch import Variable
 from msfix.interpreter.escape import opaque
 from msfix.interpreter.joins import join, present
@@ -217,7 +218,7 @@ def _store(call: Call, value: Value) -> None:
     if type(name) is str:
         attributes.store_attribute(call.frame, owner, name, value)
     elif type(owner) is External and owner.framework:
-        call.machine.process.patched.update((owner.name, "Tensor.size"))
+        load_attribute(call.frame, None, owner, "__dict__")  # which gives up on all its members
     elif type(owner) is Class:
         call.machine.heap.touch(owner)
         call.machine.heap.forget(owner)
@@ -240,7 +241,7 @@ def _vars(call: Call) -> Value:
         return owner
     return (
         attributes.load_attribute(call.frame, None, owner, "__dict__")
-        if type(owner) in (Instance, Module)
+        if type(owner) in (Instance, Module, Class, External) or isinstance(owner, Unknown)
         else opaque(call)
     )
 

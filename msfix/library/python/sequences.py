@@ -38,6 +38,8 @@ def _insert(call: Call) -> None:
     if target is call.machine.process.search_path:
         if type(value) is str and target.items is not None:
             target.items = [value, *(folder for folder in target.items if folder != value)]
+        else:
+            call.machine.process.is_path_unclear = True
     elif (
         target.items is not None and is_int(index) and abs(index) < MAX_ITEMS and call.machine.heap.touch(target, value)
     ):
