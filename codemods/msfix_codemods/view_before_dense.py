@@ -220,7 +220,11 @@ def _as_flatten(view: Event, trace: Trace) -> Iterator[Proposal]:
     parts = (view.node.func, *view.node.args, *(keyword.value for keyword in view.node.keywords))
     dropped = [node for node in parts if operand.node not in (node, getattr(node, "value", None))]
     is_shared = any(map(is_written_through, trace.at(view)))
-    notes = ("the view and its source share memory that is changed in place, and a Flatten may copy it",) * is_shared
+    notes: tuple[str, ...] = (
+        "the view and its source share memory that is changed in place, and a Flatten may copy it",
+    ) * is_shared
+    if view.fault is None and (reshape_target(view) or [None])[0] == -1 and trace.has_unseen_calls(view):
+        notes += ("a call that msfix cannot follow may give this reshape other axes",)
     for flatten in flatten_at(view, trace):
         leftovers = Leftovers(trace, view.site, dropped, f"{flatten.spelling} {operand.text}")
         edits = [*flatten.edits, *replace_with_call(view.site, flatten.callee, operand), *leftovers.edits]

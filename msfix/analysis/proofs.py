@@ -11,10 +11,11 @@ from msfix.domain.faults import MissingAttribute, WrongArity
 from msfix.domain.scopes import Class, Function, callers
 from msfix.domain.values import Instance
 from msfix.index.attributes import is_global_stored_elsewhere, is_stored_from_outside, stores_computed_names, uses_of
+from msfix.index.bindings import receiver_class
 from msfix.index.definitions import definitions
 from msfix.index.expectations import is_expected_to_fail
 from msfix.index.project import Index
-from msfix.index.syntax import names_in
+from msfix.index.syntax import descendants, names_in
 from msfix.shapes.dims import Unknown, Value
 from msfix.shapes.faults import Basis, Fault
 from msfix.shapes.tensor import Tensor
@@ -107,7 +108,10 @@ def _is_excused(
     if fault.needs_shapes and _may_be_rebuilt(event, roots, index):
         return True
     if event.root.kind == "factory":
-        return False
+        is_synthetic = type(event.node) is ast.FunctionDef  # the container that it returns may only hold its layers
+        return is_synthetic and any(
+            getattr(cls, "name", "") == "nn.SequentialCell" for root in roots for cls in root.inspected
+        )
     if any(peer.fault is None and not peer.root.alone and not peer.conditional for peer in peers):
         return not any(peer.fault is not None and not peer.root.alone for peer in peers)
     subject = event.root.subject
@@ -169,5 +173,9 @@ def _may_be_rebuilt(event: Event, roots: Sequence[Root], index: Index) -> bool:
     read = {(scope.source, name) for scope in scopes if scope.function for name in names_in(scope.function.node)}
     if any(is_global_stored_elsewhere(index, source, name) for source, name in read):
         return True
-    layers = (getattr(step.node, "func", None) for step in steps if step.made is not None)
-    return any(is_stored_from_outside(index, layer.attr) for layer in layers if type(layer) is ast.Attribute)
+    methods = {Site(step.frame.source, step.frame.function.node) for step in steps if step.frame.function}
+    nodes = (Site(method.source, node) for method in methods for node in descendants(method.node))
+    own = {
+        node.attr for source, node in nodes if type(node) is ast.Attribute and receiver_class(Site(source, node.value))
+    }
+    return any(is_stored_from_outside(index, name) for name in own)

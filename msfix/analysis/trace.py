@@ -15,6 +15,7 @@ from msfix.domain.scopes import Function, Scope, callers
 from msfix.domain.values import Instance
 from msfix.index.attributes import is_stored_from_outside
 from msfix.index.project import Index
+from msfix.shapes.dims import Value
 from msfix.shapes.tensor import Tensor
 from msfix.source.file import SourceFile
 from msfix.source.workspace import Workspace
@@ -68,9 +69,14 @@ class Trace:
         return any(other.direct for api, others in groups if api not in same for other in others)
 
     def is_inspected(self, name: str) -> bool:
-        """Whether code lists or indexes the children of instances of that class, so that a new child would show."""
-        return any(
-            base.name == name for root in self.roots for cls in root.inspected for base in getattr(cls, "mro", (cls,))
+        """Whether code lists, prints or indexes instances of that class, so that a new child would show."""
+        return any(_is_named(cls, name) for root in self.roots for cls in root.inspected)
+
+    def has_unseen_calls(self, event: Event) -> bool:
+        """Whether the Cell that makes this call is also called where the analysis does not follow."""
+        cell = event.frame.receiver
+        return type(cell) is Instance and any(
+            _is_named(cls, cell.cls.name) for root in self._scripts for cls in root.handed_over
         )
 
     def calls_of(self, made: Event) -> list[Event]:
@@ -135,3 +141,8 @@ class Trace:
     @cached_property
     def _by_constructor(self) -> dict[Any, list[Event]]:
         return _grouped((event.made.node, event) for event in self.events if event.made is not None)
+
+
+def _is_named(cls: Value, name: str) -> bool:
+    """It, or a base. Each script makes its own classes, so they are told by name."""
+    return any(getattr(base, "name", None) == name for base in getattr(cls, "mro", (cls,)))

@@ -45,6 +45,7 @@ class Root:
         self.inspected: set[Any] = set()  # classes whose instances had their children listed or indexed
         self.altered: set[Any] = set()  # class nodes whose instances were written to in ways not followed
         self.unknown_calls: set[Any] = set()  # the call nodes whose callee was not known
+        self.handed_over: set[Any] = set()  # classes whose instances may be called in ways that are not seen
         self.written: list[tuple[int, Value]] = []  # when it changed which tensor in place
         self.configs: list[str] = []  # the config files that it read
         self.choices: dict[str, tuple[Value, ...]] = {}  # command-line option -> the values that it allows

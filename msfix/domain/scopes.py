@@ -113,7 +113,8 @@ class Class(Obj):
 class Function(Obj):
     owner: Class | None = None
     binding = "instance"  # or "static", "class", "property", "cached"
-    setter: Function | None = None
+    setter: Value = None
+    deleter: Value = None
 
     def __init__(self, born: int, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda, frame: Scope) -> None:
         self.born = born

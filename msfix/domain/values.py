@@ -77,6 +77,7 @@ class DictValue(Obj):
 
     open = False
     dotted = False
+    ordered = False
     copies = False  # it stores copies of the lists and dicts that it is given, as an EasyDict does
     others: Value = None  # what it holds under keys that are not known
     owner: Instance | Scope | None = None  # set when this is `vars(owner)` or `globals()`, whose entries it shares
@@ -235,3 +236,10 @@ def user_method(instance: Instance, name: str) -> Value:
         if name in base.attrs:
             return base.attrs[name]
     return None
+
+
+def is_stand_in(value: Value) -> bool:
+    """Whether a list or dict stands for another type, such as an iterator, a view or an `OrderedDict`."""
+    if type(value) is ListValue:
+        return value.reads is not None or value.kind == "deque"
+    return type(value) is DictValue and (value.dotted or value.ordered)

@@ -16,7 +16,7 @@ _STORING_FUNCTIONS = frozenset({"builtins.setattr", "builtins.delattr", "unittes
 _STORING_METHODS = frozenset(
     {"__setattr__", "setattr", "insert_child_to_cell", "insert_param_to_cell", "register_buffer", "register_parameter"}
 )
-_KEYWORD_STORES = frozenset({"add_flags", "add_flags_recursive"})
+_KEYWORD_STORES = frozenset({"add_flags", "add_flags_recursive", "multiple"})
 _LISTINGS = ("cells", "cells_and_names", "name_cells", "_cells")
 
 
@@ -129,6 +129,8 @@ def is_global_stored_elsewhere(index: Index, source: SourceFile, name: str) -> b
     module = module_of(source)
     if name not in bound_in(module):
         return False
+    if any(_is_changed(site) and scope_of(site) != module for site in index.references(module, name)):
+        return True
     own = [Site(source, node) for node in occurrences(module, name) if type(node.ctx) is ast.Store]
     if any(scope_of(site) != module for site in own):
         return True
@@ -141,3 +143,9 @@ def _is_patch_target(site: Site) -> bool:
     if type(site.node) is not ast.Constant or type(call) is not ast.Call:
         return False
     return _stores_by_name(Site(site.source, call)) or api_of(Site(site.source, call.func)) == "unittest.mock.patch"
+
+
+def _is_changed(container: Site) -> bool:
+    """`name[key] = ...`, or `name.update(...)`."""
+    parent = ancestors(container)[0]
+    return (type(parent) is ast.Subscript and type(parent.ctx) is ast.Store) or getattr(parent, "attr", "") == "update"

@@ -8,7 +8,7 @@ from typing import Any
 
 from msfix.index.bindings import UNKNOWN, api_of, bound_in, canonical, meanings
 from msfix.index.project import Index
-from msfix.index.syntax import ancestors, names_in, spelling
+from msfix.index.syntax import ancestors, memo, names_in, spelling
 from msfix.source.file import SourceFile
 from msfix.source.site import Site
 
@@ -16,9 +16,9 @@ SWALLOWS = (
     "contextlib.ExitStack", "contextlib.suppress", "np.testing.assert_raises", "pytest.Raises", "pytest.raises",
 )  # fmt: skip
 """How the names of the APIs begin that let an exception of their block, or of the function that they call, pass."""
-_MARKS = ("xfail", "expectedFailure")
+_MARKS = ("xfail", "expectedFailure", "skip", "skipIf", "skipUnless", "skipif")
 _PYTEST_HOOKS = (b"autouse", b"def pytest_", b"def setup_", b"usefixtures")
-_EXPECTATIONS = (*_MARKS, "assertRaises", "assertRaisesRegex", "assert_raises", "raises")
+_EXPECTATIONS = (*_MARKS, "skipTest", "assertRaises", "assertRaisesRegex", "assert_raises", "raises")
 
 
 def is_assertion_of_failure(method: str) -> bool:
@@ -37,11 +37,18 @@ def is_expected_to_fail(index: Index, definition: Site) -> bool:
     return (
         _is_marked(index, definition)
         or _is_prepared_by_pytest(index, definition.source)
-        or (_expects_failures(definition.source) and bool(index.mentions(definition)))
+        or (expects_failures(definition.source) and bool(index.mentions(definition)))
     )
 
 
-def _expects_failures(source: SourceFile) -> bool:
+def expects_failures(source: SourceFile) -> bool:
+    known = memo(source, "expects_failures")
+    if not known:
+        known[None] = _has_expectation(source)
+    return bool(known[None])
+
+
+def _has_expectation(source: SourceFile) -> bool:
     sites = (Site(source, node) for word in _EXPECTATIONS if word in source.text for node in spelling(source, word))
     return any(
         type(site.node) is ast.alias or is_assertion_of_failure(getattr(site.node, "attr", "")) or api_of(site)

@@ -18,6 +18,7 @@ _WORD_FIELDS = {
     ast.Name: "id", ast.Attribute: "attr", ast.alias: "name", ast.keyword: "arg", ast.arg: "arg", ast.Constant: "value",
     ast.FunctionDef: "name", ast.AsyncFunctionDef: "name", ast.ClassDef: "name",
 }  # fmt: skip
+_OUTER_BINDINGS = frozenset({ast.Global, ast.Nonlocal, ast.Import, ast.ImportFrom})
 _ATOMS = (ast.Name, ast.Attribute, ast.Call, ast.Subscript)
 
 
@@ -149,9 +150,29 @@ def has_no_effect(node: ast.AST) -> bool:
 
 def names_in(node: ast.AST) -> frozenset[str]:
     """Every variable that the code mentions. Kept on the node."""
-    if "variable_names" not in vars(node):
-        vars(node)["variable_names"] = frozenset(part.id for part in descendants(node) if type(part) is ast.Name)
-    return vars(node)["variable_names"]  # type: ignore[no-any-return]
+    known = vars(node)
+    if "variable_names" not in known:
+        names, pending = set(), [node]
+        for part in pending:
+            if type(part) is ast.Name:
+                names.add(part.id)
+            elif type(part) in _OUTER_BINDINGS:
+                known["rebinds_outer_names"] = True
+            elif type(part) is not ast.Constant:
+                for field in part._fields:
+                    value = getattr(part, field, None)
+                    if type(value) is list:
+                        pending += [child for child in value if isinstance(child, ast.AST)]
+                    elif isinstance(value, ast.AST):
+                        pending.append(value)
+        known["variable_names"] = frozenset(names)
+    return known["variable_names"]  # type: ignore[no-any-return]
+
+
+def rebinds_outer_names(function: ast.AST) -> bool:
+    """Whether it has a `global`, a `nonlocal` or an import."""
+    names_in(function)
+    return "rebinds_outer_names" in vars(function)
 
 
 def as_operand(site: Site) -> str:

@@ -36,7 +36,7 @@ from msfix.interpreter.stores import (
 from msfix.shapes.dims import Unknown, Value, unknown
 
 _DEFAULTS = ("__defaults__", "__kwdefaults__")
-INNARDS = frozenset({*_DEFAULTS, "__bases__", "__class__", "__dict__"})
+_INNARDS = frozenset({*_DEFAULTS, "__bases__", "__class__", "__dict__"})
 
 
 def find_attribute(frame: Frame, node: Any, owner: Value, name: str) -> Value:
@@ -51,8 +51,12 @@ def find_attribute(frame: Frame, node: Any, owner: Value, name: str) -> Value:
         found = from_classes(frame, node, owner.receiver, mro[mro.index(owner.after) + 1 :], name)
         return frame.machine.library.member(frame, node, owner, name) if found is MISSING else found
     if kind is Class:
-        if name in ("__dict__", "__bases__", "__mro__", "__subclasses__"):
+        if name in ("__dict__", "__bases__", "__mro__"):
             return part_of(owner, *owner.children())
+        if name == "__subclasses__":
+            return part_of(
+                *(each for each in frame.machine.process.defined.values() if owner in getattr(each, "mro", ()))
+            )
         found = owner.name if name == "__name__" else from_classes(frame, node, owner, owner.mro, name)
         if found is MISSING and name == "register":  # of `abc`
             store_field(frame, owner, "__subclasshook__", Unknown())
@@ -104,6 +108,9 @@ def _of_function(frame: Frame, owner: Function, name: str) -> Value:
     if name in _DEFAULTS:
         frame.machine.forget(list(owner.defaults.values()))
         frame.machine.heap.forget(owner)
+    if name == "__dict__":
+        frame.machine.heap.touch(owner)
+        owner.attrs = {key: part_of(value) for key, value in owner.attrs.items()}
     if name == "__globals__":
         return variables_dict(owner.frame.globals)
     if name in owner.attrs:
@@ -122,24 +129,27 @@ def load_attribute(frame: Frame, node: Any, owner: Value, name: str) -> Value:
     return present(frame, found) if type(found) is Choice else found
 
 
-def store_attribute(frame: Frame, owner: Value, name: str, value: Value, expression: Any = None) -> None:
+def store_attribute(
+    frame: Frame, owner: Value, name: str, value: Value, expression: Any = None, *, calls_hook: bool = True
+) -> None:
     """`owner.name = value`, or `del owner.name` if the value is MISSING."""
     machine = frame.machine
     kind = type(owner)
-    if name in INNARDS and kind in (Instance, Class, Function, Module):
+    if name in _INNARDS and kind in (Instance, Class, Function, Module):
         _replace_innards(frame, owner.frame if kind is Module else owner, name, value)
     elif kind is Instance:
-        if type(owner.cls) is Class and value is not MISSING:
+        if type(owner.cls) is Class:
             hook, descriptor = _set_by(owner.cls, name)
-            if hook is not None:
+            if hook is not None and value is not MISSING and calls_hook:
                 invoke(frame, None, bind_member(frame, None, hook, owner), name, value)
                 return
             if type(descriptor) is Function and descriptor.binding == "property":
-                invoke(frame, None, descriptor.setter or Unknown(), owner, value)
+                given = () if value is MISSING else (value,)
+                invoke(frame, None, (descriptor.setter if given else descriptor.deleter) or Unknown(), owner, *given)
                 return
             if type(descriptor) is Instance and (setter := user_method(descriptor, "__set__")):
                 run_escaped(Call(frame, None, (), {}, False), [setter, descriptor, owner, value])
-            elif isinstance(descriptor, Unknown):
+            elif isinstance(descriptor, Unknown) and value is not MISSING:
                 value = part_of(value)  # it may be a library's descriptor
         store_field(frame, owner, name, value, expression)
     elif kind is DictValue:
@@ -149,6 +159,14 @@ def store_attribute(frame: Frame, owner: Value, name: str, value: Value, express
     elif kind is Class or kind is Function:
         store_field(frame, owner, name, value, expression)
     elif isinstance(owner, Unknown):
+        if name == "data" and not _keeps_shape(expression, ""):  # of a parameter, which may get another shape
+            machine.forget(
+                [
+                    obj
+                    for obj in objects_behind(frame, owner, True)
+                    if type(obj) is Instance and machine.library.is_layer(obj)
+                ]
+            )
         if name == "__class__":
             for obj in objects_behind(frame, owner, False):
                 _replace_innards(frame, obj, name, value)
@@ -160,22 +178,22 @@ def store_attribute(frame: Frame, owner: Value, name: str, value: Value, express
 
 def _set_by(cls: Class, name: str) -> tuple[Value, Value]:
     """The `user_method`s `__setattr__` and `name`, in one pass."""
-    descriptor = None
+    hook = descriptor = None
     for base in cls.mro:
         if type(base) is not Class:
             break
-        if "__setattr__" in base.attrs:
-            return base.attrs["__setattr__"], None
+        if hook is None and "__setattr__" in base.attrs:
+            hook = base.attrs["__setattr__"]
         if descriptor is None and name in base.attrs:
             descriptor = base.attrs[name]
-    return None, descriptor
+    return hook, descriptor
 
 
 def _keeps_shape(expression: Any, name: str) -> bool:
     """`cell.weight = initializer(..., cell.weight.shape)`, as in a loop that initialises every layer."""
     calls = [node for node in ast.walk(expression) if type(node) is ast.Call] if type(expression) is ast.Call else []
     given = (node for call in calls for node in (*call.args, *(keyword.value for keyword in call.keywords)))
-    return any((dotted(node) or "").endswith((f".{name}.shape", f".{name}.data.shape")) for node in given)
+    return any((dotted(node) or "").endswith((f"{name}.shape", f"{name}.data.shape")) for node in given)
 
 
 def _replace_innards(frame: Frame, owner: Obj, name: str, value: Value) -> None:

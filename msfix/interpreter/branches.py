@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Sequence
 
+from msfix.domain.values import part_of
 from msfix.index.bindings import api_of
 from msfix.index.syntax import descendants, dotted
 from msfix.interpreter.dispatch import Code, compiled, compiles, evaluate, execute, runs
@@ -106,20 +107,17 @@ class _If(Code):
             return execute(frame, block)
         except Raised as refusal:
             # A script that refuses its default options is run with others, so what follows is still evidence.
-            if (
-                refusal.frame is frame
-                and frame.receiver is None
-                and not machine.root.alone
-                and not machine.conditions.tolerated
-            ):
+            is_uncaught = not (machine.conditions.tolerated or machine.stack.handlers)
+            if refusal.frame is frame and frame.receiver is None and not machine.root.alone and is_uncaught:
                 return False
             raise
 
 
 def _both_arms(frame: Frame, node: ast.If, condition: Value) -> bool:
-    if _refuses(node.body):
+    is_uncaught = not frame.machine.stack.handlers  # or else what it does before it raises matters
+    if _refuses(node.body) and (is_uncaught or len(node.body) == 1):
         return execute(frame, node.orelse)
-    if _refuses(node.orelse) and not (isinstance(condition, Unknown) and condition.by_install):
+    if _refuses(node.orelse) and is_uncaught and not (isinstance(condition, Unknown) and condition.by_install):
         return execute(frame, node.body)
     frame.machine.coverage.taken.update(node.body[:1] + node.orelse[:1])
     arms = (lambda: execute(frame, node.body), lambda: execute(frame, node.orelse))
@@ -217,7 +215,7 @@ def _match(frame: Frame, node: ast.Match) -> bool:
         def run() -> bool:
             for part in ast.walk(case.pattern):
                 if name := getattr(part, "name", None) or getattr(part, "rest", None):
-                    frame.vars[name] = Unknown()
+                    frame.vars[name] = part_of(subject)
             return execute(frame, case.body)
 
         return run

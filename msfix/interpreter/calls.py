@@ -13,6 +13,7 @@ from msfix.domain.values import (
     Choice,
     DictValue,
     Instance,
+    ListValue,
     is_constant,
     is_exact,
     may_be_missing,
@@ -100,13 +101,18 @@ def _call_with_either(callee: External, call: Call, spread: Choice) -> Value:
 def _spread_arguments(frame: Frame, nodes: list[ast.expr]) -> list[Value]:
     args: list[Value] = []
     known = None
+    lost: list[Value] = []
     for item in nodes:
         value = evaluate(frame, item.value if isinstance(item, ast.Starred) else item)
         items = containers.items_of(frame, value) if isinstance(item, ast.Starred) else (value,)
-        if items is None and known is None:
-            known = len(args)
+        if items is None:
+            known = len(args) if known is None else known
+            lost += value.children() if type(value) is ListValue else [value]
         args += items or ()
-    return args if known is None else [*args[:known], SPREAD]
+    if known is None:
+        return args
+    frame.machine.forget(lost + args[known:])  # the callee gets them as unknowns that lead nowhere
+    return [*args[:known], SPREAD]
 
 
 def _keywords(frame: Frame, keywords: list[tuple[str | None, Code]]) -> dict[str, Value]:
@@ -231,6 +237,8 @@ def _call_instance(callee: Instance, call: Call) -> Value:
 
 def _call_bound(callee: Bound, call: Call) -> Value:
     kwargs = call.kwargs if callee.kwargs is None else {**callee.kwargs, **call.kwargs}
+    if callee.kwargs and ANY_KEYWORD in call.kwargs:  # which may override any that is stored
+        kwargs = {**{name: part_of(value) for name, value in callee.kwargs.items()}, **call.kwargs}
     args = (*callee.args, *call.args)
     return call_value(
         callee.callee, Call(call.frame, call.node, args, kwargs, call.direct, call.offset + len(callee.args))

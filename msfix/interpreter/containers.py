@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from msfix.domain.scopes import Class
+from msfix.domain.scopes import MUTABLE, Class
 from msfix.domain.values import (
     MAX_ITEMS,
     MISSING,
@@ -21,10 +21,10 @@ from msfix.domain.values import (
     user_method,
 )
 from msfix.interpreter.inheritance import special_method
-from msfix.interpreter.joins import join, join_all, present
+from msfix.interpreter.joins import join_all, present
 from msfix.interpreter.laziness import is_stale
 from msfix.interpreter.machine import Frame, invoke
-from msfix.interpreter.stores import note_written, store_key, store_somewhere
+from msfix.interpreter.stores import note_written, store_key, store_somewhere, weakly
 from msfix.shapes.dims import Unknown, Value, is_int
 from msfix.shapes.tensor import Tensor
 
@@ -36,8 +36,8 @@ def unwrapped(value: Value, method: str) -> Value:
     return value
 
 
-def items_of(frame: Frame, value: Value) -> Sequence[Value] | None:
-    """The elements, if their number is known."""
+def items_of(frame: Frame, value: Value, *, any_order: bool = False) -> Sequence[Value] | None:
+    """The elements, if their number and order are known."""
     value = unwrapped(value, "__iter__")
     kind = type(value)
     if kind is tuple or kind is str:
@@ -47,7 +47,8 @@ def items_of(frame: Frame, value: Value) -> Sequence[Value] | None:
             if value.consumed or is_stale(value):
                 value.element, value.items = part_of(*value.children(), *value.reads), None
             value.consumed = value.once
-        return None if value.items is None else tuple(value.items)
+        is_unordered = value.kind == "set" and len(value.items or ()) > 1 and not any_order
+        return None if value.items is None or is_unordered else tuple(value.items)
     if kind is range:
         return None if value[MAX_ITEMS:] else value
     if kind is DictValue:
@@ -93,6 +94,8 @@ def fresh(value: Value) -> Value:
         result.source, result.foreign = value.source, value.foreign
         return result
     if kind is not Unknown:
+        if kind in MUTABLE:
+            value.born = 0  # it stands for several objects, so no write to it is certain
         return value
     another = value.derive()
     another.is_count = value.is_count
@@ -123,6 +126,7 @@ def blur(frame: Frame, target: ListValue, *added: Value) -> None:
             target.element = part_of(target, added)
         return
     frame.machine.heap.touch(target, added)
+    frame.machine.heap.losses += target.items is not None
     frame.machine.spend(len(target.items or ()) // 4)
     values = [*target.children(), *added]
     target.element = join_all(frame, values) if len(values) <= 64 else part_of(tuple(values))
@@ -211,7 +215,7 @@ def store_item(frame: Frame, owner: Value, index: Value, value: Value) -> None:
                 items[position : position + 1] = [] if value is MISSING else [value]
                 return
             if value is not MISSING:
-                items[index] = join(frame, items[index], value)
+                items[index] = weakly(frame, items[index], value)
                 return
         added = any_element(frame, value) if type(index) is slice else value
         blur(frame, owner, *([] if value is MISSING else [added]))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import copy
 
 from msfix.domain.scopes import Class, External, Function, Scope
 from msfix.domain.values import ANY_KEYWORD, Instance, part_of, user_method
@@ -38,7 +39,8 @@ def _decorated(frame: Frame, node: ast.FunctionDef | ast.ClassDef, value: Value)
         if isinstance(expression, ast.Attribute) and expression.attr in ("setter", "deleter"):
             getter = evaluate(frame, expression.value)
             if type(getter) is Function and getter.binding == "property":
-                getter.setter = value if expression.attr == "setter" else getter.setter
+                getter = copy.copy(getter)  # a base class keeps its own
+                setattr(getter, expression.attr, value)
                 return getter
         decorator = evaluate(frame, expression)
         if isinstance(decorator, Unknown) and (frame.is_class_body or type(value) is Class):
@@ -71,8 +73,13 @@ def _class(frame: Frame, node: ast.ClassDef) -> None:
     for statement in node.body:
         if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef) and statement in machine.process.defined:
             machine.process.defined[statement].owner = cls
+    for value in attrs.values():
+        if type(value) is Function and value.owner is None and value.node in node.body:
+            value.owner = cls
     if any(type(base) is External and base.name.startswith("enum.") for base in cls.mro):
-        cls.attrs = {name: value if type(value) is Function else Unknown() for name, value in cls.attrs.items()}
+        cls.attrs = {
+            name: value if type(value) is Function else part_of(cls, value) for name, value in cls.attrs.items()
+        }
     machine.coverage.methods.update(attrs)
     machine.process.defined[node] = cls
     _run_hooks(Call(frame, None, (), keywords, False), cls)

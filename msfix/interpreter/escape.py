@@ -16,6 +16,7 @@ from msfix.domain.values import (
     ANY_KEYWORD,
     SPREAD,
     Bound,
+    Choice,
     DictValue,
     Instance,
     ListValue,
@@ -24,7 +25,9 @@ from msfix.domain.values import (
     reachable,
     user_method,
 )
+from msfix.index.syntax import rebinds_outer_names
 from msfix.interpreter.joins import MAX_REACH
+from msfix.interpreter.laziness import free_variables
 from msfix.interpreter.machine import Call, Frame, Machine, call_value
 from msfix.interpreter.signals import Raised
 from msfix.interpreter.signatures import may_return_true, signature
@@ -32,6 +35,8 @@ from msfix.interpreter.stores import objects_behind
 from msfix.shapes.dims import Unknown, Value
 
 MAX_NESTED_ESCAPES = 3
+MAX_REPEATS = 3
+_HOLDERS = frozenset({Instance, ListValue, DictValue, Choice, tuple})
 _CONFIG_SUFFIXES = (".json", ".yaml", ".yml")
 
 
@@ -57,9 +62,10 @@ def call_unknown(callee: Value, call: Call) -> Unknown:
     """Nothing is known of the callee."""
     given = [*call.args, *call.kwargs.values()]
     note_shown(call.machine, given)
+    note_handed_over(call.machine, given)
     if type(call.node) is ast.Call and call.direct:
         call.machine.root.unknown_calls.add(call.node)
-    _run_for_good(call, callee, given)
+    run_for_good(call, [callee, *given], may_fail=_swallows(callee))
     names = [*call.kwargs, *(value for value in given if type(value) is str)]
     for value in given:
         if type(value) in (Class, Module, External):
@@ -97,21 +103,19 @@ def lose_scope(frame: Frame, scope: Scope) -> None:
     frame.machine.heap.forget(scope)
 
 
-def _run_for_good(call: Call, callee: Value, given: list[Value]) -> None:
+def run_for_good(call: Call, values: list[Value], *, may_fail: bool = False) -> None:
     """Unknown code may keep a function and call it at any later time, so what that changes is never known again."""
     heap = call.machine.heap
-    start, outer = heap.clock, heap.written
-    heap.written = [
-        obj for value in given if type(value) is Bound and type(value.callee) is External for obj in objects_in(value)
-    ]
-    try:
-        run_escaped(call, [callee, *given], may_fail=_swallows(callee))
-    finally:
-        written, heap.written = heap.written or [], outer
-    for obj in written:
-        if obj.born <= start:
-            heap.touch(obj)
-            obj.born = 0
+    held = tuple(obj for value in values for obj in objects_in(value))
+    if not held or (held, may_fail) in call.machine.stack.given_up:
+        return
+    call.machine.stack.given_up.add((held, may_fail))
+    with heap.watching() as written:
+        run_escaped(call, values, may_fail=may_fail)
+    methods = (value for value in values if type(value) is Bound and type(value.callee) is External)
+    for obj in (*written, *objects_in(tuple(methods))):
+        heap.touch(obj)
+        obj.born = 0
 
 
 def _swallows(callee: Value) -> bool:
@@ -140,7 +144,9 @@ def run_escaped(call: Call, values: list[Value], *, may_fail: bool = False) -> N
             owners = [each for each in held if type(each) is Instance and obj.owner in each.mro]
             _run(call, obj, owners[0] if len(owners) == 1 else None, values)
         elif type(obj) is Instance and type(obj.cls) is Class and not call.machine.library.is_layer(obj):
-            for method in _methods_for_others(obj):
+            methods = _methods_for_others(obj)
+            # While one of them runs, the object's unknown base is what it calls.
+            for method in methods if call.machine.conditions.escaped.isdisjoint(each.node for each in methods) else ():
                 _run(call, method, obj, values)
 
 
@@ -162,14 +168,18 @@ def run_method_somewhere(call: Call, owner: Unknown, name: str) -> None:
     for obj in objects_behind(call.frame, owner, True):
         classes = [base for base in getattr(obj, "mro", ()) if type(base) is Class]
         method = next((base.attrs[name] for base in classes if name in base.attrs), None)
-        if type(method) is Function and type(obj) is Instance:
-            _run(call, method, obj, [*call.args, *call.kwargs.values()])
+        if type(method) is Function:
+            _run(call, method, obj if type(obj) is Instance else part_of(obj), [*call.args, *call.kwargs.values()])
 
 
 def _run(call: Call, function: Function, receiver: Value, values: list[Value]) -> None:
     machine, spec = call.machine, signature(function.node)
     conditions = machine.conditions
     if function.node in conditions.escaped or len(conditions.escaped) >= MAX_NESTED_ESCAPES:
+        return
+    machine.coverage.escaped.add(function.node)
+    is_handed_state = any(type(obj) is not Function for obj in part_of(receiver, *values).reach)
+    if not (conditions.tolerated or is_handed_state or _sees_state(function, set())):
         return
     args: list[Value] = [part_of(*values) for _ in spec.positional]
     if receiver is not None and args and function.binding != "static":
@@ -180,8 +190,12 @@ def _run(call: Call, function: Function, receiver: Value, values: list[Value]) -
     conditions.escaped.add(function.node)
     conditions.guesses += 1
     try:
-        with suppress(Raised):
-            call_value(function, Call(call.frame, None, [*args, SPREAD], {ANY_KEYWORD: part_of(*values)}, False))
+        for _ in range(MAX_REPEATS):  # a later call may take another path
+            losses = machine.heap.losses
+            with suppress(Raised):
+                call_value(function, Call(call.frame, None, [*args, SPREAD], {ANY_KEYWORD: part_of(*values)}, False))
+            if losses == machine.heap.losses:
+                break
     finally:
         conditions.guesses -= 1
         conditions.escaped.remove(function.node)
@@ -191,17 +205,22 @@ def _run(call: Call, function: Function, receiver: Value, values: list[Value]) -
 
 def note_shown(machine: Machine, values: Iterable[Value]) -> None:
     """These values are printed or examined, so a new child of a Cell among them would be seen."""
-    shown = [
-        item for value in values for item in (value.children() if type(value) in (ListValue, DictValue) else (value,))
-    ]
-    instances = [obj for obj in shown if type(obj) is Instance]
-    for obj in instances:
-        for name in _cached_properties(obj) - obj.attrs.keys():  # formatting it may have computed them
-            machine.heap.touch(obj)
-            obj.attrs[name] = Unknown()
-    cells = [obj for obj in instances if machine.library.is_layer(obj)]
-    if cells:
-        machine.root.inspected.update(obj.cls for obj in reachable(cells) if type(getattr(obj, "cls", None)) is Class)
+    for obj in _instances_in(values):
+        if type(obj.cls) is Class:
+            machine.root.inspected.add(obj.cls)
+            for name in _cached_properties(obj) - obj.attrs.keys():  # formatting it may have computed them
+                machine.heap.touch(obj)
+                obj.attrs[name] = Unknown()
+
+
+def note_handed_over(machine: Machine, values: Iterable[Value]) -> None:
+    """The Cells among these values may be called in ways that are not seen."""
+    machine.root.handed_over.update(obj.cls for obj in _instances_in(values))
+
+
+def _instances_in(values: Iterable[Value]) -> list[Instance]:
+    holders = [value for value in values if type(value) in _HOLDERS]
+    return [obj for obj in reachable(holders) if type(obj) is Instance] if holders else []
 
 
 def _cached_properties(instance: Instance) -> set[str]:
@@ -214,3 +233,15 @@ def note_file_written(machine: Machine, path: str | None) -> None:
     if machine.root.configs and (path is None or path in machine.root.configs) and path not in machine.process.written:
         machine.heap.summaries.clear()  # a helper may have read it
     machine.process.written.add(path)
+
+
+def _sees_state(function: Function, seen: set[Function]) -> bool:
+    """Whether it can get at anything mutable but its arguments. Most compiled kernels and keys cannot."""
+    seen.add(function)
+    if any(map(objects_in, function.defaults.values())) or rebinds_outer_names(function.node):
+        return True
+    for _, _, value in free_variables(function):
+        for obj in (value.frame,) if type(value) is Module else objects_in(value):
+            if type(obj) is not Function or (obj not in seen and _sees_state(obj, seen)):
+                return True
+    return False

@@ -219,7 +219,7 @@ def _yield(frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
     value = evaluate(frame, node.value) if node.value else None
     if frame.yields is not None:
         (containers.append if type(node) is ast.Yield else containers.extend)(frame, frame.yields, value)
-        frame.machine.heap.written = frame.machine.heap.written or []
+        frame.first_yield = frame.first_yield or frame.machine.heap.tick()
     return Unknown()
 
 

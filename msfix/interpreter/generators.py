@@ -6,7 +6,7 @@ import ast
 import re
 from bisect import bisect_left
 
-from msfix.domain.scopes import Function, Obj
+from msfix.domain.scopes import Function
 from msfix.domain.values import reachable
 from msfix.interpreter.dispatch import execute
 from msfix.interpreter.laziness import reading_code
@@ -42,17 +42,15 @@ def _yields(node: ast.AST) -> bool:
 
 
 def run_generator(frame: Frame, node: ast.FunctionDef | ast.AsyncFunctionDef, arguments: tuple[Value, ...]) -> Value:
-    """To its end at once. Its consumer would see each state in between, so what it changes after a `yield` is lost."""
+    """To its end at once. Its consumer would see each state in between, so what it changes is given up."""
     machine = frame.machine
     frame.yields = yields = machine.heap.new_list([])
-    outer, machine.heap.written = machine.heap.written, None
-    try:
+    with machine.heap.watching() as written:
         execute(frame, node.body)
-    finally:
-        written: set[Obj] = set(machine.heap.written or ())
-        machine.heap.written = outer
     machine.coverage.finished.add(node)
-    handed = reachable(yields.children())
-    machine.forget([obj for obj in written if obj is not yields and (obj.born < frame.born or obj in handed)])
+    for obj in written:
+        if obj is not yields and obj is not frame:
+            machine.heap.abandon(obj)
+    machine.forget([obj for obj in reachable(yields.children()) if obj.touched > frame.first_yield])
     assert frame.parent is not None
     return reading_code(frame, frame.parent, yields, node, arguments)

@@ -6,6 +6,8 @@ is *weak*: the old and new values are joined. That is sound, and exact for the o
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from msfix.domain.scopes import MUTABLE, Binding, Class, External, Obj, Scope
@@ -17,15 +19,15 @@ from msfix.shapes.dims import Value
 class Heap:
     __slots__ = (
         "_suspended", "branch_start", "clock", "oldest_write", "summaries", "undo", "undo_before",
-        "weak_writes", "written",
+        "losses", "written",
     )  # fmt: skip
 
     def __init__(self) -> None:
         self.clock = 0
         self.branch_start = 0  # writes to objects born before this are weak
-        self.weak_writes = 0
+        self.losses = 0  # how often a weak write made something known unknown
         self.oldest_write = 0  # when the oldest object that the current call has changed was born
-        self.written: list[Obj] | None = None  # while a generator runs on after its first `yield`
+        self.written: list[Obj] | None = None  # the changed objects, while `watching` collects them
         self.undo_before = 0  # objects born before this are restored when the root ends
         self.undo: dict[Obj, dict[str, Any]] = {}
         self.summaries: dict[Any, Any] = {}  # in the order of their times
@@ -60,10 +62,7 @@ class Heap:
             self._changing(obj)
             if obj.watched and type(stored) not in INERT:
                 watch(stored, self.clock)
-        if obj.born > self.branch_start:
-            return True
-        self.weak_writes += 1
-        return False
+        return obj.born > self.branch_start
 
     def forget(self, obj: Obj) -> None:
         obj.touched = self.clock + 1
@@ -76,6 +75,28 @@ class Heap:
         """Forget an object for good: it is older than any branch, so that no write makes it known again."""
         self.forget(obj)
         obj.born = 0
+
+    @contextmanager
+    def watching(self) -> Iterator[list[Obj]]:
+        """Once the block has ended, the list holds the objects from before it that it changed."""
+        start, outer = self.clock, self.written
+        written: list[Obj] = []
+        self.written = written
+        try:
+            yield written
+        finally:
+            self.written = outer
+            written[:] = [obj for obj in dict.fromkeys(written) if obj.born <= start]
+            if outer is not None:
+                outer += written
+
+    @contextmanager
+    def deferred(self) -> Iterator[None]:
+        """For code that is run now, but really runs later, in part, or never. What it changes is given up."""
+        with self.watching() as written:
+            yield
+        for obj in written:
+            self.abandon(obj)
 
     def _changing(self, obj: Obj) -> None:
         if obj.born < self.oldest_write:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import os
+import sys
 
 from msfix.domain.scopes import External, Module
 from msfix.domain.values import DictValue
@@ -39,6 +40,7 @@ def import_chain(frame: Frame, dotted: str, level: int = 0, *, needs_packages: b
         return chain
     base = _import_base(machine, dotted, importer)
     if base is None:
+        machine.process.unknown_imports += first not in sys.stdlib_module_names
         return [unknown(f"`{dotted}` is neither in the project nor modelled")]
     inside = "" if needs_packages else str(frame.globals.vars.get("__name__"))
     return list(load_chain(machine, base, dotted, "", inside))

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from msfix.domain.scopes import Class, External, Function
-from msfix.domain.values import MISSING, Bound, Choice, Instance, part_of, user_method
+from msfix.domain.values import MISSING, Bound, Choice, Instance, may_be_missing, part_of, user_method
 from msfix.interpreter.escape import run_escaped
-from msfix.interpreter.joins import present
+from msfix.interpreter.joins import join, present
 from msfix.interpreter.machine import Call, Frame, invoke
 from msfix.interpreter.stores import store_field
 from msfix.shapes.dims import Unknown, Value
@@ -45,7 +45,10 @@ def from_classes(frame: Frame, node: Any, receiver: Instance | Class, mro: tuple
                 found = base.attrs[name]
                 if type(found) is Function and found.binding == "instance" and type(receiver) is Instance:
                     return Bound(found, (receiver,))
-                return bind_member(frame, node, present(frame, found), receiver)
+                bound = bind_member(frame, node, present(frame, found), receiver)
+                if not may_be_missing(found):
+                    return bound
+                return join(frame, bound, from_classes(frame, node, receiver, mro[mro.index(base) + 1 :], name))
         elif kind is External and type(receiver) is Instance:
             found = frame.machine.library.inherited(frame, receiver, base, name)
             if found is not MISSING:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from msfix.domain.scopes import Function, Obj, Scope
@@ -86,11 +86,15 @@ def reading_of(frame: Frame, values: list[Value]) -> Reading:
     objects = reachable(values)
     held = [*objects_in(tuple(values)), *(each for obj in objects for each in objects_in(tuple(obj.children())))]
     members = (value for obj in objects if type(obj) is Instance for value in getattr(obj.cls, "attrs", {}).values())
-    variables = []
-    for function in {each: None for each in (*held, *members) if type(each) is Function and each.name != "__init__"}:
-        scope: Scope | None = function.frame
-        while scope is not None:
-            variables += [(scope, name, scope.vars[name]) for name in names_in(function.node) & scope.vars.keys()]
-            scope = scope.parent
+    functions = {each: None for each in (*held, *members) if type(each) is Function and each.name != "__init__"}
+    variables = [variable for function in functions for variable in free_variables(function)]
     frame.machine.heap.tick()
     return Reading(frame.machine.heap.tick(), [*objects, *reachable([each[2] for each in variables])], variables)
+
+
+def free_variables(function: Function) -> Iterator[tuple[Scope, str, Value]]:
+    """What the names in its code may be, in the scopes around it."""
+    scope: Scope | None = function.frame
+    while scope is not None:
+        yield from ((scope, name, scope.vars[name]) for name in names_in(function.node) & scope.vars.keys())
+        scope = scope.parent

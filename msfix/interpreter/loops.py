@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from msfix.domain.values import Instance, ListValue, part_of
+from msfix.index.syntax import ancestors, dotted
 from msfix.interpreter.assignment import assign, bind
 from msfix.interpreter.branches import enter_undecided
 from msfix.interpreter.containers import any_element, append, items_of, store_item, unwrapped
@@ -20,6 +21,7 @@ from msfix.interpreter.signals import Raised
 from msfix.shapes.dims import Unknown, Value
 from msfix.shapes.tensor import Tensor
 from msfix.source.file import SourceFile
+from msfix.source.site import Site
 
 MAX_PASSES = 4
 IDLE_STEPS = 1500
@@ -69,6 +71,8 @@ class _Run:
 
     def worth_unrolling(self, counts_steps: bool, left: int = 0) -> bool:
         machine = self.frame.machine
+        if machine.conditions.escaped and not machine.conditions.tolerated:
+            return False
         if counts_steps and machine.layers.calls > self.calls and not self._is_in_cell():
             return False  # a training loop
         if len(self.loop.breaks) > 8 or (counts_steps and left > LONG_LOOP and machine.layers.made == self.layers):
@@ -103,15 +107,15 @@ class _Run:
                 bind(frame, name, part_of(frame.vars[name]))
         machine.stack.fixed_points += 1
         try:
-            self._repeat(start, is_nested)
+            self._repeat(start)
         finally:
             machine.stack.fixed_points -= 1
 
-    def _repeat(self, start: Callable[[], None], is_nested: bool) -> None:
+    def _repeat(self, start: Callable[[], None]) -> None:
         frame = self.frame
         machine = frame.machine
-        for number in range(MAX_PASSES):
-            before, writes = dict(frame.vars), machine.heap.weak_writes
+        for _ in range(MAX_PASSES):
+            before, writes = dict(frame.vars), machine.heap.losses
             try:
                 start()
                 paths = [dict(before), frame.vars] if self.iterate() else [before]
@@ -120,8 +124,7 @@ class _Run:
             frame.vars = after = join_variables(frame, paths)
             tensors = (name for name, old in before.items() if type(old) in (Tensor, tuple) and after[name] is not old)
             changed = [name for name in tensors if outline(before[name]) != outline(after[name])]
-            # What a pass wrote to objects is now joined with what was there. Only sizes are worth another look.
-            if not changed and (number or is_nested or writes == machine.heap.weak_writes or not self._is_in_cell()):
+            if not changed and writes == machine.heap.losses:
                 return
         after.update({name: Unknown() for name in changed})
 
@@ -282,15 +285,19 @@ def _comprehend(frame: Frame, generators: list[ast.comprehension], emit: Callabl
 @runs(ast.ListComp, ast.GeneratorExp, ast.SetComp)
 def _list_comprehension(frame: Frame, node: ast.ListComp) -> ListValue:
     result = frame.machine.heap.new_list([])
-    writes = frame.machine.heap.weak_writes
+    writes = frame.machine.heap.losses
 
     def emit(inner: Frame) -> None:
         append(inner, result, evaluate(inner, node.elt))
-        frame.machine.heap.weak_writes = writes  # the result itself feeds no later pass
+        frame.machine.heap.losses = writes  # the result itself feeds no later pass
 
-    _comprehend(frame, node.generators, emit)
+    with frame.machine.heap.watching() as written:
+        _comprehend(frame, node.generators, emit)
+    if isinstance(node, ast.GeneratorExp) and set(written) - {result} and not _is_used_up(Site(frame.source, node)):
+        for obj in set(written) - {result}:
+            frame.machine.heap.abandon(obj)
     if isinstance(node, ast.SetComp):
-        result.forget()
+        result.items, result.element = None, part_of(*result.children())
     elif isinstance(node, ast.GeneratorExp) and not _follows_a_name(frame.source, node):
         # As the only argument of a call, as in `sum(...)`, it is used up at once.
         reading_code(frame, frame, result, node)
@@ -310,3 +317,8 @@ def _dict_comprehension(frame: Frame, node: ast.DictComp) -> Value:
 
 def _follows_a_name(source: SourceFile, node: ast.expr) -> bool:
     return ("_" + source.text[source.start(node) - 1]).isidentifier()
+
+
+def _is_used_up(generator: Site) -> bool:
+    callee = getattr(ancestors(generator)[0], "func", None)
+    return dotted(callee) in ("dict", "list", "sorted", "sum", "tuple")

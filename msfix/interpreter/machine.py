@@ -57,6 +57,7 @@ class Frame(Scope):
     """A scope whose code a machine runs."""
 
     yields: ListValue | None = None
+    first_yield = 0  # when
     call: Call | None
 
     def __init__(self, machine: Machine, source: SourceFile, parent: Scope | None, names: dict[str, Value]) -> None:
@@ -187,6 +188,16 @@ class Machine:
             yield
         finally:
             self.restore(outside)
+
+    @contextmanager
+    def in_full(self) -> Iterator[None]:
+        """Enter every call, even in the shallow pass, to see where a failure that is expected lies."""
+        saved = self.shallow, self.summarise
+        self.shallow, self.summarise = False, self.summarise and not self.shallow
+        try:
+            yield
+        finally:
+            self.shallow, self.summarise = saved
 
     def forget(self, values: list[Value]) -> None:
         """All the data that the values lead to may have changed."""

@@ -32,7 +32,7 @@ def load_module(machine: Machine, path: str, name: str) -> Module:
     machine.process.modules[path] = module = new_module(machine, path, name, source)
     saved = machine.heap.undo_before, machine.shallow, machine.conditions.untaken, machine.steps, machine.stack.depth
     outside = machine.branch()
-    machine.heap.branch_start = machine.heap.undo_before = machine.stack.depth = 0
+    machine.heap.undo_before = machine.stack.depth = 0
     machine.shallow = machine.conditions.untaken = False
     machine.steps = IMPORT_STEPS
     try:

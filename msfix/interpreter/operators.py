@@ -12,6 +12,7 @@ from msfix.domain.values import (
     CONSTANTS,
     MAX_ITEMS,
     MISSING,
+    Bound,
     Choice,
     DictValue,
     Instance,
@@ -19,15 +20,17 @@ from msfix.domain.values import (
     is_constant,
     is_exact,
     is_key,
+    is_stand_in,
     may_be_missing,
     part_of,
+    user_method,
 )
 from msfix.interpreter import containers
 from msfix.interpreter.dispatch import Code, Known, compiled, compiles
-from msfix.interpreter.escape import note_shown
+from msfix.interpreter.escape import call_unknown, note_shown
 from msfix.interpreter.inheritance import special_method
 from msfix.interpreter.joins import join_all
-from msfix.interpreter.machine import Frame, invoke
+from msfix.interpreter.machine import Call, Frame, invoke
 from msfix.shapes import dims
 from msfix.shapes.dims import Traced, Unknown, Value, is_int
 from msfix.shapes.tensor import Tensor
@@ -80,7 +83,9 @@ def truth(frame: Frame, value: Value) -> bool | None:
     if kind is DictValue:
         return bool(value.items) if is_exact(value) else None
     if kind is Instance:
-        if type(value.model) in (ListValue, DictValue):
+        if type(value.model) in (ListValue, DictValue) and not (
+            user_method(value, "__bool__") or user_method(value, "__len__")
+        ):
             return truth(frame, value.model)
         sized = any(special_method(frame, value, name) is not MISSING for name in ("__bool__", "__len__"))
         return None if sized else True
@@ -91,14 +96,20 @@ def equal(a: Value, b: Value) -> bool | None:
     ka, kb = type(a), type(b)
     if ka in CONSTANTS and kb in CONSTANTS:
         return bool(a == b)
-    if a is b and ka is not Tensor:
+    if a is b and ka is not Tensor and not isinstance(a, Unknown):  # which may be NaN
         return True
     if ka is kb and (ka is tuple or ka is ListValue):
         left, right = (a, b) if ka is tuple else (a.items, b.items)
-        if left is None or right is None or (ka is ListValue and "set" in (a.kind, b.kind)):
+        if (
+            left is None
+            or right is None
+            or (ka is ListValue and (is_stand_in(a) or is_stand_in(b) or "set" in (a.kind, b.kind)))
+        ):
             return None
         outcomes = [equal(x, y) for x, y in zip(left, right, strict=False)]
         return False if len(left) != len(right) or False in outcomes else None if None in outcomes else True
+    if any(type(x) is Instance and user_method(x, "__eq__") for x in (a, b)):
+        return None
     if a is None or b is None:
         return identical(a, b)
     plain = (*CONSTANTS, tuple, ListValue)
@@ -123,6 +134,8 @@ def identical(a: Value, b: Value) -> bool | None:
 
 def contains(frame: Frame, owner: Value, item: Value) -> bool | None:
     owner = containers.unwrapped(owner, "__contains__")
+    if type(owner) is Instance and (method := user_method(owner, "__contains__")) is not None:
+        return truth(frame, invoke(frame, None, method, owner, item))
     if type(owner) is DictValue:
         if not is_key(item):
             return None
@@ -133,7 +146,7 @@ def contains(frame: Frame, owner: Value, item: Value) -> bool | None:
         return item in owner if type(item) is str else None
     if type(owner) is range:
         return int(item) in owner if is_int(item) else None
-    items = containers.items_of(frame, owner) if type(owner) in (tuple, ListValue) else None
+    items = containers.items_of(frame, owner, any_order=True) if type(owner) in (tuple, ListValue) else None
     if items is None:
         return None
     outcomes = [equal(item, other) for other in items]
@@ -253,6 +266,8 @@ def binary(frame: Frame, node: Any, kind: type, a: Value, b: Value) -> Value:
         return frame.machine.library.operate(frame, node, f"__{name}__", (a, b))
     if ka is Instance and (method := special_method(frame, a, f"__{name}__")) is not MISSING:
         return invoke(frame, node, method, b)
+    if kb is Instance and (method := user_method(b, f"__r{name}__")) is not None:
+        return call_unknown(Bound(method, (b,)), Call(frame, None, (a,), {}, False))
     if (ka in _SIZES or isinstance(a, Unknown)) and (kb in _SIZES or isinstance(b, Unknown)):
         # `unknown * 0` may be a tensor or a list, so it is not the number 0.
         result = _SYMBOLIC[symbol](a, b) if symbol in _SYMBOLIC else None

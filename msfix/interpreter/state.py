@@ -25,7 +25,7 @@ class Conditions:
 class Stack:
     """What is under way in one root."""
 
-    __slots__ = ("active", "depth", "entered", "faults", "fixed_points")
+    __slots__ = ("active", "depth", "entered", "faults", "fixed_points", "given_up", "handlers")
 
     def __init__(self, entered: set[Any]) -> None:
         self.depth = 0
@@ -33,6 +33,8 @@ class Stack:
         self.fixed_points = 0  # enclosing loops that are being run to a fixed point
         self.entered = entered  # the project's functions that the current call has run, and the nodes that called them
         self.faults = 0
+        self.handlers = 0  # enclosing `try` blocks that have one
+        self.given_up: set[Any] = set()  # the code that has escaped for good, with what it was handed
 
 
 class Process:
@@ -48,6 +50,7 @@ class Process:
         "patched",
         "search_path",
         "tables",
+        "unknown_imports",
         "written",
     )
 
@@ -57,6 +60,7 @@ class Process:
         self.defined: dict[Any, Any] = {}  # def or class node -> what it last made, before decorators
         self.search_path = ListValue(0, [])
         self.is_path_unclear = False  # a folder that is not known may come first in it
+        self.unknown_imports = 0  # of packages that may not be installed
         self.argv: tuple[str, ...] = ()
         self.config_swap: dict[str, str] = {}  # config files to read in place of others
         self.patched: set[str] = set()  # outside names that the project replaced
@@ -67,7 +71,7 @@ class Process:
 class Layers:
     """What the library tracks of one root's layers. Loops and summaries go by it."""
 
-    __slots__ = ("calls", "depth", "last_mode_time", "made", "mode", "mode_time", "modes", "size_reads")
+    __slots__ = ("calls", "default_mode", "depth", "last_mode_time", "made", "mode", "modes", "size_reads")
 
     def __init__(self, mode: bool | None = False) -> None:
         self.made = 0
@@ -75,6 +79,6 @@ class Layers:
         self.depth = 0  # enclosing calls of the project's Cells
         self.modes: dict[Instance, tuple[bool | None, int]] = {}  # Cell -> its last `set_train`, and when
         self.mode = mode  # what `self.training` reads, None if that is not known
-        self.mode_time = 0
+        self.default_mode = mode  # of a Cell that was given none
         self.last_mode_time = 0  # of any Cell
         self.size_reads: dict[Any, Value] = {}  # `x.size` node -> x

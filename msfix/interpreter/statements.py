@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import ast
+from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 
 from msfix.domain.values import MISSING, Instance, PlainManager, objects_in, part_of, user_method
-from msfix.index.expectations import may_swallow
+from msfix.index.expectations import expects_failures, may_swallow
 from msfix.interpreter.assignment import assign, bind
 from msfix.interpreter.branches import fork
 from msfix.interpreter.dispatch import NOTHING, Code, compiled, compiles, evaluate, execute, runs
@@ -54,7 +55,9 @@ class _Return(Code):
 
 
 @runs(ast.Raise)
-def _raise(frame: Frame, _node: ast.Raise) -> None:
+def _raise(frame: Frame, node: ast.Raise) -> None:
+    if frame.machine.stack.handlers:  # a handler may reach what the exception holds
+        frame.machine.forget([evaluate(frame, node.exc)])
     raise Raised(frame)
 
 
@@ -86,38 +89,53 @@ def _imports_project_only(frame: Frame, block: list[ast.stmt]) -> bool:
 @runs(ast.Try, getattr(ast, "TryStar", ast.Try))
 def _try(frame: Frame, node: ast.Try) -> bool:
     if any(type(each) in (ast.Return, ast.Break, ast.Continue) for top in node.finalbody for each in ast.walk(top)):
-        return _run_block(frame, partial(_try_and_handle, frame, node), swallows=True) or execute(frame, node.finalbody)
+        return _run_block(frame, node.body, partial(_try_and_handle, frame, node), swallows=True) or execute(
+            frame, node.finalbody
+        )
     try:
         left = _try_and_handle(frame, node)
     except Raised:
         execute(frame, node.finalbody)
         raise
+    if node.finalbody and frame.loop is not None:  # it also runs on the paths that have left
+        names = {
+            each.id
+            for top in node.finalbody
+            for each in ast.walk(top)
+            if type(each) is ast.Name and type(each.ctx) is ast.Store
+        }
+        for path in (*frame.loop.breaks, *frame.loop.continues):
+            path.update({name: part_of(path.get(name)) for name in names})
     return execute(frame, node.finalbody) or left
 
 
 def _try_and_handle(frame: Frame, node: ast.Try) -> bool:
     machine = frame.machine
     handlers = [handler for handler in node.handlers if type(handler.body[-1]) is not ast.Raise]
-    if not handlers:
+    if not handlers and not (machine.stack.handlers and any(len(handler.body) > 1 for handler in node.handlers)):
         return execute(frame, node.body) or execute(frame, node.orelse)
     outside, exits, entry = machine.branch(), frame.exits(), dict(frame.vars)
     machine.conditions.tolerated = machine.conditions.tolerated or any(map(_catches_faults, handlers))
     machine.heap.branch_start = machine.heap.tick()  # any statement may be the last
     raised = left = False
+    unknown_imports = machine.process.unknown_imports
+    machine.stack.handlers += 1
     try:
         left = execute(frame, node.body)
     except Raised:
         raised = True
+    finally:
+        machine.stack.handlers -= 1
     if frame.exits() == exits:
         machine.restore(outside)
-    if not raised and _imports_project_only(frame, node.body):
+    if not raised and unknown_imports == machine.process.unknown_imports and _imports_project_only(frame, node.body):
         return execute(frame, node.orelse)
     completed = dict(frame.vars)
     if not (raised or left):
         left = execute(frame, node.orelse)
 
     def handle(handler: ast.ExceptHandler) -> bool:
-        frame.vars = join_variables(frame, [dict(entry), completed])
+        frame.vars = _at_any_point(frame, node.body, entry, completed)
         if handler.name:
             bind(frame, handler.name, Unknown())
         return execute(frame, handler.body)
@@ -126,7 +144,9 @@ def _try_and_handle(frame: Frame, node: ast.Try) -> bool:
     outcome = Unknown()
     outcome.by_install = any(map(_catches_faults, handlers))
     arms = [] if raised or left else [lambda: False]
-    arms += [lambda handler=handler: handle(handler) for handler in handlers]
+    arms += [
+        lambda handler=handler: handle(handler) for handler in (node.handlers if machine.stack.handlers else handlers)
+    ]
     try:
         return fork(frame, outcome, arms)
     except Raised:
@@ -156,25 +176,47 @@ def _with(frame: Frame, node: ast.With) -> bool:
             )
         if item.optional_vars is not None:
             assign(frame, item.optional_vars, value)
-    left = _run_block(frame, partial(execute, frame, node.body), swallows=swallows)
-    for manager in reversed(managers):
-        invoke(frame, None, special_method(frame, manager, "__exit__"), None, None, None)
+    try:
+        left = _run_block(frame, node.body, partial(execute, frame, node.body), swallows=swallows)
+    except Raised:
+        _leave(frame, managers, may_have_failed=True)
+        raise
+    _leave(frame, managers, may_have_failed=swallows or frame.machine.conditions.tolerated)
     if any(map(objects_in, unknown_managers)):  # leaving it may run what it was given, as an `ExitStack` does
         call_unknown(part_of(*unknown_managers), Call(frame, None, (), {}, False))
     return left
 
 
-def _run_block(frame: Frame, block: Callable[[], bool], *, swallows: bool) -> bool:
+def _run_block(frame: Frame, body: list[ast.stmt], block: Callable[[], bool], *, swallows: bool) -> bool:
     machine = frame.machine
     if not swallows:
         return block()
     outside, exits, entry = machine.branch(), frame.exits(), dict(frame.vars)
     machine.restore((machine.heap.tick(), machine.conditions.conditional, True))
     try:
-        with suppress(Raised):
+        with machine.in_full() if expects_failures(frame.source) else nullcontext(), suppress(Raised):
             block()
     finally:
         if frame.exits() == exits:
             machine.restore(outside)
-    frame.vars = join_variables(frame, [entry, frame.vars])  # any statement may have been the last
+    frame.vars = _at_any_point(frame, body, entry, frame.vars)
     return False
+
+
+def _at_any_point(
+    frame: Frame, body: list[ast.stmt], entry: dict[str, Value], last: dict[str, Value]
+) -> dict[str, Value]:
+    """The variables where a block may have raised. Only for one that it binds once do its two ends cover that."""
+    names = join_variables(frame, [dict(entry), last])
+    nodes = (node for statement in body for node in ast.walk(statement))
+    stores = Counter(node.id for node in nodes if type(node) is ast.Name and type(node.ctx) is ast.Store)
+    for name in stores.keys() & names.keys():
+        if stores[name] > 1 or last.get(name) is entry.get(name):
+            names[name] = part_of(names[name])
+    return names
+
+
+def _leave(frame: Frame, managers: list[Instance], *, may_have_failed: bool) -> None:
+    for manager in reversed(managers):
+        failure = (Unknown() if may_have_failed else None for _ in range(3))
+        invoke(frame, None, special_method(frame, manager, "__exit__"), *failure)

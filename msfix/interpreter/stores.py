@@ -16,8 +16,9 @@ from msfix.domain.values import (
     objects_in,
     part_of,
     reachable,
+    user_method,
 )
-from msfix.interpreter.joins import MAX_REACH, join
+from msfix.interpreter.joins import MAX_REACH, join, outline
 from msfix.interpreter.machine import Frame
 from msfix.shapes.dims import Unknown, Value
 
@@ -29,7 +30,7 @@ def store_field(frame: Frame, owner: Instance | Class | Function, name: str, val
         machine.coverage.holders.add(name)
     if not machine.heap.touch(owner, value):
         old = owner.attrs.get(name, Unknown() if type(owner) is Instance and owner.open else MISSING)
-        value, node = join(frame, old, value), None
+        value, node = weakly(frame, old, value), None
     if value is MISSING:
         owner.attrs.pop(name, None)
     else:
@@ -44,7 +45,7 @@ def store_outer(frame: Frame, owner: Scope, name: str, value: Value) -> None:
     """Write a global or nonlocal variable."""
     machine = frame.machine
     if not machine.heap.touch(owner, value) and name in owner.vars:
-        value = join(frame, owner.vars[name], value)
+        value = weakly(frame, owner.vars[name], value)
     owner.vars[name] = Unknown() if value is MISSING else value
     if machine.detailed:
         machine.heap.remember(owner, name, value, frame)
@@ -59,10 +60,10 @@ def store_key(frame: Frame, owner: DictValue, key: Value, value: Value) -> None:
         frame.machine.spend(len(owner.items) // 4)
         owner.items.update({known: join(frame, old, value) for known, old in owner.items.items()})
         owner.open = (owner.owner or owner).open = True
-        if objects_in(value):
-            owner.others = part_of(owner.others, value)
+        if objects_in((key, value)):
+            owner.others = part_of(owner.others, key, value)
     elif not surely:
-        owner.items[key] = join(frame, owner.items.get(key, Unknown() if owner.open else MISSING), value)
+        owner.items[key] = weakly(frame, owner.items.get(key, Unknown() if owner.open else MISSING), value)
     else:
         owner.items[key] = value
     if is_key(key) and owner.items[key] is MISSING:
@@ -120,7 +121,12 @@ def store_somewhere(frame: Frame, owner: Unknown, name: str, value: Value, *, is
                     store_outer(frame, target, name, value)
             elif type(target) is not ListValue and _may_get(frame, target, owner, name, value):
                 note_altered(frame, target)
-                store_field(frame, target, name, value)
+                if type(target) is Instance and (
+                    user_method(target, "__setattr__") or getattr(user_method(target, name), "setter", None)
+                ):
+                    machine.forget([target])  # its own code decides what the write does
+                else:
+                    store_field(frame, target, name, value)
     if held := objects_in(value):
         owner.reach = tuple(dict.fromkeys((*owner.reach, *held)))[-MAX_REACH:]
 
@@ -148,3 +154,15 @@ def note_written(frame: Frame, x: Value) -> None:
 def note_altered(frame: Frame, obj: Obj) -> None:
     if type(obj) is Instance and type(obj.cls) is Class:
         frame.machine.root.altered.add(obj.cls.node)
+
+
+def weakly(frame: Frame, old: Value, new: Value) -> Value:
+    """The value after a write that may not happen."""
+    joined = join(frame, old, new)
+    if (
+        not isinstance(old, Unknown)
+        and joined is not old
+        and (isinstance(joined, Unknown) or outline(joined) != outline(old))
+    ):
+        frame.machine.heap.losses += 1
+    return joined

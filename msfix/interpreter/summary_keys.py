@@ -37,7 +37,7 @@ class Key:
         context: Any = machine.layers.mode
         if type(callee) is External:
             context = call.node  # a layer of MindSpore's own is known by the call that made it
-        elif not self.builds and machine.layers.last_mode_time > machine.layers.mode_time:
+        elif not self.builds and len(machine.layers.modes) > 1:
             context = machine.layers.mode, machine.layers.last_mode_time  # a child may have a mode of its own
         return (
             callee,

@@ -88,7 +88,7 @@ class Outside:
         elif type(owner) is External:
             names.patch(frame, owner, name, value)
         elif name in ("shape", "data"):
-            tensors.forget_shape(frame, owner)
+            tensors.replace_data(frame, owner, value if name == "data" else Unknown())
 
     def absent(self, frame: Frame, node: Any, instance: Instance, name: str) -> None:
         cells.report_absent(frame, node, instance, name)

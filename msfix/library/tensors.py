@@ -7,9 +7,9 @@ from typing import Any
 
 from msfix.catalogue import lookup
 from msfix.domain.faults import SizeCalled
-from msfix.domain.scopes import Scope
+from msfix.domain.scopes import Function, Scope
 from msfix.domain.values import Bound, Instance, ListValue, objects_in, part_of
-from msfix.interpreter.escape import lose_scope, opaque
+from msfix.interpreter.escape import lose_scope, note_handed_over, opaque, run_escaped
 from msfix.interpreter.machine import Call, Frame
 from msfix.interpreter.recording import record_fault
 from msfix.interpreter.stores import note_written, objects_behind, store_field
@@ -268,13 +268,21 @@ def _to_list(call: Call) -> Value:
 @special("Tensor.set_data Tensor.assign_value Tensor.set_dtype")
 def _set_data(call: Call) -> Value:
     """`assign_value`, and `set_data` with `slice_shape`, may give the tensor another shape."""
-    x, new = call.get(0), call.get(1, "data")
-    reshapes = call.get(2, "slice_shape", False) is not False or getattr(call.node.func, "attr", "") == "assign_value"
-    if type(x) is Tensor and reshapes and not (type(new) is Tensor and new.shape == x.shape):
-        forget_shape(call.frame, x)
-        if x.source is not None and x.source.node is None and x.source.callee is not None:
-            store_field(call.frame, x.source.callee, x.source.api, new)
-    return x
+    if call.get(2, "slice_shape", False) is not False or getattr(call.node.func, "attr", "") == "assign_value":
+        replace_data(call.frame, call.get(0), call.get(1, "data"))
+    return call.get(0)
+
+
+def replace_data(frame: Frame, x: Value, new: Value) -> None:
+    if type(x) is not Tensor or (type(new) is Tensor and new.shape == x.shape):
+        return
+    forget_shape(frame, x)
+    if x.source is not None and x.source.node is None and x.source.callee is not None:
+        store_field(frame, x.source.callee, x.source.api, new)
+    for obj in objects_behind(frame, Unknown(), True):  # the layers that were given the same parameter
+        made = obj.made if type(obj) is Instance else None
+        if made is not None and any(_is_same_parameter(x, each) for each in (*obj.attrs.values(), *made.inputs)):
+            frame.machine.heap.forget(obj)
 
 
 @special("ndarray.resize")
@@ -291,6 +299,9 @@ def _unmodelled(api: str, call: Call) -> Value:
     result = opaque(call)
     if not api.startswith(("np.", "ndarray.")):
         record_plain(api, call).result = result
+        note_handed_over(call.machine, call.args)
+        if call.args and type(call.args[0]) in (Function, Bound):  # as `vmap` takes
+            run_escaped(call, list(call.args))
     if api.startswith("Tensor.") and api.endswith("_") and not api.endswith("__") and call.args:
         note_written(call.frame, call.args[0])
         if api.startswith(_RESHAPE_IN_PLACE):
@@ -304,3 +315,8 @@ def _holds_object(frame: Frame, owner: Unknown, name: str) -> bool:
         return False
     held = (obj.attrs.get(name) for obj in objects_behind(frame, owner, False) if type(obj) is Instance)
     return any(map(objects_in, held))
+
+
+def _is_same_parameter(x: Tensor, other: Value) -> bool:
+    owners = [getattr(getattr(each, "source", None), "callee", None) for each in (x, other)]
+    return other is x or (type(owners[0]) is Instance and owners[0] is owners[1] and x.source.node is None)

@@ -16,10 +16,10 @@ from msfix.library.shape_calls import UnmodelledMethod, record_plain
 from msfix.shapes.dims import Unknown, Value
 
 _READS_ONLY = frozenset(
-    """info debug warning warn error critical exception log write format set_data set_train set_grad to_float recompute
-    shard set_comm_fusion trainable_params get_parameters parameters_dict parameters_and_names cells_and_names cells
-    name_cells init_parameters_data update_parameters_name set_dtype asnumpy startswith endswith find split lower upper
-    strip join items keys values get copy index count""".split()  # noqa: SIM905
+    """info debug warning warn error critical exception log _log write format set_data set_train set_grad to_float
+    recompute shard set_comm_fusion trainable_params get_parameters parameters_dict parameters_and_names cells_and_names
+    cells name_cells init_parameters_data update_parameters_name set_dtype asnumpy startswith endswith find split lower
+    upper strip join items keys values get copy index count""".split()  # noqa: SIM905
 )
 """Methods of MindSpore, logging and Python's own types that change no shape in their receiver or arguments."""
 
@@ -47,6 +47,6 @@ def call_other(callee: Value, call: Call) -> Value:
     if method not in _READS_ONLY or (method == "join" and not call.args):  # with no argument, it waits for a thread
         return call_unknown(callee, call)
     note_shown(call.machine, call.args)
-    result = part_of(callee) if callee.reach else opaque(call)
+    result = part_of(callee, *call.args) if callee.reach else opaque(call)
     result.by_install = result.by_install or callee.by_install
     return result

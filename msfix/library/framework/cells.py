@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
 from typing import Any
 
 from msfix.catalogue import lookup
@@ -12,14 +11,22 @@ from msfix.domain.scopes import Class, External
 from msfix.domain.values import ANY_KEYWORD, MISSING, DictValue, Instance, ListValue, is_exact, part_of
 from msfix.interpreter import containers
 from msfix.interpreter.attributes import store_attribute
-from msfix.interpreter.escape import call_unknown, note_shown, opaque, run_escaped, run_method_somewhere
+from msfix.interpreter.escape import (
+    call_unknown,
+    note_handed_over,
+    note_shown,
+    opaque,
+    run_for_good,
+    run_method_somewhere,
+)
 from msfix.interpreter.inheritance import special_method
-from msfix.interpreter.machine import Call, Frame, Machine, call_value, make_event
+from msfix.interpreter.machine import Call, Frame, call_value, make_event
 from msfix.interpreter.recording import record_fault
-from msfix.interpreter.stores import objects_behind, store_field, store_somewhere
+from msfix.interpreter.stores import note_altered, objects_behind, store_field, store_somewhere
 from msfix.interpreter.summaries import summarised
 from msfix.library.externals import external
 from msfix.library.framework import layers
+from msfix.library.framework.modes import in_mode, set_mode
 from msfix.library.registry import special
 from msfix.shapes.dims import Unknown, Value, unknown
 
@@ -45,7 +52,7 @@ def call_instance(instance: Instance, call: Call) -> Value:
             return call_unknown(instance, call)
         machine.layers.calls += 1
         if instance in machine.layers.modes:
-            return _in_mode(instance, call, _run_layer)
+            return in_mode(instance, call, _run_layer)
         if type(instance.model) is ListValue and instance.watched:
             return summarised(instance, call, _run_layer)
         return layers.forward(instance, cls.name, call)
@@ -62,27 +69,14 @@ def _run_layer(layer: Instance, call: Call) -> Value:
 def _call_cell(cell: Instance, call: Call) -> Value:
     machine = call.frame.machine
     if machine.conditions.escaped and not machine.conditions.tolerated:
+        note_handed_over(machine, [cell])
         return opaque(call)  # a network is most of the work, and is not where options get set
     machine.layers.calls += 1
-    machine.layers.depth += 1
-    try:
-        if cell in machine.layers.modes:
-            return _in_mode(cell, call, lambda cell, call: summarised(cell, call, _run_construct))
-        return summarised(cell, call, _run_construct)
-    finally:
-        machine.layers.depth -= 1
+    return in_mode(cell, call, _run_summarised)
 
 
-def _in_mode(cell: Instance, call: Call, run: Callable[[Instance, Call], Value]) -> Value:
-    """`set_train` reaches every child, so the latest call on any enclosing Cell decides."""
-    machine = call.frame.machine
-    outer = machine.layers.mode, machine.layers.mode_time
-    if machine.layers.modes[cell][1] > machine.layers.mode_time:
-        machine.layers.mode, machine.layers.mode_time = machine.layers.modes[cell]
-    try:
-        return run(cell, call)
-    finally:
-        machine.layers.mode, machine.layers.mode_time = outer
+def _run_summarised(cell: Instance, call: Call) -> Value:
+    return summarised(cell, call, _run_construct)
 
 
 def _run_construct(cell: Instance, call: Call) -> Value:
@@ -108,23 +102,6 @@ def report_absent(frame: Frame, node: Any, cell: Instance, name: str) -> None:
         event.callee = cell
         message = f"{cell.cls.name} has no attribute `{name}`"
         record_fault(event, MissingAttribute(message, name=name, present=tuple(cell.attrs)))
-
-
-def set_mode(machine: Machine, cell: Value, training: Value) -> None:
-    if type(cell) is Instance:
-        machine.layers.last_mode_time = machine.heap.tick()
-        machine.layers.modes[cell] = (
-            training if type(training) is bool and not machine.conditions.conditional else None,
-            machine.heap.clock,
-        )
-    if training is not False and not machine.layers.mode_time:
-        machine.layers.mode = None  # a child that is called on its own may be in either mode
-
-
-@special("nn.Cell.set_train")
-def _set_train(call: Call) -> Value:
-    set_mode(call.machine, call.args[0], call.get(1, "mode", True))
-    return call.args[0]
 
 
 @special("nn.Cell.add_flags")
@@ -158,10 +135,9 @@ def call_on_any_cell(owner: Unknown, method: str, call: Call) -> bool:
         _store_flags(call, owner)
     elif method == "set_train":
         for obj in owner.reach:
-            set_mode(call.machine, obj, Unknown())
+            set_mode(call, obj, Unknown())
     elif method == "assign_value" or (method == "set_data" and call.get(1, "slice_shape", False) is not False):
-        layers_in_view = part_of(tuple(objects_behind(call.frame, owner, True)))
-        store_somewhere(call.frame, layers_in_view, getattr(call.node.func.value, "attr", "weight"), Unknown())
+        call.machine.forget([obj for obj in objects_behind(call.frame, owner, True) if is_cell(obj)])
     else:
         return False
     return True
@@ -189,18 +165,22 @@ def _apply(call: Call) -> Value:
 @special("nn.Cell.insert_child_to_cell nn.Cell.insert_param_to_cell nn.Cell.register_buffer")
 @special("nn.Cell.register_parameter")
 def _insert(call: Call) -> None:
-    given = [*call.args, *call.kwargs.values()]
-    if len(given) >= 3 and type(given[1]) is str:
-        store_field(call.frame, given[0], given[1], given[2])
+    cell, *given = [*call.args, *call.kwargs.values()]
+    names, others = [x for x in given if type(x) is str], [x for x in given if type(x) not in (str, bool)]
+    if len(names) == len(others) == 1:
+        store_field(call.frame, cell, names[0], others[0])
+    elif call.frame.function is not None and call.frame.function.name == "__init__":
+        call.machine.heap.touch(cell)
+        cell.open = True  # a constructor adds to what it has made
     else:
-        call.machine.heap.touch(given[0])
-        given[0].open = True
+        note_altered(call.frame, cell)
+        call.machine.heap.forget(cell)
 
 
 @special("nn.Cell.register_forward_hook nn.Cell.register_forward_pre_hook")
 def _hook(call: Call) -> Value:
     """A hook may replace the inputs or the output."""
-    run_escaped(call, list(call.args))
+    run_for_good(call, list(call.args))
     call.machine.forget([call.args[0]])
     store_field(call.frame, call.args[0], "construct", Unknown())
     return Unknown()

@@ -39,10 +39,10 @@ def _stage(name: str) -> Callable[[Callable[[Call], Value]], Callable[[Call], Va
         def run(call: Call) -> Value:
             with call.machine.repeatedly():
                 result = compute(call)
-            pipeline, earlier = getattr(result, "model", None), getattr(call.get(0), "model", None)
+            pipeline, earlier = getattr(result, "model", None), [getattr(x, "model", None) for x in call.args]
             if type(pipeline) is Pipeline:
                 own = reading_of(call.frame, [*call.args, *call.kwargs.values()])
-                pipeline.reads = [*earlier.reads, own] if type(earlier) is Pipeline else [own]
+                pipeline.reads = [own, *(x for each in earlier if type(each) is Pipeline for x in each.reads)]
                 pipeline.redo = lambda: run(call)
             return result
 
@@ -296,7 +296,7 @@ def _split(call: Call) -> Value:
     return Unknown() if sizes is None else (call.args[0],) * len(sizes)
 
 
-@special("data.Dataset.concat data.Dataset.__add__")
+@_stage("data.Dataset.concat data.Dataset.__add__")
 def _concat(call: Call) -> Value:
     first, second = _pipeline(call.args[0]), _pipeline(call.get(1, "datasets"))
     columns = {name: join(call.frame, x, second.columns.get(name) or Unknown()) for name, x in first.columns.items()}

@@ -8,12 +8,13 @@ from typing import Any
 from msfix.catalogue import lookup
 from msfix.domain.events import Event
 from msfix.domain.scopes import Class, External
-from msfix.domain.values import MISSING, Bound, Instance, ListValue, objects_in, part_of
-from msfix.interpreter.escape import opaque
+from msfix.domain.values import MISSING, Bound, DictValue, Instance, ListValue, objects_in, part_of
+from msfix.interpreter.escape import note_shown, opaque
 from msfix.interpreter.machine import Call, Frame, make_event
 from msfix.interpreter.recording import record_fault
 from msfix.library import tensors
 from msfix.library.externals import external, find_api
+from msfix.library.framework.modes import mode_of
 from msfix.library.registry import APIS, Api, Layer, special
 from msfix.library.shape_calls import (
     apply,
@@ -31,10 +32,10 @@ from msfix.shapes.faults import Fault, Undecided
 from msfix.shapes.tensor import Tensor
 
 _KEEP_SHAPES = (
-    "to_float", "recompute", "shard", "set_grad", "set_comm_fusion", "set_boost", "set_device", "set_stage", "place",
+     "recompute", "shard", "set_grad", "set_comm_fusion", "set_boost", "set_device", "set_stage", "place",
     "set_prim_instance_name",
 )  # fmt: skip
-_FLUENT = frozenset({*_KEEP_SHAPES, "add_prim_attr"})
+_FLUENT = frozenset({*_KEEP_SHAPES, "to_float", "add_prim_attr"})
 _OPERATORS = {
     "layer_norm": "ops.LayerNorm begin_norm_axis begin_params_axis",
     "cast": "ops.Cast",
@@ -157,6 +158,8 @@ def inherited(frame: Frame, instance: Instance, base: External, name: str) -> Va
             return _as_parameter(frame, instance, name, instance.model.attribute(name))
         except Undecided:
             pass
+    if name in ("__repr__", "__str__", "__dir__"):
+        note_shown(frame.machine, [instance])
     if name == "__setattr__":
         return Bound(external("builtins.object.__setattr__"), (instance,))
     if name.startswith("__") and name != "__getattribute__":
@@ -166,7 +169,7 @@ def inherited(frame: Frame, instance: Instance, base: External, name: str) -> Va
     if not is_cell:
         return MISSING if _is_defined_later(instance, name) else part_of(instance)
     if name == "training":
-        return Unknown() if frame.machine.layers.mode is None else frame.machine.layers.mode
+        return mode_of(frame.machine, instance)
     if f"nn.Cell.{name}" in APIS:
         return Bound(external(f"nn.Cell.{name}"), (instance,))
     if name in ("_cells", "_params"):
@@ -205,7 +208,8 @@ def _rebound(layer: Instance, name: str, value: Value) -> Any:
     model = layer.model
     if isinstance(model, Layer):
         return None if name == "construct" else model.rebound(name, plain(value))
-    is_setting = name == "construct" or name in (lookup.attributes(getattr(layer.made, "api", "")) or ())
+    settings = lookup.attributes(getattr(layer.made, "api", ""))
+    is_setting = name == "construct" or settings is None or name in settings
     return None if callable(model) and is_setting and getattr(layer.made, "role", "") != "pointwise" else model
 
 
@@ -219,9 +223,8 @@ def rebind(frame: Frame, layer: Instance, name: str, value: Value) -> None:
         layer.model = _rebound(layer, name, value)
         if layer.model is not model and layer.born <= frame.machine.heap.branch_start:
             layer.model = None
-    elif type(model) is ListValue and layer.made and (name in ("cell_list", "construct") or objects_in(value)):
-        is_list = layer.made.api == "nn.CellList" and not name.isdigit()
-        frame.machine.forget([] if is_list else [model])  # which children then run differs between versions
+    elif type(model) in (ListValue, DictValue) and layer.made and (name == "cell_list" or objects_in(value)):
+        frame.machine.forget([model])  # which children then run differs between versions
 
 
 @special(*(f"{owner}.{name}" for owner in ("nn.Cell", "ops.Primitive") for name in _KEEP_SHAPES))
@@ -253,3 +256,9 @@ def _get_activation(call: Call) -> Value:
     return (
         Unknown() if name == "glu" else construct(external("nn.ReLU", True), Call(call.frame, call.node, (), {}, False))
     )
+
+
+@special("nn.Cell.to_float")
+def _to_float(call: Call) -> Value:
+    note_shown(call.machine, call.args[:1])  # each child casts its input, and so would a new one
+    return call.args[0]

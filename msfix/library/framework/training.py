@@ -9,11 +9,12 @@ from msfix.domain.faults import WrongArity
 from msfix.domain.scopes import Class, Function
 from msfix.domain.values import ANY_KEYWORD, SPREAD, Bound, Choice, Instance, part_of
 from msfix.interpreter import attributes
-from msfix.interpreter.escape import run_escaped
+from msfix.interpreter.escape import run_for_good
 from msfix.interpreter.machine import Call, call_value
 from msfix.interpreter.recording import fail
 from msfix.library.externals import external
 from msfix.library.framework import cells, datasets, layers
+from msfix.library.framework.modes import set_mode
 from msfix.library.registry import special
 from msfix.library.shape_calls import plain
 from msfix.shapes.dims import Unknown, Value
@@ -116,8 +117,8 @@ def _feed(call: Call, data: Value, *, training: bool) -> Unknown:
         )
         fail(call, "ms.Model", WrongArity(message, accepts=2, given=len(row)))
         return Unknown()
-    machine = call.machine
-    cells.set_mode(machine, network, training)
+    cells.run_overrides(call, network)
+    set_mode(call, network, training)
     if loss is None or isinstance(loss, Unknown) and (row is None or len(row) != 2):
         _run(call, network, (SPREAD,) if row is None or loss is not None else row)
     elif type(loss) is Instance or type(loss) is Choice and None not in loss.options:
@@ -128,29 +129,40 @@ def _feed(call: Call, data: Value, *, training: bool) -> Unknown:
     return Unknown()
 
 
+def _feed_with_callbacks(call: Call, data: Value, callbacks: Value, *, training: bool) -> Value:
+    network, state = _read(call, "_network"), call.machine.layers
+    time = state.last_mode_time
+    if callbacks is not None:
+        run_for_good(call, [callbacks, part_of(network)])
+    sets_modes = time != state.last_mode_time
+    result = _feed(call, data, training=training)
+    if sets_modes:
+        set_mode(call, network, Unknown())
+    return result
+
+
 @special("ms.Model.train")
 def _train(call: Call) -> Value:
-    callbacks = call.kwargs.get("callbacks", call.get(3))
-    run_escaped(call, [callbacks, part_of(_read(call, "_network"))])
-    return _feed(call, call.get(2, "train_dataset"), training=True)
+    return _feed_with_callbacks(call, call.get(2, "train_dataset"), call.get(3, "callbacks"), training=True)
 
 
 @special("ms.Model.fit")
 def _fit(call: Call) -> Value:
-    _train(call)
+    _feed_with_callbacks(call, call.get(2, "train_dataset"), call.get(5, "callbacks"), training=True)
     valid = call.get(3, "valid_dataset")
     return None if valid is None else _feed(call, valid, training=False)
 
 
 @special("ms.Model.eval")
 def _eval(call: Call) -> Value:
-    return _feed(call, call.get(1, "valid_dataset"), training=False)
+    return _feed_with_callbacks(call, call.get(1, "valid_dataset"), call.get(2, "callbacks"), training=False)
 
 
 @special("ms.Model.predict")
 def _predict(call: Call) -> Value:
     network = _read(call, "_network")
-    cells.set_mode(call.machine, network, False)
+    cells.run_overrides(call, network)
+    set_mode(call, network, False)
     return _run(call, network, call.args[1:])
 
 

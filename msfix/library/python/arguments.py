@@ -9,10 +9,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
-from msfix.domain.scopes import External, Obj
+from msfix.domain.scopes import Class, External, Obj
 from msfix.domain.values import ANY_KEYWORD, MISSING, Instance, ListValue, is_constant, part_of
 from msfix.interpreter import containers
 from msfix.interpreter.attributes import find_attribute
+from msfix.interpreter.joins import join
 from msfix.interpreter.machine import Call
 from msfix.interpreter.stores import store_field
 from msfix.library.externals import external
@@ -67,7 +68,7 @@ def _changed(call: Call) -> _Parser:
     parser = _parser(call.args[0])
     if parser.born and not call.machine.heap.touch(parser, tuple(call.kwargs.values())):
         call.kwargs = {name: value if name in ("dest", "action") else Unknown() for name, value in call.kwargs.items()}
-        call.kwargs.setdefault("default", Unknown())
+        call.kwargs.setdefault("default", join(call.frame, Unknown(), MISSING))
     parser.open = parser.open or call.loose
     return parser
 
@@ -87,6 +88,8 @@ def _new(call: Call) -> Value:
 
 @special(f"{_PARSER}.add_argument_group {_PARSER}.add_mutually_exclusive_group")
 def _group(call: Call) -> Value:
+    if not call.kwargs.keys().isdisjoint(_PARSING):
+        call.machine.forget([call.args[0]])
     return call.args[0]
 
 
@@ -109,6 +112,10 @@ def _add(call: Call) -> Value:
     parser, flags = _changed(call), tuple(flag for flag in call.args[1:] if type(flag) is str and flag)
     if not flags or len(flags) < len(call.args) - 1 or type(call.kwargs.get("dest", "")) is not str:
         parser.open = True
+        if parser.settings.get("conflict_handler") == "resolve":  # it may replace any option
+            call.machine.forget([call.args[0]])
+    elif flags[0][0] != "-" and type(call.kwargs.get("action")) is Class:  # which always runs, and may set anything
+        call.machine.forget([call.args[0]])
     elif call.kwargs.get("action") not in ("help", "version"):
         longest = next((flag for flag in flags if flag.startswith("--")), flags[0])
         settings = {"dest": longest.lstrip("-").replace("-", "_") if longest[0] == "-" else longest, **call.kwargs}
@@ -125,9 +132,9 @@ def _add(call: Call) -> Value:
 def _set_defaults(call: Call) -> None:
     parser = _changed(call)
     parser.defaults.update(call.kwargs)
-    for at, (flags, settings) in enumerate(parser.options):
+    for _, settings in parser.options:  # in place, since a parser shares them with its `parents`
         if settings["dest"] in call.kwargs:
-            parser.options[at] = _Option(flags, {**settings, "default": call.kwargs[str(settings["dest"])]})
+            settings["default"] = call.kwargs[str(settings["dest"])]
 
 
 def _converted(call: Call, convert: Value, word: Value) -> Value:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Sequence
 
-from msfix.domain.values import MAX_ITEMS, MISSING, DictValue, Instance, ListValue, is_constant
+from msfix.domain.values import MAX_ITEMS, MISSING, DictValue, Instance, ListValue, is_constant, part_of
 from msfix.interpreter import containers, operators
-from msfix.interpreter.escape import opaque, run_escaped
+from msfix.interpreter.escape import opaque, run_escaped, run_for_good
 from msfix.interpreter.inheritance import special_method
 from msfix.interpreter.laziness import is_stale, live, mapped
 from msfix.interpreter.machine import Call
@@ -20,8 +20,6 @@ from msfix.shapes.tensor import Tensor
 
 
 def _items(call: Call, value: Value) -> Sequence[Value] | None:
-    if type(value) is ListValue and value.kind == "set" and len(value.items or ()) > 1:
-        return None  # a set has no order
     items = containers.items_of(call.frame, value)
     call.machine.spend(len(items or ()) // 16)
     return items
@@ -44,7 +42,11 @@ def _len(call: Call) -> Value:
         return rank_of(value.of)
     if kind is Instance and (method := special_method(call.frame, value, "__len__")) is not MISSING:
         return call.invoke(method)
-    items = containers.items_of(call.frame, value) if kind in (tuple, str, range, ListValue, DictValue) else None
+    items = (
+        containers.items_of(call.frame, value, any_order=True)
+        if kind in (tuple, str, range, ListValue, DictValue)
+        else None
+    )
     return vague(call) if items is None else len(items)
 
 
@@ -76,7 +78,7 @@ def _iterator(name: str) -> Callable[[Callable[[Call], Value]], Callable[[Call],
 
 
 @_iterator("builtins.iter")
-@special("builtins.list collections.deque")
+@special("builtins.list")
 def _list(call: Call) -> Value:
     if len(call.args) > 1 or call.kwargs:
         return opaque(call)
@@ -100,9 +102,9 @@ def _tuple(call: Call) -> Value:
 
 @special("builtins.set builtins.frozenset")
 def _set(call: Call) -> Value:
-    items = containers.items_of(call.frame, call.get(0, default=()))
+    items = containers.items_of(call.frame, call.get(0, default=()), any_order=True)
     result = call.machine.heap.new_list(list(dict.fromkeys(items)) if items and is_constant(tuple(items)) else None)
-    result.kind = "set"
+    result.kind, result.element = "set", part_of(*call.args)
     return result
 
 
@@ -154,7 +156,7 @@ def _reversed(call: Call) -> Value:
 @special("builtins.sorted")
 def _sorted(call: Call) -> Value:
     run_escaped(call, [call.kwargs.get("key")])
-    items, reverse = containers.items_of(call.frame, call.get(0)), call.get(9, "reverse", False)
+    items, reverse = containers.items_of(call.frame, call.get(0), any_order=True), call.get(9, "reverse", False)
     if items is not None and "key" not in call.kwargs and type(reverse) is bool and is_constant(tuple(items)):
         try:
             return call.machine.heap.new_list(sorted(items, reverse=reverse))
@@ -165,7 +167,7 @@ def _sorted(call: Call) -> Value:
 
 @special("builtins.filter")
 def _filter(call: Call) -> Value:
-    run_escaped(call, list(call.args))
+    run_for_good(call, list(call.args))
     return _like(call, call.get(1))
 
 
@@ -179,7 +181,8 @@ def _map(call: Call) -> Value:
         with call.machine.repeatedly():
             return containers.list_of(call.frame, call.invoke(call.get(0), *rows.element))
     call.machine.spend(len(rows.items))
-    results = call.machine.heap.new_list([call.invoke(call.get(0), *row) for row in rows.items])
+    with call.machine.heap.deferred():
+        results = call.machine.heap.new_list([call.invoke(call.get(0), *row) for row in rows.items])
     return mapped(call.frame, results, call.get(0), call.args[1:])
 
 
@@ -233,3 +236,11 @@ def _product(call: Call) -> Value:
         return opaque(call)
     rows = list(itertools.islice(itertools.product(*columns), 1000))
     return call.machine.heap.new_list(rows) if len(rows) < 1000 else opaque(call)
+
+
+@special("collections.deque")
+def _deque(call: Call) -> Value:
+    result = _list(call)
+    if type(result) is ListValue:
+        result.kind = "deque"
+    return result

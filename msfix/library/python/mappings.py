@@ -17,13 +17,13 @@ from msfix.domain.values import (
     reachable,
 )
 from msfix.interpreter import containers
-from msfix.interpreter.attributes import INNARDS, store_attribute
+from msfix.interpreter.attributes import store_attribute
 from msfix.interpreter.escape import opaque
 from msfix.interpreter.expressions import update_dict
 from msfix.interpreter.joins import join, present
 from msfix.interpreter.laziness import live
 from msfix.interpreter.machine import Call
-from msfix.interpreter.stores import store_field, store_key
+from msfix.interpreter.stores import store_key
 from msfix.library.externals import external
 from msfix.library.registry import APIS, special
 from msfix.library.shape_calls import unmodelled_method
@@ -60,9 +60,16 @@ def _fill(call: Call, target: DictValue, sources: list[Value]) -> DictValue:
     return target
 
 
-@special(*_PLAIN)
-def _dict(call: Call) -> Value:
+@special("builtins.dict")
+def _dict(call: Call) -> DictValue:
     return _fill(call, call.machine.heap.new_dict({}), list(call.args))
+
+
+@special("collections.OrderedDict")
+def _ordered_dict(call: Call) -> Value:
+    mapping = _dict(call)
+    mapping.ordered = True
+    return mapping
 
 
 @special("easydict.EasyDict")
@@ -152,7 +159,7 @@ def _view(name: str, part: slice | int) -> None:
             if is_exact(mapping):
                 call.machine.spend(len(mapping.items) // 16)
                 return call.machine.heap.new_list([pair[part] for pair in mapping.items.items()])
-            return containers.list_of(call.frame, (Unknown(), part_of(mapping))[part])
+            return containers.list_of(call.frame, (part_of(mapping.others), part_of(mapping))[part])
 
         return live(call.frame, entries, [mapping.owner or mapping], reusable=True)
 
@@ -165,10 +172,8 @@ _view("values", 1)
 @special("builtins.object.__setattr__")
 def _set_attribute(call: Call) -> None:
     owner, name = call.get(0), call.get(1)
-    if name in INNARDS:
-        store_attribute(call.frame, owner, name, call.get(2))
-    elif type(owner) is Instance and type(name) is str:
-        store_field(call.frame, owner, name, call.get(2))
+    if type(name) is str:
+        store_attribute(call.frame, owner, name, call.get(2), calls_hook=False)
     else:
         call.machine.forget([owner])
 

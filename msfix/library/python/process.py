@@ -116,11 +116,6 @@ def expect_failure(call: Call) -> Value:
     machine = call.machine
     at = next((at for at, value in enumerate(call.args) if at and type(value) in _CALLABLE), None)
     if at is not None:
-        saved = machine.shallow, machine.summarise
-        machine.shallow, machine.summarise = False, machine.summarise and not machine.shallow
-        try:
-            with machine.tolerating(), suppress(Raised):
-                call_value(call.args[at], Call(call.frame, call.node, call.args[at + 1 :], call.kwargs, False))
-        finally:
-            machine.shallow, machine.summarise = saved
+        with machine.in_full(), machine.tolerating(), suppress(Raised):
+            call_value(call.args[at], Call(call.frame, call.node, call.args[at + 1 :], call.kwargs, False))
     return Unknown()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 import re
+from contextlib import suppress
 from functools import cache
 
 from msfix.catalogue import lookup
@@ -18,16 +19,20 @@ from msfix.domain.values import (
     Instance,
     ListValue,
     Super,
+    is_stand_in,
     may_be_missing,
     objects_in,
     part_of,
+    reachable,
+    user_method,
 )
 from msfix.interpreter import attributes
 from msfix.interpreter.attributes import load_attribute
 from msfix.interpreter.dispatch import Variable
-from msfix.interpreter.escape import opaque
+from msfix.interpreter.escape import call_unknown, opaque
 from msfix.interpreter.joins import join, present
 from msfix.interpreter.machine import Call
+from msfix.interpreter.signals import Raised
 from msfix.interpreter.stores import note_altered, objects_behind
 from msfix.library.externals import external
 from msfix.library.python.numbers import vague
@@ -41,6 +46,8 @@ _ABSTRACT = {
     "List": (list,), "Tuple": (tuple,), "Dict": (dict,), "Number": (int, float), "Integral": (int,),
     "Real": (int, float),
 }  # fmt: skip
+_PROTOCOLS = frozenset({"__call__", "__getitem__", "__iter__", "__len__"})
+"""The special names that an object has only if its class defines them."""
 _DOTTED_NAME = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
 
 
@@ -92,7 +99,11 @@ def instance_of(value: Value, cls: Value) -> bool | None:
     if type(value) is Choice:
         outcomes = set(map(instance_of, value.options, [cls] * len(value.options)))
         return outcomes.pop() if len(outcomes) == 1 else None
+    if type(cls) is External and cls.name == "builtins.object":
+        return True
     if isinstance(value, Unknown) or type(cls) not in (Class, External):
+        return None
+    if type(value) is ListValue and is_stand_in(value) and type(cls) is External and not cls.framework:
         return None
     if type(value) is Instance:
         return _derives(value.mro, cls)
@@ -144,8 +155,10 @@ def _type(call: Call) -> Value:
     value = call.get(0)
     if len(call.args) != 1:
         return opaque(call)
-    kind = _host_type(value)
-    return value.cls if type(value) is Instance else external(f"builtins.{kind.__name__}") if kind else Unknown()
+    kind = None if is_stand_in(value) else _host_type(value)
+    return (
+        value.cls if type(value) is Instance else external(f"builtins.{kind.__name__}") if kind else _classes_of(value)
+    )
 
 
 @special("builtins.super")
@@ -166,11 +179,30 @@ def _by_install() -> Unknown:
 def _find(call: Call) -> Value:
     owner, name = call.get(0), call.get(1)
     if type(name) is not str:
-        return part_of(owner)
+        is_plain = type(owner) is Class or (type(owner) is Instance and not call.machine.library.is_layer(owner))
+        classes = [base for base in owner.mro if type(base) is Class] if is_plain else []
+        members = (value for base in classes for key, value in base.attrs.items() if not key.endswith("__"))
+        return part_of(owner, *members)
     kind = _host_type(owner)
-    if kind is not None and kind is not dict and not hasattr(kind, name):
+    if kind is not None and not is_stand_in(owner) and not hasattr(kind, name):
         return MISSING
-    return attributes.find_attribute(call.frame, None, owner, name)
+    found = attributes.find_attribute(call.frame, None, owner, name)
+    return Unknown() if found is MISSING and name.endswith("__") and name not in _PROTOCOLS else found
+
+
+def _probe(call: Call) -> Value:
+    """`_find`, for a caller that catches the `AttributeError` of a property or of `__getattr__`."""
+    owner, name = call.get(0), call.get(1)
+    if type(owner) is not Instance or type(name) is not str or name in owner.attrs:
+        return _find(call)
+    member = user_method(owner, name)
+    if getattr(member, "binding", "") not in ("property", "cached") and (
+        member or not user_method(owner, "__getattr__")
+    ):
+        return _find(call)
+    with call.machine.repeatedly(), suppress(Raised):
+        return join(call.frame, _find(call), MISSING)
+    return MISSING
 
 
 def _is_frameworks(owner: Value) -> bool:
@@ -181,7 +213,7 @@ def _is_frameworks(owner: Value) -> bool:
 def _hasattr(call: Call) -> Value:
     if _is_frameworks(call.get(0)):
         return _by_install()
-    owner, found = call.get(0), _find(call)
+    owner, found = call.get(0), _probe(call)
     if found is MISSING:
         return False
     stored = owner.attrs if type(owner) is Instance else owner.items if type(owner) is DictValue else {}
@@ -193,7 +225,7 @@ def _hasattr(call: Call) -> Value:
 def _getattr(call: Call) -> Value:
     if len(call.args) > 2 and _is_frameworks(call.get(0)):
         return _by_install()
-    found, default = _find(call), call.get(2, default=Unknown())
+    found, default = _probe(call) if len(call.args) > 2 else _find(call), call.get(2, default=Unknown())
     if found is MISSING:
         return default
     if may_be_missing(found):
@@ -261,7 +293,9 @@ def _eval(call: Call) -> Value:
     try:
         return from_host(call, ast.literal_eval(text))
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        return Unknown()
+        return call_unknown(
+            part_of(*(Variable(word).run(call.frame) for word in re.findall(r"(?<!\.)\b\w+", text))), call
+        )
 
 
 def from_host(call: Call, data: object, seen: dict[int, Value] | None = None) -> Value:
@@ -290,3 +324,7 @@ def _has_virtual_subclasses(cls: Class) -> bool:
     """A protocol, or an abstract base that others are registered with."""
     is_protocol = any(getattr(base, "name", "") == "typing.Protocol" for base in cls.mro)
     return is_protocol or cls.has_metaclass or "__subclasshook__" in cls.attrs
+
+
+def _classes_of(value: Value) -> Unknown:
+    return part_of(*(obj.cls for obj in reachable([value]) if type(obj) is Instance))

@@ -16,7 +16,14 @@ from msfix.domain.values import (
     part_of,
 )
 from msfix.index.syntax import descendants
-from msfix.interpreter.escape import call_unknown, lose_modules, note_shown, opaque, run_escaped
+from msfix.interpreter.escape import (
+    call_unknown,
+    lose_modules,
+    note_file_written,
+    note_shown,
+    opaque,
+    run_for_good,
+)
 from msfix.interpreter.imports import import_chain
 from msfix.interpreter.joins import join, present
 from msfix.interpreter.machine import Call, call_value
@@ -24,7 +31,7 @@ from msfix.interpreter.signals import Raised
 from msfix.library.externals import external
 from msfix.library.python.sequences import string_method
 from msfix.library.registry import special
-from msfix.shapes.dims import Unknown, Value, unknown
+from msfix.shapes.dims import Unknown, Value, is_int, unknown
 
 _CHANGE_THEIR_ARGUMENT = (
     "addict.", "argparse.", "builtins.dict.", "builtins.list.", "builtins.object.", "builtins.set.", "builtins.type.",
@@ -50,7 +57,12 @@ def call_other(callee: External, call: Call) -> Value:
         call.machine.process.patched.add("yaml.Loader")
     note_shown(call.machine, call.args)
     if not name.startswith(("inspect.", "typing.", "pytest.")):
-        run_escaped(call, [*call.args, *call.kwargs.values()])
+        run_for_good(call, [*call.args, *call.kwargs.values()])
+    for value in call.args:
+        if type(value) is ListValue and value.once:
+            value.consumed = True
+    if name == "os.system":
+        note_file_written(call.machine, None)
     result = opaque(call)
     if name.startswith(("inspect.", "importlib.")):
         result.by_install = True
@@ -101,22 +113,25 @@ def _wrapped(call: Call) -> Value:
 def _cache(call: Call) -> Value:
     function = call.get(0)
     if type(function) is not Function:
-        return external("functools.cache")
-    return _like_function(
-        call, function, Bound(external("functools.cached"), (function, call.machine.heap.new_dict({})))
-    )
+        return Bound(external("functools.cache"), (), {"size": call.get(0, "maxsize")})
+    wrapper = Bound(external("functools.cached"), (function, call.machine.heap.new_dict({}), call.kwargs.get("size")))
+    return _like_function(call, function, wrapper)
 
 
 @special("functools.cached")
 def _cached(call: Call) -> Value:
-    function, memo, *args = call.args
+    function, memo, size, *args = call.args
+    call = Call(call.frame, call.node, args, call.kwargs, call.direct and call.offset >= 3, max(call.offset - 3, 0))
     key = (*args, *call.kwargs.items())
+    is_full = is_int(size) and key not in memo.items and len(memo.items) >= size
+    if is_full:
+        call.machine.heap.forget(memo)
     if memo.open or not all(is_key(value) or _equals_only_itself(value) for value in (*args, *call.kwargs.values())):
         with call.machine.repeatedly():
-            return part_of(call_value(function, call.without_receiver().without_receiver()), memo)
+            return part_of(call_value(function, call), memo)
     if key in memo.items and not may_be_missing(memo.items[key]):
         return memo.items[key]
-    result = call_value(function, call.without_receiver().without_receiver())
+    result = call_value(function, call)
     if call.machine.heap.touch(memo, result):
         memo.items[key] = result
     else:
