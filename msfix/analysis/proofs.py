@@ -167,7 +167,7 @@ def _may_be_rebuilt(event: Event, roots: Sequence[Root], index: Index) -> bool:
     classes = {
         step.frame.receiver.cls.node for step in steps if type(getattr(step.frame.receiver, "cls", None)) is Class
     }
-    if any(not classes.isdisjoint(root.altered) for root in roots if not root.alone):
+    if any(root.runs_unknown_modules or not classes.isdisjoint(root.altered) for root in roots if not root.alone):
         return True
     scopes = (scope for step in steps for scope in callers((step.made or step).frame) if scope.function is not None)
     read = {(scope.source, name) for scope in scopes if scope.function for name in names_in(scope.function.node)}

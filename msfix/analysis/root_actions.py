@@ -11,13 +11,13 @@ from typing import Any
 from msfix.analysis.hints import Hint
 from msfix.domain.faults import WrongArity
 from msfix.domain.scopes import Class, Function, Module
-from msfix.domain.values import ANY_KEYWORD, CONSTANTS, SPREAD, DictValue, Instance, ListValue
+from msfix.domain.values import ANY_KEYWORD, CONSTANTS, SPREAD, DictValue, Instance, ListValue, user_method
 from msfix.errors import MsfixError
 from msfix.interpreter import attributes
 from msfix.interpreter.calls import call_function
 from msfix.interpreter.dispatch import evaluate
 from msfix.interpreter.inheritance import special_method
-from msfix.interpreter.machine import Call, Frame, call_value, make_event
+from msfix.interpreter.machine import Call, Frame, call_value, invoke, make_event
 from msfix.interpreter.modules import frame_of, run_module
 from msfix.interpreter.signals import Raised
 from msfix.interpreter.signatures import parameter, signature
@@ -27,7 +27,25 @@ from msfix.shapes.tensor import Tensor
 from msfix.source.file import SourceFile
 
 
+def is_test_case(cls: Value) -> bool:
+    return type(cls) is Class and any(getattr(base, "name", "") == "unittest.TestCase" for base in cls.mro)
+
+
+def run_test_case(frame: Frame, cls: Class) -> None:
+    """Each test after its set-up, as `unittest` runs them."""
+    tests = {name: None for base in cls.mro for name in getattr(base, "attrs", ()) if name.startswith("test")}
+    for test in tests:
+        instance = frame.machine.heap.new_instance(cls)
+        with suppress(Raised):
+            for name in ("setUpClass", "setUp", test, "tearDown"):
+                if user_method(instance, name):
+                    invoke(frame, None, special_method(frame, instance, name))
+        frame.machine.heap.roll_back()
+
+
 def build_class(frame: Frame, cls: Class) -> None:
+    if is_test_case(cls):
+        return run_test_case(frame, cls)
     initialiser = next((base.attrs["__init__"] for base in cls.mro if "__init__" in getattr(base, "attrs", ())), None)
     machine = frame.machine
     machine.root.subject = instance = machine.heap.new_instance(cls)

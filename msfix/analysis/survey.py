@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Collection, Iterable, Sequence
 
-from msfix.analysis.root_actions import unused_methods
+from msfix.analysis.root_actions import is_test_case, unused_methods
 from msfix.analysis.worlds import Seed, Worlds
 from msfix.domain.coverage import Coverage
 from msfix.domain.scopes import Class, External, Module
@@ -75,7 +75,8 @@ def _networks(worlds: Worlds, modules: Sequence[Module]) -> None:
     for module in modules:
         defined = frame_of(module).machine.process.defined
         for name, node in definitions(module.frame.source).items():
-            if type(node) is ast.ClassDef and is_cell(cls := defined.get(node)) and not _is_covered(worlds, cls):
+            cls = defined.get(node) if type(node) is ast.ClassDef else None
+            if is_test_case(cls) or (is_cell(cls) and not _is_covered(worlds, cls)):
                 worlds.run(Seed("class", module.path, name))
 
 

@@ -29,6 +29,7 @@ class Root:
 
     subject: Value = None  # the instance that a class or function root examines
     is_import = False  # a "script" that only imports one module
+    runs_unknown_modules = False
     spent = False
     steps = 0
     recursions = 0

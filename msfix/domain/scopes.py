@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from typing import Any, NamedTuple
 
 from msfix.shapes.compact import compact
-from msfix.shapes.dims import Unknown, Value
+from msfix.shapes.dims import Abstract, Unknown, Value
 from msfix.source.file import SourceFile
 
 
@@ -26,7 +26,7 @@ MUTABLE: set[type] = set()
 """The subclasses of `Obj`."""
 
 
-class Obj:
+class Obj(Abstract):
     """A mutable object. `born` orders it against branches; a summary may depend on it since time `watched`."""
 
     born: int
@@ -132,7 +132,7 @@ class Function(Obj):
         self.defaults = {name: Unknown() for name in self.defaults}
 
 
-class Module:
+class Module(Abstract):
     """A module or namespace package of the project. Its globals are `frame.vars`."""
 
     __slots__ = ("frame", "name", "path")
@@ -143,7 +143,7 @@ class Module:
         self.frame = frame
 
 
-class External:
+class External(Abstract):
     """A module, class or function outside the project, by canonical name. There is one object for each name."""
 
     __slots__ = ("framework", "members", "name", "run")

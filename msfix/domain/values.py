@@ -11,7 +11,7 @@ from typing import Any
 from msfix.domain.events import Event
 from msfix.domain.scopes import MUTABLE, Arguments, Class, External, Function, Module, Obj, Scope
 from msfix.shapes.compact import compact
-from msfix.shapes.dims import Traced, Unknown, Value
+from msfix.shapes.dims import Abstract, Traced, Unknown, Value
 from msfix.shapes.tensor import Tensor
 
 MAX_ITEMS = 20_000
@@ -121,7 +121,7 @@ class Instance(Obj):
         self.open, self.model = True, None
 
 
-class Bound:
+class Bound(Abstract):
     """A callable with its first arguments filled in: a bound method, or a `functools.partial`."""
 
     __slots__ = ("args", "callee", "kwargs")
@@ -132,7 +132,7 @@ class Bound:
         self.kwargs = kwargs
 
 
-class Super:
+class Super(Abstract):
     __slots__ = ("after", "receiver")
 
     def __init__(self, after: Class, receiver: Instance | Class) -> None:

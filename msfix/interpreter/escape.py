@@ -8,7 +8,7 @@ write weak. Nothing that such a run meets is a proof.
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from msfix.domain.scopes import Class, External, Function, Module, Scope
@@ -126,6 +126,7 @@ def _swallows(callee: Value) -> bool:
 
 def lose_modules(frame: Frame) -> None:
     """A module of the project that is not known is run, and may change any that it can import."""
+    frame.machine.root.runs_unknown_modules = True
     for module in list(frame.machine.process.modules.values()):
         lose_scope(frame, module.frame)
 
@@ -203,8 +204,12 @@ def _run(call: Call, function: Function, receiver: Value, values: list[Value]) -
         machine.restore(outside)
 
 
-def note_shown(machine: Machine, values: Iterable[Value]) -> None:
+def note_shown(machine: Machine, values: Sequence[Value]) -> None:
     """These values are printed or examined, so a new child of a Cell among them would be seen."""
+    for value in values:
+        for scope in value.reach if type(value) is Unknown else ():  # it may be any Cell that a module defines
+            if isinstance(scope, Scope):
+                machine.root.inspected.update(each for each in scope.vars.values() if type(each) is Class)
     for obj in _instances_in(values):
         if type(obj.cls) is Class:
             machine.root.inspected.add(obj.cls)

@@ -13,7 +13,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Literal, TypeVar
 
-from msfix.shapes.dims import Value
+from msfix.shapes.dims import Abstract, Value
 from msfix.shapes.faults import Undecided
 
 Role = Literal[
@@ -44,7 +44,7 @@ _SYNONYMS = (
 )
 
 
-class DType:
+class DType(Abstract):
     """A data type such as `mindspore.float32` or `numpy.int64`. `kind` is "bool", "int", "float" or None."""
 
     __slots__ = ("kind", "name")

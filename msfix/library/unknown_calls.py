@@ -9,6 +9,7 @@ from msfix.index.expectations import is_assertion_of_failure
 from msfix.interpreter.escape import call_unknown, lose_modules, note_shown, opaque, run_escaped, run_method_somewhere
 from msfix.interpreter.machine import Call
 from msfix.interpreter.private_names import attribute_name
+from msfix.interpreter.signals import Raised
 from msfix.library import tensors
 from msfix.library.framework import cells
 from msfix.library.python import process
@@ -39,6 +40,8 @@ def call_other(callee: Value, call: Call) -> Value:
         run_escaped(call, [callee], may_fail=True)
     if method in ("exec_module", "load_module", "run_path", "run_module"):  # of `importlib` and `runpy`
         lose_modules(call.frame)
+    if method == "skipTest":
+        raise Raised
     if method == "setattr":  # of pytest's `monkeypatch`
         process.patch_by_path(call)
     if cells.call_on_any_cell(callee, method, call):

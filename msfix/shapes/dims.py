@@ -3,16 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from types import EllipsisType
 from typing import Any, TypeAlias, TypeGuard
 
 from msfix.shapes.compact import compact
 
-Value: TypeAlias = Any
+
+class Abstract:
+    """A value that is not one of Python's own: an unknown, a tensor, a data type, or an object of the program."""
+
+    __slots__ = ()
+
+
+Constant: TypeAlias = "None | bool | int | float | str | bytes | range | EllipsisType"
+Value: TypeAlias = "Constant | slice | tuple[Value, ...] | Abstract"
 """Anything the analysed program can hold."""
 
 
 @compact
-class Unknown:
+class Unknown(Abstract):
     """A value that the analysis cannot name. Its identity counts: two reads of one unknown are equal.
 
     The class attributes are defaults, which keeps the creation of the many plain unknowns cheap.

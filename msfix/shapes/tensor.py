@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from msfix.shapes.dims import Dim, Shape, Unknown, Value, show, show_shape
+from msfix.shapes.dims import Abstract, Dim, Shape, Unknown, Value, show, show_shape
 from msfix.shapes.faults import Undecided
 
 
-class Tensor:
+class Tensor(Abstract):
     """A MindSpore tensor or NumPy array.
 
     `shape` is None when the rank is unknown. `tail` is always the known trailing axes, so it is the whole

@@ -164,6 +164,8 @@ def inherited(frame: Frame, instance: Instance, base: External, name: str) -> Va
         return Bound(external("builtins.object.__setattr__"), (instance,))
     if name.startswith("__") and name != "__getattribute__":
         return MISSING
+    if api == "ms.Model" and name.endswith("_network"):  # a wrapper of MindSpore's around it
+        note_shown(frame.machine, [instance])
     if lookup.kind(f"{api}.{name}") == "method":
         return unmodelled_method(f"{api}.{name}", instance)
     if not is_cell:
