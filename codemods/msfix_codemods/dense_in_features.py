@@ -62,7 +62,7 @@ def _width(call: Event) -> Dim:
 
 def _declared(event: Event) -> int:
     declared = detail(event, "declared")
-    return declared if is_int(declared) else 0
+    return declared if isinstance(declared, int) and is_int(declared) else 0
 
 
 def _fixes(event: Event, trace: Trace) -> Iterator[Proposal]:

@@ -97,9 +97,9 @@ def _belongs_in_constructor(call: Event, key: int | str, weight: Argument, trace
     made, logits, value = call.made, call.argument(0).value, weight.value
     assert made is not None and weight.site is not None
     takes_one = made.parameters is not None and "weight" in made.parameters.names and not made.argument("weight").given
-    is_known = type(value) is type(logits) is Tensor and len(value.shape or ()) == 1 and len(logits.shape or ()) > 1
+    weights, scores = (x.shape or () if type(x) is Tensor else () for x in (value, logits))
     # One number for each class, and not for each sample.
-    is_weight = key == "weight" or (is_known and value.tail[0] == logits.tail[1] != logits.tail[0])
+    is_weight = key == "weight" or (len(weights) == 1 and len(scores) > 1 and weights[0] == scores[1] != scores[0])
     is_only_call = len({other.node for other in trace.calls_of(made)}) == 1
     return takes_one and is_weight and is_only_call and is_visible_at(weight.site, made.site, trace)
 

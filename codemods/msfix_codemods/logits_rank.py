@@ -69,10 +69,15 @@ def _options(event: Event) -> tuple[object, object]:
     return event.made.argument("sparse").value, event.made.argument("reduction").value
 
 
+def _operand(event: Event, index: int) -> Tensor:
+    value = event.argument(index).value
+    return value if type(value) is Tensor else Tensor()
+
+
 def _class_axis(event: Event) -> tuple[int | None, bool]:
     """-1 or 1, and whether that is certain."""
-    logits, labels, sparse = event.argument(0).value, event.argument(1).value, _options(event)[0]
-    shape, labels = logits.shape, labels if type(labels) is Tensor else Tensor()
+    logits, labels, sparse = _operand(event, 0), _operand(event, 1), _options(event)[0]
+    shape = logits.shape
     if shape is None:
         return None, False
     last = _fits(labels, shape[:-1] if sparse else shape)
@@ -89,7 +94,7 @@ def _class_axis(event: Event) -> tuple[int | None, bool]:
 
 def _fixes(event: Event, trace: Trace) -> Iterator[Proposal]:
     (sparse, reduction), (axis, is_sure) = _options(event), _class_axis(event)
-    rank = len(event.argument(0).value.tail)
+    rank = len(_operand(event, 0).tail)
     if axis is None or type(sparse) is not bool or type(reduction) is not str:
         return
     # One edit serves every caller, so they must all need the same one.

@@ -7,6 +7,7 @@ from msfix.codemod import (
     Event,
     Proposal,
     Trace,
+    Unknown,
     can_be_dropped,
     product,
     replace,
@@ -40,5 +41,6 @@ def _fixes(event: Event, trace: Trace) -> Iterator[Proposal]:
     shape, target, sites = event.inputs[0].shape, reshape_target(event), target_sites(event)
     if event.role != "reshape" or not shape or not target or len(sites) != len(target) or -1 in target:
         return
-    if len(target) > 1 and can_be_dropped(sites[0], trace) and product(target[1:]) == product(shape[1:]):
+    rest = [size if isinstance(size, int | Unknown) else Unknown() for size in target[1:]]
+    if rest and can_be_dropped(sites[0], trace) and product(rest) == product(shape[1:]):
         yield Proposal("let the batch size follow the input", replace(sites[0], "-1"), unsafe=True)

@@ -136,7 +136,8 @@ def _reads_own_batch(view: Event) -> bool:
 
 def _flattens(view: Event, dense: Event) -> bool:
     x, target = _operand(view), reshape_target(view)
-    if target is None or len(target) != 2 or not all(is_int(size) or isinstance(size, Unknown) for size in target):
+    sizes = [size for size in target or () if is_int(size) or isinstance(size, Unknown)]
+    if target is None or not len(target) == len(sizes) == 2:
         return False
     if x.shape is None:
         # Flatten rejects a vector, but then a single feature would arrive.
@@ -145,7 +146,7 @@ def _flattens(view: Event, dense: Event) -> bool:
         return False
     if len(x.shape) == 3 and x.shape[1] == 1 and target[0] == -1:
         return False  # with a longer sequence it would merge batch and time
-    return same(target[0], x.shape[0]) if target[0] != -1 else same(target[1], product(x.shape[1:]))
+    return same(sizes[0], x.shape[0]) if sizes[0] != -1 else same(sizes[1], product(x.shape[1:]))
 
 
 def _agrees(view: Event, dense: Event) -> bool:
@@ -186,7 +187,8 @@ def _is_stale(view: Event) -> bool:
 def _stale(view: Event, dense: Event, trace: Trace) -> Diagnostic:
     x, crashes = _operand(view), view.failed is not None
     width = product(x.tail[1:])
-    effect = "fails" if crashes else f"silently changes the batch, to {show_shape(view.result.tail)}"
+    result = view.result if type(view.result) is Tensor else Tensor()
+    effect = "fails" if crashes else f"silently changes the batch, to {show_shape(result.tail)}"
 
     def flattened_width(call: Event) -> Dim:
         shaper = producer(call.inputs[0])

@@ -43,7 +43,7 @@ def method_called(event: Event) -> Method | None:
     )
     if type(found) is not Function or (type(event.callee) is Function and found is not event.callee):
         return None
-    names = tuple(base.name or "" for base in cell.mro)
+    names = tuple(getattr(base, "name", None) or "" for base in cell.mro)
     return Method(Site(found.frame.source, found.node), names, tuple(signature(found.node).positional[1:]))
 
 
@@ -53,15 +53,14 @@ def is_loss(event: Event) -> bool:
     if method is None or "nn.LossBase" in method.classes:
         return event.role == "loss" or method is not None
     cell = event.args[0] if type(event.callee) is Function else event.callee
-    children = [child for child in cell.attrs.values() if type(child) is Instance and is_cell(child)]
+    members = cell.attrs.values() if type(cell) is Instance else ()
+    children = [child for child in members if type(child) is Instance and is_cell(child)]
     if len(method.parameters) < 2 or any(child.made is None or child.made.role != "loss" for child in children):
         return False
     source, definition = method.definition
     calls = [node for node in ast.walk(definition) if type(node) is ast.Call]
     apis = [find_api(api_of(Site(source, call.func))) for call in calls]
-    roles = {api.role for api in apis if api} | {
-        x.made.role for x in cell.attrs.values() if type(x) is Instance and x.made
-    }
+    roles = {api.role for api in apis if api} | {x.made.role for x in members if type(x) is Instance and x.made}
     is_total = any(_is_total(call, api) for call, api in zip(calls, apis, strict=True))
     return "loss" in roles or is_total or (type(event.result) is Tensor and event.result.shape == ())
 

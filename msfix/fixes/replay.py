@@ -50,7 +50,9 @@ def _width(event: Event, order: list[Event], tensors: dict[Tensor, Tensor], laye
         try:
             if forward is None:
                 raise Undecided
-            result = apply(forward, swapped(tuple(step.args)), {name: swapped(x) for name, x in step.kwargs.items()})
+            result = apply(
+                forward, tuple(map(swapped, step.args)), {name: swapped(x) for name, x in step.kwargs.items()}
+            )
         except Undecided:
             return None
         except Fault as fault:
@@ -61,7 +63,8 @@ def _width(event: Event, order: list[Event], tensors: dict[Tensor, Tensor], laye
             else [(step.result, result)]
         )
         tensors.update({old: new for old, new in pairs if type(old) is type(new) is Tensor})
-    tail = swapped(event.inputs[0]).tail
+    first = event.inputs[0]
+    tail = tensors.get(first, first).tail
     return tail[-1] if tail and is_int(tail[-1]) else None
 
 
@@ -117,7 +120,8 @@ class InputSizes:
 def pytorch_defaults(event: Event, width: int) -> Iterator[dict[Event, tuple[str, Value]]]:
     """Sets of layers that give this width once they have PyTorch's defaults: constructor -> the argument to add."""
     order = ancestry(event)
-    pools, convs = {}, {}
+    pools: dict[Event, tuple[str, Value]] = {}
+    convs: dict[Event, tuple[str, Value]] = {}
     for made in dict.fromkeys(
         step.made for step in order if step.made and step.made.parameters and step.made.constructs
     ):

@@ -6,7 +6,7 @@ import ast
 import itertools
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msfix.domain.scopes import Class, External, Function
 from msfix.domain.values import DictValue, Instance, ListValue
@@ -42,7 +42,7 @@ def is_configured(value: Value, depth: int = 0) -> bool:
     return value.origin[0] in ("option", "config") or any(is_configured(part, depth + 1) for part in value.origin[1:])
 
 
-def factors(value: Value, stop: list[Value]) -> list[Value]:
+def factors(value: int, stop: Sequence[Value]) -> list[int]:
     """A product's operands, without ones. It is not split below the values in `stop`."""
     if type(value) is Traced and value.origin[0] == "*" and not any(value is other for other in stop):
         return [factor for part in value.origin[1:] for factor in factors(part, stop)]
@@ -64,7 +64,7 @@ def _operand(text: str, symbol: str, is_right: bool = False) -> str:
     return text if binds or (symbol == "+" and operator is ast.Add) else f"({text})"
 
 
-def _terms(value: Value, stop: list[Value]) -> list[Value]:
+def _terms(value: int, stop: Sequence[Value]) -> list[int]:
     if type(value) is Traced and value.origin[0] == "+" and not any(value is other for other in stop):
         return [term for part in value.origin[1:] for term in _terms(part, stop)]
     return [value]
@@ -149,16 +149,17 @@ class Candidates:
 
     def _parts(self, name: str, value: Value) -> Iterator[tuple[str, Value]]:
         if type(value) is Instance and value.made is None or value is self.scope.receiver and value is not None:
-            bound = (key for key in getattr(value, "attrs", ()) if is_bound_before(self.target.site, f"{name}.{key}"))
-            yield from ((f"{name}.{key}", value.attrs[key]) for key in bound if key.isidentifier())
+            attrs: dict[str, Value] = getattr(value, "attrs", {})
+            bound = (key for key in attrs if is_bound_before(self.target.site, f"{name}.{key}"))
+            yield from ((f"{name}.{key}", attrs[key]) for key in bound if key.isidentifier())
         if type(value) is Class or (type(value) is Instance and type(value.cls) is Class):
             shared = {key: item for base in reversed(value.mro) for key, item in getattr(base, "attrs", {}).items()}
             yield from ((f"{name}.{key}", item) for key, item in shared.items() if is_int(item))
         elif type(value) is DictValue:
             keys = (key for key in value.items if type(key) is str and key.isidentifier())
             yield from ((f"{name}.{key}" if value.dotted else f'{name}["{key}"]', value.items[key]) for key in keys)
-        elif type(value) in (tuple, ListValue):
-            items = (value if type(value) is tuple else value.items) or ()
+        elif type(value) is tuple or type(value) is ListValue:
+            items = value if isinstance(value, tuple) else value.items or ()
             if 0 < len(items) <= 24:
                 places = {key: at for key, at in self.scope.vars.items() if is_int(at) and self._is_bound(key)}
                 named = {f"{name}[{key}]": at for key, at in places.items() if 0 <= at < len(items)}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from msfix.shapes.dims import Dim, Shape, Unknown, Value, is_int, product, same
+from msfix.shapes.dims import Dim, Shape, Unknown, Value, are_ints, is_int, product, same
 from msfix.shapes.faults import Undecided
 from msfix.shapes.tensor import Tensor, tensor
 
@@ -26,8 +26,9 @@ def unknowns(count: int) -> Shape:
 
 def integers(value: Value) -> tuple[int, ...] | None:
     """One integer or a sequence of them as a tuple, or None if any is not known."""
-    items = tuple(value) if isinstance(value, tuple | list) else (value,)
-    return items if all(map(is_int, items)) else None
+    if isinstance(value, (tuple, list)):
+        return tuple(value) if are_ints(value) else None
+    return (value,) if is_int(value) else None
 
 
 def spread(arguments: tuple[Value, ...]) -> Value:

@@ -12,7 +12,7 @@ from msfix.shapes.windows import Window, is_padded
 
 def check_padding(pad_mode: Value, padding: Value) -> None:
     if pad_mode in ("same", "valid") and is_padded(padding):
-        raise ConvPadding(f'padding={padding} needs pad_mode="pad", but pad_mode is "{pad_mode}"')
+        raise ConvPadding(f'padding={padding!s} needs pad_mode="pad", but pad_mode is "{pad_mode}"')
 
 
 def convolve(

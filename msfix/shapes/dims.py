@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from types import EllipsisType
 from typing import Any, TypeAlias, TypeGuard
 
@@ -82,6 +82,10 @@ def traced(number: int, *origin: Any) -> Traced:
 def is_int(value: Value) -> TypeGuard[int]:
     kind = type(value)
     return kind is int or kind is Traced
+
+
+def are_ints(values: Sequence[Value]) -> TypeGuard[Sequence[int]]:
+    return all(map(is_int, values))
 
 
 def as_dim(value: Value) -> Dim:

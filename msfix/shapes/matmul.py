@@ -7,7 +7,7 @@ from collections import Counter
 from msfix.shapes.broadcast import broadcast
 from msfix.shapes.dims import Dim, Shape, differ, show
 from msfix.shapes.faults import Fault, MatmulInner, NoBroadcast, Undecided
-from msfix.shapes.tensor import Tensor
+from msfix.shapes.tensor import Tensor, tensor
 
 
 def matmul(x: Tensor, y: Tensor) -> Tensor:
@@ -31,7 +31,7 @@ def stacked_matmul(x: Tensor, y: Tensor, transpose_x: bool = False, transpose_y:
     try:
         batch = broadcast(_leading(x, 2), _leading(y, 2))
     except Fault as fault:
-        result = _checked(x, y, left, right, _extended(fault.result, (rows, columns)))
+        result = _checked(x, y, left, right, _extended(tensor(fault.result), (rows, columns)))
         raise NoBroadcast(f"cannot broadcast the batch axes of {x} and {y}", result) from None
     return _checked(x, y, left, right, _extended(batch, (rows, columns)))
 

@@ -90,7 +90,8 @@ def _run_construct(cell: Instance, call: Call) -> Value:
 
 @special("layer.__call__")
 def _inherited_call(call: Call) -> Value:
-    return _call_cell(call.args[0], call.without_receiver().without_receiver())
+    cell = call.args[0]
+    return _call_cell(cell, call.without_receiver().without_receiver()) if type(cell) is Instance else opaque(call)
 
 
 def report_absent(frame: Frame, node: Any, cell: Instance, name: str) -> None:
@@ -145,7 +146,7 @@ def call_on_any_cell(owner: Unknown, method: str, call: Call) -> bool:
 
 @special("nn.Cell.cells nn.Cell.name_cells")
 def _children(call: Call) -> Value:
-    call.machine.root.inspected.add(call.args[0].cls)
+    call.machine.root.inspected.add(layers.receiver(call).cls)
     return _descendants(call)
 
 
@@ -166,6 +167,8 @@ def _apply(call: Call) -> Value:
 @special("nn.Cell.register_parameter")
 def _insert(call: Call) -> None:
     cell, *given = [*call.args, *call.kwargs.values()]
+    if type(cell) is not Instance:
+        return
     names, others = [x for x in given if type(x) is str], [x for x in given if type(x) not in (str, bool)]
     if len(names) == len(others) == 1:
         store_field(call.frame, cell, names[0], others[0])
@@ -182,14 +185,14 @@ def _hook(call: Call) -> Value:
     """A hook may replace the inputs or the output."""
     run_for_good(call, list(call.args))
     call.machine.forget([call.args[0]])
-    store_field(call.frame, call.args[0], "construct", Unknown())
+    store_field(call.frame, layers.receiver(call), "construct", Unknown())
     return Unknown()
 
 
 @special("nn.SequentialCell.__init__ nn.CellList.__init__")
 def _container(call: Call) -> None:
-    container, *given = call.args
-    frame = call.frame
+    container, given = layers.receiver(call), list(call.args[1:])
+    frame, made = call.frame, container.made
     container.model = members = call.machine.heap.new_list([])
     content = containers.unwrapped(given[0], "__iter__") if len(given) == 1 else None
     if call.loose or (isinstance(content, Unknown)):
@@ -198,7 +201,7 @@ def _container(call: Call) -> None:
         members.items = list(content.items.values()) if is_exact(content) else None
         container.attrs.update({name: cell for name, cell in content.items.items() if type(name) is str})
         container.open = members.items is None
-    elif len(given) == 1 and (type(given[0]) in (ListValue, tuple) or container.made.api == "nn.CellList"):
+    elif len(given) == 1 and (type(given[0]) in (ListValue, tuple) or (made and made.api == "nn.CellList")):
         containers.extend(frame, members, given[0])
     else:
         members.items = given
@@ -207,7 +210,7 @@ def _container(call: Call) -> None:
 @special("nn.SequentialCell.__call__")
 def _run_sequence(call: Call) -> Value:
     sequence, x = call.args[0], call.get(1, "input_data")
-    members = sequence.model
+    members = sequence.model if type(sequence) is Instance else None
     if type(members) is not ListValue or members.items is None:
         element = members.element if type(members) is ListValue else MISSING
         if element is not MISSING and type(element) is not Unknown:
@@ -225,7 +228,7 @@ def _list_method(name: str) -> None:
     @special(f"nn.SequentialCell.{name} nn.CellList.{name}")
     def method(call: Call) -> Value:
         container = call.args[0]
-        if type(container.model) is not ListValue:
+        if type(container) is not Instance or type(container.model) is not ListValue:
             return part_of(container)
         result = call.invoke(external(f"builtins.list.{name}"), container.model, *call.args[1:], *call.kwargs.values())
         return container if name == "extend" else result
@@ -238,7 +241,7 @@ for _name in ("append", "extend", "insert"):
 @special("nn.SequentialCell.__getitem__ nn.CellList.__getitem__")
 def _part(call: Call) -> Value:
     container = call.args[0]
-    if type(container.model) is not ListValue or type(container.cls) is Class:
+    if type(container) is not Instance or type(container.model) is not ListValue or type(container.cls) is not External:
         return part_of(container)
     found = containers.load_item(call.frame, call.node, container.model, call.get(1))
     if type(found) is not ListValue:
@@ -248,7 +251,7 @@ def _part(call: Call) -> Value:
 
 @special("nn.CellDict.__init__")
 def _cell_dict(call: Call) -> None:
-    call.args[0].model = call.invoke(external("builtins.dict"), *call.args[1:])
+    layers.receiver(call).model = call.invoke(external("builtins.dict"), *call.args[1:])
 
 
 @special("ms.ParameterTuple ms.mutable")

@@ -14,7 +14,7 @@ from msfix.library.externals import external
 from msfix.library.operators.conversion import operand
 from msfix.library.registry import special
 from msfix.library.shape_calls import plain
-from msfix.shapes.dims import Shape, Unknown, Value, as_dim, is_int, unknown
+from msfix.shapes.dims import Dim, Shape, Unknown, Value, as_dim, is_int, unknown
 from msfix.shapes.faults import Undecided
 from msfix.shapes.tensor import Tensor
 
@@ -73,7 +73,10 @@ def _pipeline(value: Value) -> Pipeline:
 
 def _names(value: Value) -> list[str] | None:
     names = (value,) if type(value) is str else plain(value)
-    return list(names) if type(names) is tuple and all(type(name) is str for name in names) else None
+    if type(names) is not tuple:
+        return None
+    texts = [name for name in names if type(name) is str]
+    return texts if len(texts) == len(names) else None
 
 
 def _as_column(value: Value) -> Value:
@@ -85,8 +88,8 @@ def _as_column(value: Value) -> Value:
 
 
 def _retyped(x: Tensor, *, numpy: bool) -> Tensor:
-    result: Tensor = containers.fresh(x)
-    result = result.like(x.dtype) if result is x else result
+    fresh = containers.fresh(x)
+    result = fresh if type(fresh) is Tensor and fresh is not x else x.like(x.dtype)
     result.numpy, result.source = numpy, x.source
     return result
 
@@ -94,12 +97,15 @@ def _retyped(x: Tensor, *, numpy: bool) -> Tensor:
 def _columns_of_row(pipeline: Pipeline, *, numpy: Value = False) -> Columns:
     if type(numpy) is not bool:
         return {name: Unknown() for name in pipeline.columns}
-    row = {name: _retyped(x, numpy=numpy) if type(x) is Tensor else x.derive() for name, x in pipeline.columns.items()}
-    # Every column of one row has the same number of samples.
-    for name, x in row.items():
-        original = pipeline.columns[name]
-        if type(x) is Tensor and x.shape and getattr(original.shape[0], "name", None) == "batch":
-            x.shape = x.tail = (original.shape[0], *x.shape[1:])
+    row: Columns = {}
+    for name, column in pipeline.columns.items():
+        if type(column) is not Tensor:
+            row[name] = column.derive() if isinstance(column, Unknown) else Unknown()
+            continue
+        row[name] = x = _retyped(column, numpy=numpy)
+        # Every column of one row has the same number of samples.
+        if x.shape and column.shape and getattr(column.shape[0], "name", None) == "batch":
+            x.shape = x.tail = (column.shape[0], *x.shape[1:])
     return row
 
 
@@ -174,12 +180,13 @@ def _slices(call: Call) -> Value:
 
 def _vision_api(step: Value) -> str:
     """The name of a built-in vision transform. Empty for anything else."""
-    is_built_in = type(step) is Instance and type(step.cls) is External and step.made is not None
-    return step.cls.name if is_built_in and step.cls.name.startswith("dataset.vision.") else ""
+    if type(step) is not Instance or type(step.cls) is not External or step.made is None:
+        return ""
+    return step.cls.name if step.cls.name.startswith("dataset.vision.") else ""
 
 
-def _may_give_pil(step: Instance, api: str) -> bool:
-    has_options = step.made is not None and bool(step.made.args or step.made.kwargs)
+def _may_give_pil(step: Value, api: str) -> bool:
+    has_options = type(step) is Instance and step.made is not None and bool(step.made.args or step.made.kwargs)
     return api.endswith((".ToPIL", ".py_transforms.Decode")) or api.endswith(".Decode") and has_options
 
 
@@ -243,7 +250,7 @@ def _batch(call: Call) -> Value:
     pipeline = _pipeline(call.args[0])
     if len(call.args) > 4 or call.loose or any(call.kwargs.get(key) for key in ("per_batch_map", "pad_info")):
         keeps_names = call.kwargs.keys().isdisjoint(("output_columns", "column_order")) and len(call.args) <= 4
-        vague = {name: unknown("`batch` is given a function") for name in pipeline.columns if keeps_names}
+        vague: Columns = {name: unknown("`batch` is given a function") for name in pipeline.columns if keeps_names}
         return _dataset(call, vague, pipeline.complete and keeps_names and not call.loose)
     size = call.get(1, "batch_size")
     if call.get(2, "drop_remainder", False) is not True or not is_int(size):
@@ -254,7 +261,7 @@ def _batch(call: Call) -> Value:
     )
 
 
-def _batched(call: Call, x: Value, size: Value) -> Value:
+def _batched(call: Call, x: Value, size: Dim) -> Value:
     if type(x) is not Tensor:
         return x
     result = _array(call, "batch", None if x.shape is None else (size, *x.shape), x.dtype, x)
@@ -315,6 +322,7 @@ def _tuples(call: Call) -> Value:
 @special("data.Dataset.create_dict_iterator")
 def _dicts(call: Call) -> Value:
     pipeline = _pipeline(call.args[0])
-    row = call.machine.heap.new_dict(dict(_columns_of_row(pipeline, numpy=call.get(2, "output_numpy", False))))
+    columns = _columns_of_row(pipeline, numpy=call.get(2, "output_numpy", False))
+    row = call.machine.heap.new_dict(dict(columns.items()))
     row.open = not pipeline.complete
     return containers.list_of(call.frame, row)

@@ -52,6 +52,15 @@ def _own_model(api: str, method: str) -> Api | None:
     return APIS.get(f"{api}.{method}")
 
 
+def receiver(call: Call) -> Instance:
+    """The `self` of a method. If that is no known instance, a stand-in of which nothing is known."""
+    if call.args and type(instance := call.args[0]) is Instance:
+        return instance
+    stand_in = call.machine.heap.new_instance(external("builtins.object"))
+    stand_in.open = True
+    return stand_in
+
+
 def construct(cls: External, call: Call) -> Instance:
     instance = call.frame.machine.heap.new_instance(cls)
     _initialise(instance, cls, call)
@@ -123,8 +132,9 @@ def forward(layer: Instance, api: str, call: Call) -> Value:
     if custom is not None:
         event = record_plain(api, call)
         event.callee = layer
-        event.result = custom.handler(call.with_receiver(layer))
-        return event.result
+        result: Value = custom.handler(call.with_receiver(layer))
+        event.result = result
+        return result
     made, model = layer.made, layer.model
     if made is None:
         return opaque(call)
@@ -237,6 +247,8 @@ def _itself(call: Call) -> Value:
 @special("ops.Primitive.add_prim_attr")
 def _add_attribute(call: Call) -> Value:
     primitive, name = call.args[0], call.get(1, "name")
+    if type(primitive) is not Instance:
+        return part_of(primitive)
     parameters = primitive.made and primitive.made.parameters
     if parameters and (type(name) is not str or parameters.name_for(name) in parameters.names):
         call.machine.heap.touch(primitive)
@@ -247,6 +259,8 @@ def _add_attribute(call: Call) -> Value:
 @special("layer.construct")
 def _construct(call: Call) -> Value:
     layer, base = call.args[:2]
+    if type(layer) is not Instance or type(base) is not External:
+        return opaque(call)
     return forward(layer, base.name, call.without_receiver().without_receiver())
 
 

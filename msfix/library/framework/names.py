@@ -27,6 +27,8 @@ _VARIABLE = frozenset({"os.environ", "os.name", "sys.platform", "sys.version_inf
 _ANY = "*"
 _CLASS_HOOKS = (_ANY, "__init__", "__call__", "construct")
 _FRAMEWORK_DATA = ("ms.__", "ms.version", "ms._c_expression")
+_VARIES = Unknown()
+"""Marks a member that differs between runs. Each read of it gives a new unknown."""
 
 
 def member(frame: Frame, node: Any, owner: External, name: str) -> Value:
@@ -43,7 +45,7 @@ def member(frame: Frame, node: Any, owner: External, name: str) -> Value:
     if type(value) is External:
         if value.framework and node is not None and (fault := removed(api)) is not None:
             record_fault(make_event(api, frame, node, (), {}), fault)
-    elif value is Unknown:
+    elif value is _VARIES:
         if api in process.TABLES:
             return process.TABLES[api](frame)
         value = Unknown()
@@ -52,11 +54,10 @@ def member(frame: Frame, node: Any, owner: External, name: str) -> Value:
 
 
 def _meaning(api: str, framework: bool) -> Value:
-    """The class `Unknown` stands for a value that differs between runs."""
     if api in _CONSTANTS:
         return _CONSTANTS[api]
     if api in _VARIABLE or api in process.TABLES or api.startswith(_FRAMEWORK_DATA):
-        return Unknown
+        return _VARIES
     if dtype := _DTYPE.fullmatch(api):
         return DType(api, "float" if dtype[1] else "int" if dtype[2] else "bool")
     return external(api, framework)

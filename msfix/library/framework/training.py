@@ -14,6 +14,7 @@ from msfix.interpreter.machine import Call, call_value
 from msfix.interpreter.recording import fail
 from msfix.library.externals import external
 from msfix.library.framework import cells, datasets, layers
+from msfix.library.framework.layers import receiver
 from msfix.library.framework.modes import set_mode
 from msfix.library.registry import special
 from msfix.library.shape_calls import plain
@@ -53,37 +54,38 @@ def _loss(call: Call, loss: Value, logits: Value, labels: Value, carrier: Event 
 @special("nn.WithLossCell.__init__")
 def _with_loss(call: Call) -> None:
     backbone = call.get(1, "backbone")
-    call.args[0].attrs.update(_backbone=backbone, backbone_network=backbone, _loss_fn=call.get(2, "loss_fn"))
+    receiver(call).attrs.update(_backbone=backbone, backbone_network=backbone, _loss_fn=call.get(2, "loss_fn"))
 
 
 @special("nn.WithLossCell.__call__")
 def _run_with_loss(call: Call) -> Value:
     logits = _run(call, _read(call, "_backbone"), (call.get(1, "data"),))
-    return _loss(call, _read(call, "_loss_fn"), logits, call.get(2, "label"), call.args[0].made)
+    return _loss(call, _read(call, "_loss_fn"), logits, call.get(2, "label"), receiver(call).made)
 
 
 @special("nn.WithEvalCell.__init__")
 def _with_eval(call: Call) -> None:
-    call.args[0].attrs.update(_network=call.get(1, "network"), _loss_fn=call.get(2, "loss_fn"))
+    receiver(call).attrs.update(_network=call.get(1, "network"), _loss_fn=call.get(2, "loss_fn"))
 
 
 @special("nn.WithEvalCell.__call__")
 def _run_with_eval(call: Call) -> Value:
     logits, labels = _run(call, _read(call, "_network"), (call.get(1, "data"),)), call.get(2, "label")
-    return _loss(call, _read(call, "_loss_fn"), logits, labels, call.args[0].made), logits, labels
+    return _loss(call, _read(call, "_loss_fn"), logits, labels, receiver(call).made), logits, labels
 
 
 @special(*(f"{name}.__init__" for name in _TRAINERS))
 def _trainer(call: Call) -> None:
-    call.args[0].attrs.update(network=call.get(1, "network"), optimizer=call.get(2, "optimizer"))
+    receiver(call).attrs.update(network=call.get(1, "network"), optimizer=call.get(2, "optimizer"))
 
 
 @special(*(f"{name}.__call__" for name in _TRAINERS))
 def _train_step(call: Call) -> Value:
     loss = _run(call, _read(call, "network"), call.args[1:])
-    made = call.args[0].made
-    is_plain = made is not None and made.api == "nn.TrainOneStepCell" and len(made.args) < 4
-    return loss if is_plain and "return_grad" not in made.kwargs else Unknown()
+    made = receiver(call).made
+    if made is None or made.api != "nn.TrainOneStepCell":
+        return Unknown()
+    return loss if len(made.args) < 4 and "return_grad" not in made.kwargs else Unknown()
 
 
 @special("ms.build_train_network")
@@ -101,7 +103,7 @@ def _build_train_network(call: Call) -> Value:
 
 @special("ms.Model.__init__")
 def _model(call: Call) -> None:
-    call.args[0].attrs.update(
+    receiver(call).attrs.update(
         _network=call.get(1, "network"), _loss_fn=call.get(2, "loss_fn"), _eval_network=call.get(5, "eval_network")
     )
 
@@ -123,7 +125,7 @@ def _feed(call: Call, data: Value, *, training: bool) -> Unknown:
         _run(call, network, (SPREAD,) if row is None or loss is not None else row)
     elif type(loss) is Instance or type(loss) is Choice and None not in loss.options:
         image, label = row if row is not None and len(row) == 2 else (Unknown(), Unknown())
-        _loss(call, loss, _run(call, network, (image,)), label, call.args[0].made)
+        _loss(call, loss, _run(call, network, (image,)), label, receiver(call).made)
     else:
         _run(call, network, (*(row or ())[:1], SPREAD))
     return Unknown()
@@ -212,7 +214,9 @@ def _grad(call: Call) -> Value:
 
 @special("ops.GradOperation.__call__")
 def _grad_operation(call: Call) -> Value:
-    made = call.args[0].made
+    made = receiver(call).made
+    if made is None:
+        return Unknown()
     sens = made.args[2] if len(made.args) > 2 else made.kwargs.get("sens_param", False)
     if sens is not False or ANY_KEYWORD in made.kwargs:
         return external("gradient.with_sens")  # its forward pass is always run beside it
@@ -233,7 +237,7 @@ def _run_for_gradient(call: Call) -> Value:
 
 @special("nn.LossBase.get_loss")
 def _get_loss(call: Call) -> Value:
-    made, each = call.args[0].made, call.get(1, "x")
+    made, each = receiver(call).made, call.get(1, "x")
     if made is None or made.api != "nn.LossBase" or ANY_KEYWORD in made.kwargs or len(call.args) + len(call.kwargs) > 2:
         return Tensor()
     reduction = made.args[0] if made.args else made.kwargs.get("reduction", "mean")

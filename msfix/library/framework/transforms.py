@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from msfix.interpreter.machine import Call
 from msfix.library.framework import datasets
+from msfix.library.framework.layers import receiver
 from msfix.library.registry import DType, Layer, layer, special, stateless
 from msfix.shapes.dims import Dim, Unknown, Value, add, as_dim, is_int
 from msfix.shapes.faults import Undecided
@@ -116,8 +117,8 @@ def type_cast(data_type: Value) -> Transform:
 @layer(_vision("OneHot", "transforms transforms.c_transforms"))
 def one_hot(num_classes: Value, smoothing_rate: Value = 0.0) -> Transform:
     """Its result is squeezed, so one class gives a scalar."""
-    has_axis = is_int(num_classes) and num_classes > 1
-    return lambda x: _image((num_classes,) if has_axis and tensor(x).shape == () else None)
+    shape = (num_classes,) if is_int(num_classes) and num_classes > 1 else None
+    return lambda x: _image(shape if shape and tensor(x).shape == () else None)
 
 
 @stateless(_vision("Decode"))
@@ -214,6 +215,8 @@ def to_tensor(value: Value) -> Tensor:
 def _compose(call: Call) -> Value:
     if call.direct:
         return Unknown()  # called by the project itself, it returns a tuple in some versions and an array in others
-    made = call.args[0].made
+    made = receiver(call).made
+    if made is None:
+        return Unknown()
     values = datasets.transformed(call, made.args[0] if made.args else made.kwargs.get("transforms"), call.args[1:])
     return Unknown() if values is None else values[0] if len(values) == 1 else tuple(values)

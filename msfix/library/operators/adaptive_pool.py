@@ -17,7 +17,7 @@ def _adapt(x: Value, output_size: Value, count: int, ranks: tuple[int, ...], ret
     try:
         x = accept(tensor(x), ranks)
     except Fault as fault:
-        fault.result = with_indices(fault.result, return_indices)
+        fault.result = with_indices(tensor(fault.result), return_indices)
         raise
     if output_size == -1:
         output_size = (-1,) * count

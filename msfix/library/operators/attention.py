@@ -37,7 +37,7 @@ class MultiheadAttention(Stored):
         self.num_heads = declared_size(num_heads)
         self.batch_first = batch_first
         flags = (add_bias_kv, add_zero_attn)
-        self.extra_keys: Dim = sum(flags) if all(isinstance(flag, bool) for flag in flags) else Unknown()
+        self.extra_keys: Dim = flags.count(True) if all(isinstance(flag, bool) for flag in flags) else Unknown()
 
     def __call__(
         self,

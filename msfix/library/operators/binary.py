@@ -113,8 +113,8 @@ def isclose(x: Value, y: Value, *_: Value, **__: Value) -> Tensor:
 @function(_operators("eq ne"), role="broadcast")
 def equality(x: Value, y: Value) -> Tensor:
     """Against anything but a number or its own sort of array, `==` may give a plain bool."""
-    arrays = [side for side in (x, y) if not isinstance(side, int | float)]
-    if any(type(side) is not Tensor or side.numpy != arrays[0].numpy for side in arrays):
+    sorts = {side.numpy if type(side) is Tensor else None for side in (x, y) if not isinstance(side, int | float)}
+    if None in sorts or len(sorts) > 1:
         raise Undecided
     return comparison(x, y)
 

@@ -65,9 +65,12 @@ def channel_shuffle(x: Value, group: Value = None) -> Tensor:
 
 def _blocks_and_borders(block: Value, borders: Value) -> list[tuple[Dim, Dim]]:
     """For each of the last axes, its block size and the sum of its two paddings or crops."""
-    if not isinstance(borders, tuple) or not all(isinstance(pair, tuple) and len(pair) == 2 for pair in borders):
+    if not isinstance(borders, tuple):
         raise Undecided
-    totals = (add(as_dim(before), as_dim(after)) for before, after in borders)
+    pairs = [pair for pair in borders if isinstance(pair, tuple) and len(pair) == 2]
+    if len(pairs) != len(borders):
+        raise Undecided
+    totals = (add(as_dim(before), as_dim(after)) for before, after in pairs)
     return list(zip(per_axis(block, len(borders)), totals, strict=True))
 
 

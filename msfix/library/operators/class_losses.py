@@ -27,7 +27,7 @@ def _per_row(logits: Tensor, labels: Tensor, sparse: Value, reduction: Value) ->
         if fitted is not None:
             return Tensor(fitted.tail[:1] if len(forms) == 1 else shape[:1], "float")
     need = f"the labels must be {' or '.join(map(show_shape, forms))}"
-    raise disagreement(logits, labels, reduction, f"with sparse={sparse} {need}" if len(forms) == 1 else need)
+    raise disagreement(logits, labels, reduction, f"with sparse={sparse!s} {need}" if len(forms) == 1 else need)
 
 
 @stateless("ops.SoftmaxCrossEntropyWithLogits", role="loss")

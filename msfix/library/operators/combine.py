@@ -9,7 +9,7 @@ from msfix.library.registry import function, layer
 from msfix.shapes.axes import array, blurred, element_count, inserted, position, trailing, unknowns
 from msfix.shapes.dims import Dim, Shape, Unknown, Value, add, differ, is_int
 from msfix.shapes.faults import ConcatShape, Fault, Undecided
-from msfix.shapes.tensor import Tensor
+from msfix.shapes.tensor import Tensor, tensor
 
 
 def _operands(tensors: Value) -> list[Tensor] | None:
@@ -127,7 +127,7 @@ def stack(tensors: Value, axis: Value = 0) -> Tensor:
     try:
         each = _checked(parts, sizes, ranked, lambda: f"cannot stack {_listed(parts)}: their shapes differ")
     except Fault as fault:
-        fault.result = blurred(fault.result, 1)
+        fault.result = blurred(tensor(fault.result), 1)
         raise
     return inserted(each, axis, len(parts))
 

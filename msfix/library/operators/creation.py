@@ -119,11 +119,11 @@ def range_cell(start: Value, limit: Value = None, delta: Value = 1) -> Callable[
 
 def _range_length(start: Value, end: Value, step: Value) -> Dim:
     if all(is_int(bound) or isinstance(bound, Unknown) for bound in (start, end)) and is_int(step) and step:
-        span = sub(end, start)
+        span = sub(as_dim(end), as_dim(start))
         if isinstance(span, Unknown):
             return (exact_div(span, step) if step > 0 else None) or span.derive()
         return span if step == 1 and span >= 0 else max(0, -(-span // step))
-    if not all(isinstance(number, int | float) for number in (start, end, step)):
+    if not (isinstance(start, int | float) and isinstance(end, int | float) and isinstance(step, int | float)):
         return Unknown()
     try:
         steps = (end - start) / step

@@ -6,7 +6,7 @@ from copy import copy
 
 from msfix.library.operators.stored import Stored, declared_size, keeps_shape, optional_parameter
 from msfix.library.registry import Layer, function, layer, stateless
-from msfix.shapes.dims import Dim, Shape, Value, differ, is_int, show
+from msfix.shapes.dims import Dim, Shape, Unknown, Value, differ, is_int, show
 from msfix.shapes.faults import DenseWidth, MatmulInner, Undecided
 from msfix.shapes.ranks import with_trailing
 from msfix.shapes.tensor import Tensor, tensor
@@ -36,7 +36,9 @@ class Dense(Stored):
         arrived = x.axis(-1)
         result = x.with_last(produced) if keeps_shape(self.activation) else Tensor()
         # A flattened map of unknown area is still a multiple of its channels.
-        if differ(arrived, declared) or (is_int(declared) and not is_int(arrived) and declared % arrived.coefficient):
+        if differ(arrived, declared) or (
+            isinstance(arrived, Unknown) and is_int(declared) and declared % arrived.coefficient
+        ):
             message = f"the layer takes {show(declared)} features, but {show(arrived)} arrive"
             raise DenseWidth(message, result, arrived=arrived, declared=declared)
         return result

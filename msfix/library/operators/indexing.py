@@ -49,14 +49,14 @@ def strided_slice(
     source = tensor(x)
     if (ellipsis_mask, new_axis_mask) != (0, 0) or not is_int(shrink_axis_mask):
         return Tensor(None, source.dtype)
-    bounds = (begin, end, strides)
-    if not all(isinstance(bound, tuple) for bound in bounds) or not integers((begin_mask, end_mask)):
+    masks = integers((begin_mask, end_mask))
+    if not (isinstance(begin, tuple) and isinstance(end, tuple) and isinstance(strides, tuple) and masks):
         return Tensor(None, source.dtype) if shrink_axis_mask else blurred(source)
     if not len(begin) == len(end) == len(strides):
         raise Undecided
     index: list[Value] = []
-    for at, (start, stop, step) in enumerate(zip(*bounds, strict=True)):
-        part = slice(None if begin_mask >> at & 1 else start, None if end_mask >> at & 1 else stop, step)
+    for at, (start, stop, step) in enumerate(zip(begin, end, strides, strict=True)):
+        part = slice(None if masks[0] >> at & 1 else start, None if masks[1] >> at & 1 else stop, step)
         index.append(0 if shrink_axis_mask >> at & 1 else part)
     return subscript(source, tuple(index))
 

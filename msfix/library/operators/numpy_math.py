@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from msfix.library.operators.conversion import operand
 from msfix.library.operators.spellings import within
 from msfix.library.registry import function
-from msfix.shapes.dims import Unknown, Value, add, is_int, product
+from msfix.shapes.dims import Dim, Unknown, Value, add, are_ints, as_dim, is_int, product
 from msfix.shapes.faults import Undecided
 from msfix.shapes.reduction import reduced
 from msfix.shapes.tensor import Tensor
@@ -110,23 +110,25 @@ def _model_fold(names: str, fold: Callable[[tuple[Value, ...]], Value]) -> None:
 
 
 def _sum(items: tuple[Value, ...]) -> Value:
-    if not all(map(is_int, items)):
+    if not are_ints(items):
         raise Undecided  # a sum of floats depends on the order of its terms
-    return functools.reduce(add, items)
+    terms: Sequence[Dim] = items
+    return functools.reduce(add, terms)
 
 
 def _floats(items: tuple[Value, ...]) -> list[float]:
-    if not all(isinstance(item, int | float) and abs(item) < _INT64_LIMIT for item in items):
+    floats = [float(item) for item in items if isinstance(item, int | float) and abs(item) < _INT64_LIMIT]
+    if len(floats) != len(items):
         raise Undecided
-    return [float(item) for item in items]
+    return floats
 
 
-def _numbers(items: tuple[Value, ...]) -> tuple[int, ...] | list[float]:
-    return items if all(map(is_int, items)) else _floats(items)
+def _numbers(items: tuple[Value, ...]) -> Sequence[float]:
+    return items if are_ints(items) else _floats(items)
 
 
 def _product(items: tuple[Value, ...]) -> Value:
-    return math.prod(_floats(items)) if any(type(item) is float for item in items) else product(items)
+    return math.prod(_floats(items)) if any(type(item) is float for item in items) else product(map(as_dim, items))
 
 
 _model_fold("prod", _product)

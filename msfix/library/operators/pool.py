@@ -44,7 +44,7 @@ def _pool(
             if not (overhang and window.mode == "valid" and window.barely_overhangs(sizes, overhang)):
                 raise window.too_large(sizes, with_trailing(x, lengths + channels))
     except Fault as fault:
-        fault.result = with_indices(fault.result, return_indices)
+        fault.result = with_indices(tensor(fault.result), return_indices)
         raise
     return with_indices(with_trailing(x, lengths + channels), return_indices)
 
@@ -136,7 +136,7 @@ class AvgPool1d(AvgPool2d):
         unpadded = Window(1, self.kernel_size, self.stride, "valid").slide((tensor(x).axis(-1),))
         if unpadded is not None and is_int(unpadded[0]) and unpadded[0] > 1:
             return result
-        return result.with_last(Unknown())
+        return tensor(result).with_last(Unknown())
 
 
 @layer("nn.AvgPool3d", role="pool")
@@ -268,8 +268,8 @@ def max_pool_with_argmax(
     window = Window(2, kernel_size, stride, pad_mode)
 
     def forward(x: Value) -> Value:
-        values, _ = _pool(x, window, True, data_format, return_indices=True, overhang=1)
-        return values, Tensor()  # Ascend gives a mask in a layout of its own
+        pair = _pool(x, window, True, data_format, return_indices=True, overhang=1)
+        return (pair[0], Tensor()) if type(pair) is tuple else Unknown()  # Ascend gives a mask in a layout of its own
 
     return forward
 

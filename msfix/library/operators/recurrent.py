@@ -104,7 +104,7 @@ class Step(Stored):
 @layer("nn.LSTMCell", role="recurrent")
 class LstmStep(Step):
     def __call__(self, x: Value, hx: Value) -> Value:
-        hidden = super().__call__(x, Unknown())
+        hidden = tensor(super().__call__(x, Unknown()))
         return hidden, hidden.like()
 
 

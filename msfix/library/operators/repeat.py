@@ -168,11 +168,12 @@ def pad_numpy(x: Value, pad_width: Value, mode: Value = "constant", **_: Value) 
     widths = pad_width if isinstance(pad_width, tuple) else (pad_width,)
     if widths and len(widths) <= 2 and all(map(is_int, widths)):
         widths = (widths,)
-    if not widths or not all(isinstance(pair, tuple) and 0 < len(pair) <= 2 for pair in widths):
+    borders = [pair for pair in widths if isinstance(pair, tuple) and 0 < len(pair) <= 2]
+    if not widths or len(borders) != len(widths):
         return blurred(source)
     if len(widths) == 1:
-        widths *= len(source.tail)
+        borders *= len(source.tail)
     else:
         source = Tensor(source.ranked(len(widths)), source.dtype)
-    pairs = zip(source.tail, widths, strict=True)
+    pairs = zip(source.tail, borders, strict=True)
     return rebuilt(source, tuple(add(add(size, as_dim(pair[0])), as_dim(pair[-1])) for size, pair in pairs))

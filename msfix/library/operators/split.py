@@ -28,8 +28,8 @@ def _pieces(x: Tensor, axis: Value, sizes: Sequence[Dim]) -> Pieces:
 
 
 def _equal_pieces(x: Tensor, axis: Value, count: Value) -> Pieces:
-    total = size_along(x, axis)
-    size = total if _count(count) == 1 else exact_div(total, count)
+    total, count = size_along(x, axis), _count(count)
+    size = total if count == 1 else exact_div(total, count)
     if size is None and is_int(total):
         raise Undecided
     return _pieces(x, axis, [Unknown() if size is None else size] * count)
@@ -59,7 +59,8 @@ def chunk(x: Value, chunks: Value, axis: Value = 0) -> Pieces:
     total = size_along(source, axis)
     if total == 0:
         raise Undecided  # spellings differ on how many empty pieces they give
-    if exact_div(total, _count(chunks)) is not None:
+    chunks = _count(chunks)
+    if exact_div(total, chunks) is not None:
         return _equal_pieces(source, axis, chunks)
     if not is_int(total):
         raise Undecided  # an uneven size can give fewer pieces than were asked for
@@ -84,7 +85,7 @@ def tensor_split(x: Value, indices_or_sections: Value, axis: Value = 0) -> Piece
     total = size_along(source, axis)
     if isinstance(indices_or_sections, tuple) or exact_div(total, _count(indices_or_sections)) is not None:
         return split_numpy(source, indices_or_sections, axis)
-    count = indices_or_sections
+    count = _count(indices_or_sections)
     if not is_int(total) or total < count:
         raise Undecided  # versions differ on how many empty pieces they add
     size, longer = divmod(total, count)

@@ -23,7 +23,7 @@ from msfix.library.registry import special
 from msfix.shapes.dims import Unknown, Value, is_int, traced, unknown
 
 _PARSER = "argparse.ArgumentParser"
-_NO_DEFAULT = {"store_true": False, "store_false": True}
+_NO_DEFAULT: dict[Value, bool] = {"store_true": False, "store_false": True}
 _ACTIONS = ("store", "store_const", "store_true", "store_false", "append", "append_const", "count", "extend")
 _PARSING = ("allow_abbrev", "argument_default", "conflict_handler", "fromfile_prefix_chars")
 _LOOKS = ("help", "metavar", "choices", "required", "version", "deprecated")

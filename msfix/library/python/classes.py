@@ -78,7 +78,7 @@ def _dataclass(call: Call) -> Value:
         keyword_only = keyword_only or kind == "KW_ONLY"
         if kind in ("ClassVar", "KW_ONLY"):
             continue
-        default = next((base.attrs[name] for base in cls.mro if name in getattr(base, "attrs", ())), MISSING)
+        default = next((base.attrs[name] for base in cls.mro if type(base) is Class and name in base.attrs), MISSING)
         field = default if type(default) is _Field else _Field(default)
         is_keyword = keyword_only if field.keyword_only is MISSING else field.keyword_only
         cls.fields[name] = field._replace(keyword_only=is_keyword, is_stored=kind != "InitVar")
@@ -91,12 +91,17 @@ def _dataclass(call: Call) -> Value:
     return cls
 
 
+def _fields_of(instance: Instance) -> dict[str, _Field]:
+    fields = next((base.fields for base in instance.mro if type(base) is Class and base.fields is not None), {})
+    return {name: field for name, field in fields.items() if type(field) is _Field}
+
+
 @special("dataclasses.generated.__init__")
 def _initialise(call: Call) -> None:
     instance, *args = call.args
     if type(instance) is not Instance:
         return
-    fields = next(base.fields for base in instance.mro if type(base) is Class and base.fields is not None)
+    fields = _fields_of(instance)
     positional = [name for name, field in fields.items() if field.init is True and field.keyword_only is False]
     given = {**dict(zip(positional, (value for value in args if value is not SPREAD), strict=False)), **call.kwargs}
     passed_on = []
@@ -124,10 +129,9 @@ def _field_values(call: Call) -> dict[str, tuple[_Field, Value]] | None:
     instance = call.get(0)
     if type(instance) is not Instance or instance.open:
         return None
-    fields = next((base.fields for base in instance.mro if type(base) is Class and base.fields is not None), {})
     return {
         name: (field, load_attribute(call.frame, None, instance, name))
-        for name, field in fields.items()
+        for name, field in _fields_of(instance).items()
         if field.is_stored
     }
 
@@ -135,7 +139,7 @@ def _field_values(call: Call) -> dict[str, tuple[_Field, Value]] | None:
 @special("dataclasses.asdict")
 def _as_dict(call: Call) -> Value:
     fields = _field_values(call)
-    values = {name: value for name, (_, value) in (fields or {}).items()}
+    values: dict[Value, Value] = {name: value for name, (_, value) in (fields or {}).items()}
     if fields is None or call.kwargs or any(type(obj) is Instance for obj in reachable(list(values.values()))):
         return opaque(call)
     return copied(call, call.machine.heap.new_dict(values), {})
@@ -143,17 +147,17 @@ def _as_dict(call: Call) -> Value:
 
 @special("dataclasses.replace")
 def _replace(call: Call) -> Value:
-    fields = _field_values(call)
-    if fields is None or call.loose:
+    instance, fields = call.get(0), _field_values(call)
+    if type(instance) is not Instance or fields is None or call.loose:
         return opaque(call)
     kept = {name: value for name, (field, value) in fields.items() if field.init is True}
-    return call.invoke(call.args[0].cls, **{**kept, **call.kwargs})
+    return call.invoke(instance.cls, **{**kept, **call.kwargs})
 
 
 @special("collections.namedtuple")
 def _named_tuple(call: Call) -> Value:
-    names = call.get(1, "field_names")
-    names = names.replace(",", " ").split() if type(names) is str else getattr(names, "items", names)
+    given = call.get(1, "field_names")
+    names = given.replace(",", " ").split() if type(given) is str else getattr(given, "items", given)
     if not isinstance(names, list | tuple) or call.kwargs.get("rename") or not all(type(name) is str for name in names):
         return Unknown()
     return Bound(external("collections.named"), (tuple(names),))
@@ -161,7 +165,10 @@ def _named_tuple(call: Call) -> Value:
 
 @special("collections.named")
 def _named(call: Call) -> Value:
-    names, *args = call.args
+    fields = call.args[0]
+    if type(fields) is not tuple:
+        return Unknown()
+    names = [name for name in fields if type(name) is str]
     values = [call.get(index, name, Unknown()) for index, name in enumerate(names, 1)]
     instance = call.machine.heap.new_instance(external("collections.named"), call.machine.heap.new_list(values))
     instance.attrs.update(zip(names, values, strict=True))

@@ -16,7 +16,7 @@ def copied(call: Call, value: Value, seen: dict[Obj, Obj] | None) -> Value:
     """`seen` is None for a shallow copy."""
     if type(value) is tuple and seen is not None:
         return tuple(copied(call, item, seen) for item in value)
-    if type(value) not in (Instance, ListValue, DictValue):
+    if not (type(value) is Instance or type(value) is ListValue or type(value) is DictValue):
         return part_of(value) if type(value) is Bound else value
     if seen is not None and value in seen and not value.shared:
         return seen[value]
@@ -29,9 +29,9 @@ def copied(call: Call, value: Value, seen: dict[Obj, Obj] | None) -> Value:
     call.machine.spend(1)
     duplicate = object.__new__(type(value))
     vars(duplicate).update(value.snapshot(), born=call.machine.heap.tick(), watched=0, shared=False)
-    if type(value) is DictValue:
-        duplicate.owner, duplicate.items = None, dict(value.items)
-    elif type(value) is Instance and seen is None:
+    if type(duplicate) is DictValue:
+        duplicate.owner, duplicate.items = None, dict(duplicate.items)
+    elif type(value) is Instance and type(duplicate) is Instance and seen is None:
         duplicate.model = copied(call, value.model, None)  # the entries of a dict's or list's subclass
     if seen is not None:
         seen[value] = duplicate

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from msfix.domain.values import MAX_ITEMS, MISSING, DictValue, Instance, ListValue, is_constant, part_of
 from msfix.interpreter import containers, operators
@@ -14,7 +15,7 @@ from msfix.interpreter.machine import Call
 from msfix.library.python.numbers import vague
 from msfix.library.registry import special
 from msfix.library.tensors import ShapeOf, rank_of
-from msfix.shapes.dims import Unknown, Value, is_int
+from msfix.shapes.dims import Unknown, Value, are_ints, is_int
 from msfix.shapes.faults import Undecided
 from msfix.shapes.tensor import Tensor
 
@@ -32,19 +33,18 @@ def _like(call: Call, value: Value) -> ListValue:
 @special("builtins.len ops.tuple_len")
 def _len(call: Call) -> Value:
     value = containers.unwrapped(call.get(0), "__len__")
-    kind = type(value)
-    if kind is Tensor:
+    if type(value) is Tensor:
         try:
             return value.axis(0)
         except Undecided:
             return Unknown()
-    if kind is ShapeOf:
+    if type(value) is ShapeOf:
         return rank_of(value.of)
-    if kind is Instance and (method := special_method(call.frame, value, "__len__")) is not MISSING:
+    if type(value) is Instance and (method := special_method(call.frame, value, "__len__")) is not MISSING:
         return call.invoke(method)
     items = (
         containers.items_of(call.frame, value, any_order=True)
-        if kind in (tuple, str, range, ListValue, DictValue)
+        if type(value) in (tuple, str, range, ListValue, DictValue)
         else None
     )
     return vague(call) if items is None else len(items)
@@ -52,7 +52,7 @@ def _len(call: Call) -> Value:
 
 @special("builtins.range ops.make_range")
 def _range(call: Call) -> Value:
-    if 0 < len(call.args) <= 3 and all(map(is_int, call.args)) and call.get(2) != 0:
+    if 0 < len(call.args) <= 3 and are_ints(call.args) and call.get(2) != 0:
         return range(*call.args)
     count = vague(call)
     count.is_count = True
@@ -158,8 +158,9 @@ def _sorted(call: Call) -> Value:
     run_escaped(call, [call.kwargs.get("key")])
     items, reverse = containers.items_of(call.frame, call.get(0), any_order=True), call.get(9, "reverse", False)
     if items is not None and "key" not in call.kwargs and type(reverse) is bool and is_constant(tuple(items)):
+        constants: Sequence[Any] = items  # the host decides whether they can be compared
         try:
-            return call.machine.heap.new_list(sorted(items, reverse=reverse))
+            return call.machine.heap.new_list(sorted(constants, reverse=reverse))
         except TypeError:
             pass
     return _like(call, call.get(0))
@@ -179,10 +180,13 @@ def _map(call: Call) -> Value:
         return opaque(call)
     if rows.items is None:
         with call.machine.repeatedly():
-            return containers.list_of(call.frame, call.invoke(call.get(0), *rows.element))
+            result = call.invoke(call.get(0), *rows.element) if type(rows.element) is tuple else Unknown()
+            return containers.list_of(call.frame, result)
     call.machine.spend(len(rows.items))
     with call.machine.heap.deferred():
-        results = call.machine.heap.new_list([call.invoke(call.get(0), *row) for row in rows.items])
+        results = call.machine.heap.new_list(
+            [call.invoke(call.get(0), *row) for row in rows.items if type(row) is tuple]
+        )
     return mapped(call.frame, results, call.get(0), call.args[1:])
 
 
@@ -234,7 +238,7 @@ def _product(call: Call) -> Value:
     columns = [column for value in call.args if (column := _items(call, value)) is not None]
     if call.kwargs or len(columns) != len(call.args):
         return opaque(call)
-    rows = list(itertools.islice(itertools.product(*columns), 1000))
+    rows: list[Value] = list(itertools.islice(itertools.product(*columns), 1000))
     return call.machine.heap.new_list(rows) if len(rows) < 1000 else opaque(call)
 
 

@@ -84,7 +84,7 @@ def _addict(call: Call) -> Value:
     """It copies what it is made from, but not what it is given later. A missing key reads as a new, linked Dict."""
     target = _easy_dict(call)
     for obj in reachable([target]):
-        if type(obj) is DictValue and obj.born >= target.born:
+        if type(obj) is DictValue and type(target) is DictValue and obj.born >= target.born:
             obj.copies, obj.open = False, True
     return target
 

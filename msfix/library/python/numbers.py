@@ -6,14 +6,14 @@ import ast
 import math
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeGuard
 
 from msfix.interpreter import containers, operators
 from msfix.interpreter.escape import opaque
 from msfix.interpreter.machine import Call
 from msfix.library.registry import special
 from msfix.library.shape_calls import plain
-from msfix.shapes.dims import Unknown, Value, is_int, product, traced
+from msfix.shapes.dims import Unknown, Value, as_dim, is_int, product, traced
 
 _MATH = ("ceil", "floor", "sqrt", "log", "log2", "log10", "exp", "pow", "gcd", "fabs", "trunc", "isqrt")
 _NUMPY: dict[str, Callable[..., Any]] = {
@@ -23,7 +23,7 @@ _NUMPY: dict[str, Callable[..., Any]] = {
 }  # fmt: skip
 
 
-def _is_number(value: Value) -> bool:
+def _is_number(value: Value) -> TypeGuard[int | float]:
     return isinstance(value, int | float)
 
 
@@ -109,7 +109,7 @@ def _sum(call: Call) -> Value:
 def _product(value: Value) -> Value:
     sizes = plain(value)
     if type(sizes) is tuple and len(sizes) <= 16 and all(is_int(size) or type(size) is Unknown for size in sizes):
-        return product(sizes)
+        return product(map(as_dim, sizes))
     return None
 
 

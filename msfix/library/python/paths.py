@@ -25,7 +25,7 @@ def absolute(call: Call, path: str) -> str:
     return os.path.normpath(path if os.path.isabs(path) else os.path.join(_working_folder(call), path))
 
 
-def _on_names(apply: Callable[..., Any], call: Call) -> Value:
+def _on_names(apply: Callable[..., Value], call: Call) -> Value:
     names = [text_of(value) for value in call.args]
     if not names or None in names or call.kwargs:
         return Unknown()

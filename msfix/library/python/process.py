@@ -43,7 +43,7 @@ def is_command_line(frame: Frame, words: Value) -> bool:
     return type(words) is ListValue and type(words.element) is CommandLineWord and not words.touched
 
 
-def _modules(frame: Frame) -> Value:
+def _modules(frame: Frame) -> DictValue:
     state, scope = frame.machine.process, frame.globals
     table = state.tables.setdefault("sys.modules", DictValue(1, {}))
     assert type(table) is DictValue

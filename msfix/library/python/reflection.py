@@ -7,6 +7,7 @@ import builtins
 import re
 from contextlib import suppress
 from functools import cache
+from typing import Any
 
 from msfix.catalogue import lookup
 from msfix.domain.scopes import Class, External, Function, Module
@@ -67,20 +68,22 @@ def _host_class(cls: External) -> tuple[type, ...] | None:
 
 
 def _host_type(value: Value) -> type | None:
+    if type(value) is ListValue:
+        return set if value.kind == "set" else list
     kind = type(value)
     if kind in CONSTANTS or kind is tuple or kind is slice:
         return int if kind is Traced else kind
-    return dict if kind is DictValue else (set if value.kind == "set" else list) if kind is ListValue else None
+    return dict if kind is DictValue else None
 
 
-def _derives(mro: tuple[Value, ...], cls: Value) -> bool | None:
+def _derives(mro: tuple[Value, ...], cls: Class | External) -> bool | None:
     if cls in mro:
         return True
-    outside = [base for base in mro if type(base) is not Class]
-    if any(isinstance(base, Unknown) for base in outside):
+    if any(isinstance(base, Unknown) for base in mro):
         return None
-    if type(cls) is Class:
+    if isinstance(cls, Class):
         return None if _has_virtual_subclasses(cls) else False
+    outside = [base for base in mro if type(base) is External]
     if cls.name == "nn.Cell":
         kinds = [lookup.kind(base.name) if base.framework else "class" for base in outside]
         return True if "cell" in kinds else None if None in kinds else False
@@ -101,13 +104,13 @@ def instance_of(value: Value, cls: Value) -> bool | None:
         return outcomes.pop() if len(outcomes) == 1 else None
     if type(cls) is External and cls.name == "builtins.object":
         return True
-    if isinstance(value, Unknown) or type(cls) not in (Class, External):
+    if isinstance(value, Unknown) or not (type(cls) is Class or type(cls) is External):
         return None
     if type(value) is ListValue and is_stand_in(value) and type(cls) is External and not cls.framework:
         return None
     if type(value) is Instance:
         return _derives(value.mro, cls)
-    if type(cls) is Class:
+    if isinstance(cls, Class):
         return None if _has_virtual_subclasses(cls) else False
     if type(value) is Tensor:
         if cls.name in ("ms.Tensor", "np.ndarray") and not value.foreign and value.shape != ():
@@ -139,7 +142,7 @@ def _isinstance(call: Call) -> Value:
 def _issubclass(call: Call) -> Value:
     cls, base = call.get(0), call.get(1)
     mro = cls.mro if type(cls) is Class else (cls,) if type(cls) is External else None
-    return _answer(call, _derives(mro, base) if mro and type(base) in (Class, External) else None)
+    return _answer(call, _derives(mro, base) if mro and (type(base) is Class or type(base) is External) else None)
 
 
 @special("builtins.callable")
@@ -165,7 +168,7 @@ def _type(call: Call) -> Value:
 def _super(call: Call) -> Value:
     function = call.frame.function
     after, receiver = call.args if len(call.args) == 2 else (function and function.owner, call.frame.receiver)
-    if type(after) is Class and type(receiver) in (Instance, Class) and after in receiver.mro:
+    if type(after) is Class and (type(receiver) is Instance or type(receiver) is Class) and after in receiver.mro:
         return Super(after, receiver)
     return part_of(receiver)
 
@@ -179,8 +182,9 @@ def _by_install() -> Unknown:
 def _find(call: Call) -> Value:
     owner, name = call.get(0), call.get(1)
     if type(name) is not str:
-        is_plain = type(owner) is Class or (type(owner) is Instance and not call.machine.library.is_layer(owner))
-        classes = [base for base in owner.mro if type(base) is Class] if is_plain else []
+        classes = []
+        if type(owner) is Class or (type(owner) is Instance and not call.machine.library.is_layer(owner)):
+            classes = [base for base in owner.mro if type(base) is Class]
         members = (value for base in classes for key, value in base.attrs.items() if not key.endswith("__"))
         return part_of(owner, *members)
     kind = _host_type(owner)
@@ -298,7 +302,7 @@ def _eval(call: Call) -> Value:
         )
 
 
-def from_host(call: Call, data: object, seen: dict[int, Value] | None = None) -> Value:
+def from_host(call: Call, data: Any, seen: dict[int, Value] | None = None) -> Value:
     """Parsed data as abstract values. What YAML's aliases share stays shared."""
     machine, seen = call.machine, {} if seen is None else seen
     machine.spend(1)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from msfix.domain.values import MAX_ITEMS, ListValue, is_constant
+from msfix.domain.values import MAX_ITEMS, Instance, ListValue, is_constant
 from msfix.interpreter import containers, operators
 from msfix.interpreter.escape import note_shown
 from msfix.interpreter.machine import Call
@@ -94,17 +94,18 @@ def _count(call: Call) -> Value:
 def _str(call: Call) -> Value:
     value = call.get(0, default="")
     note_shown(call.machine, [value])
-    if hasattr(value, "model") and type(value.model) is str:
+    if type(value) is Instance and type(value.model) is str:
         return value.model  # a path
     return str(value) if is_constant(value) and len(call.args) <= 1 else vague(call)
 
 
 def string_method(name: str, call: Call) -> Value:
     args = tuple(plain(value) for value in call.args)
-    known = args and type(args[0]) is str and is_constant(args) and is_constant(tuple(call.kwargs.values()))
-    if name not in _STRING_METHODS or not known or call.loose:
+    text = args[0] if args else None
+    if name not in _STRING_METHODS or type(text) is not str or call.loose:
         return vague(call)
-    text = args[0]
+    if not is_constant(args) or not is_constant(tuple(call.kwargs.values())):
+        return vague(call)
     if name == "format" and (operators.has_huge_width(text) or ":{" in text or "{0." in text or "{." in text):
         return Unknown()
     if name in ("replace", "join", "format") and len(text) * len(repr(args[1:])) > 50 * MAX_ITEMS:

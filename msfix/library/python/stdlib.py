@@ -8,6 +8,7 @@ from msfix.domain.scopes import Class, External, Function
 from msfix.domain.values import (
     MISSING,
     Bound,
+    DictValue,
     Instance,
     ListValue,
     PlainManager,
@@ -121,6 +122,8 @@ def _cache(call: Call) -> Value:
 @special("functools.cached")
 def _cached(call: Call) -> Value:
     function, memo, size, *args = call.args
+    if type(memo) is not DictValue:
+        return opaque(call)
     call = Call(call.frame, call.node, args, call.kwargs, call.direct and call.offset >= 3, max(call.offset - 3, 0))
     key = (*args, *call.kwargs.items())
     is_full = is_int(size) and key not in memo.items and len(memo.items) >= size
@@ -158,6 +161,8 @@ def _like_function(call: Call, function: Function, wrapper: Bound) -> Value:
 def _managed(call: Call) -> Value:
     """The block runs between the generator's set-up and clean-up, so both count as changes that may have happened."""
     machine, function = call.machine, call.args[0]
+    if type(function) is not Function:
+        return opaque(call)
     outside = machine.branch()
     machine.restore((machine.heap.tick(), True, machine.conditions.tolerated))
     try:
@@ -179,7 +184,7 @@ def _import_module(call: Call) -> Value:
         return unknown("the module's name is not known")
     if name.startswith(".."):
         return Unknown()
-    return import_chain(call.frame, package + name if name[0] == "." else name)[-1]
+    return import_chain(call.frame, f"{package!s}{name}" if name[0] == "." else name)[-1]
 
 
 @special("os.getenv")
