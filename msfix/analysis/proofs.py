@@ -88,9 +88,13 @@ def _calls_placeholder(event: Event) -> bool:
 def withdraw_excused(roots: Sequence[Root], index: Index, events_at: Callable[[Any], list[Event]]) -> None:
     """Take back the proofs that other roots, or code that no root ran, may keep from ever happening."""
     for root in roots:
+        excused: dict[tuple[Any, str], bool] = {}  # a fault in a loop or a block recurs
         for event in root.faults:
-            if event.proven and event.fault is not None and _is_excused(event, event.fault, roots, index, events_at):
-                event.proven = False
+            if event.proven and (fault := event.fault) is not None:
+                key = event.node, fault.message
+                if key not in excused:
+                    excused[key] = _is_excused(event, fault, roots, index, events_at)
+                event.proven = not excused[key]
 
 
 def _is_excused(

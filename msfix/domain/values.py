@@ -174,18 +174,20 @@ def objects_in(value: Value) -> Sequence[Obj]:
     return value.reach if isinstance(value, Unknown) else ()
 
 
-def reachable(values: list[Value]) -> list[Any]:
+def reachable(values: Sequence[Value], spared: Callable[[Instance], bool] | None = None) -> list[Any]:
     """Every instance, list and dict that can be reached from the values, or from the modules that they may be."""
     found: dict[Obj, None] = {}
-    scopes = (obj for value in values for obj in objects_in(value) if isinstance(obj, Scope))
-    pending = [*(value for scope in scopes for value in scope.vars.values()), *values[::-1]]
+    pending: list[Any] = [obj for value in reversed(values) for obj in objects_in(value)]
+    pending[:0] = [value for scope in pending if isinstance(scope, Scope) for value in scope.vars.values()]
     while pending:
-        value = pending.pop()
-        if type(value) not in INERT:
-            for obj in objects_in(value):
-                if obj not in found and type(obj) in _DATA:
-                    found[obj] = None
-                    pending += obj.children()[::-1]
+        item = pending.pop()
+        kind = type(item)
+        if kind in _DATA:
+            if item not in found and not (spared is not None and kind is Instance and spared(item)):
+                found[item] = None
+                pending += item.children()[::-1]
+        elif kind not in INERT and kind not in MUTABLE:
+            pending += objects_in(item)
     return list(found)
 
 

@@ -15,6 +15,7 @@ from msfix.source.site import Site
 
 UNKNOWN = ""
 _SCOPES = (*FUNCTIONS, *COMPREHENSIONS, ast.ClassDef, ast.Module)
+_BIND_NOTHING = frozenset({ast.BinOp, ast.BoolOp, ast.Call, ast.Compare, ast.Constant, ast.Dict, ast.Expr, ast.Return})
 _MAX_MEANINGS, _MAX_LENGTH = 8, 200
 
 
@@ -32,7 +33,10 @@ def bound_in(scope: Site) -> dict[str, list[Binder]]:
         found: dict[str, list[Binder]] = {}
         outer: set[str] = set()
         pending = list(ast.iter_child_nodes(scope.node))
+        has_walrus = ":=" in scope.source.text
         for node in pending:
+            if not has_walrus and (type(node) in _BIND_NOTHING or type(getattr(node, "ctx", None)) is ast.Load):
+                continue
             for name, binder in _binders(node):
                 found.setdefault(name, []).append(binder)
             if isinstance(node, ast.Global | ast.Nonlocal):

@@ -58,7 +58,10 @@ def _has_expectation(source: SourceFile) -> bool:
 
 def _is_marked(index: Index, definition: Site) -> bool:
     """The test itself, its class, or its module."""
-    marks = [site for word in _MARKS for site in index.spelling(word) if _is_mark(site)]
+    tests = [source for source in index.sources if "pytest" in source.text or "unittest" in source.text]
+    marks = [
+        site for word in _MARKS if tests for site in index.spelling(word) if site.source in tests and _is_mark(site)
+    ]
     if not marks:
         return False
     source = definition.source

@@ -244,3 +244,14 @@ def nodes_around(source: SourceFile, start: int, end: int) -> set[Any]:
             pending += ast.iter_child_nodes(node)
             found.add(node)
     return {node for node in found if not isinstance(node, FUNCTIONS)}
+
+
+def names_written_to(function: ast.AST) -> set[str]:
+    """The outer variables that it rebinds, and the names whose attributes or items it stores."""
+    found = set()
+    for node in descendants(function):
+        if isinstance(node, ast.Global | ast.Nonlocal):
+            found.update(node.names)
+        elif isinstance(node, ast.Attribute | ast.Subscript) and type(node.ctx) is not ast.Load:
+            found |= names_in(node.value)
+    return found

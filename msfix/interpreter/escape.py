@@ -8,10 +8,10 @@ write weak. Nothing that such a run meets is a proof.
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 
-from msfix.domain.scopes import Class, External, Function, Module, Scope
+from msfix.domain.scopes import Class, External, Function, Module, Obj, Scope
 from msfix.domain.values import (
     ANY_KEYWORD,
     SPREAD,
@@ -25,16 +25,17 @@ from msfix.domain.values import (
     reachable,
     user_method,
 )
-from msfix.index.syntax import rebinds_outer_names
+from msfix.index.syntax import names_written_to, rebinds_outer_names
 from msfix.interpreter.joins import MAX_REACH
 from msfix.interpreter.laziness import free_variables
 from msfix.interpreter.machine import Call, Frame, Machine, call_value
-from msfix.interpreter.signals import Raised
+from msfix.interpreter.signals import BudgetSpent, Raised
 from msfix.interpreter.signatures import may_return_true, signature
-from msfix.interpreter.stores import objects_behind
+from msfix.interpreter.stores import objects_behind, store_outer
 from msfix.shapes.dims import Unknown, Value
 
-MAX_NESTED_ESCAPES = 3
+MAX_NESTED = 3
+ESCAPE_STEPS = 200
 MAX_REPEATS = 3
 _HOLDERS = frozenset({Instance, ListValue, DictValue, Choice, tuple})
 _CONFIG_SUFFIXES = (".json", ".yaml", ".yml")
@@ -51,8 +52,11 @@ def opaque(call: Call) -> Unknown:
 def not_entered(callee: Value, call: Call) -> Unknown:
     """A call whose effect on its arguments is not known."""
     result = part_of(callee, *call.args, *call.kwargs.values())
+    machine = call.machine
     if result.reach:
-        call.machine.forget([result])
+        # In an escaped run every argument may be the network. Only the stores that are in view count against it.
+        spared = machine.library.is_layer if machine.conditions.escaped else None
+        machine.forget([result], spared)
     if result.why is None and call.node is not None:
         result.why = (call.frame.source, call.node)
     return result
@@ -65,13 +69,14 @@ def call_unknown(callee: Value, call: Call) -> Unknown:
     note_handed_over(call.machine, given)
     if type(call.node) is ast.Call and call.direct:
         call.machine.root.unknown_calls.add(call.node)
-    run_for_good(call, [callee, *given], may_fail=_swallows(callee))
     names = [*call.kwargs, *(value for value in given if type(value) is str)]
     for value in given:
-        if type(value) in (Class, Module, External):
+        if isinstance(value, Class | Module | External):
             _lose_namespace(call.frame, value, names)
     if any(name.endswith(_CONFIG_SUFFIXES) for name in names):
         note_file_written(call.machine, None)
+    if objects_in((callee, *given)):
+        run_escaped(call, [callee, *given], may_fail=_swallows(callee))
     result = not_entered(callee, call)
     if result.reach and isinstance(callee, Unknown) and callee.read_from is not None:
         callee.read_from.reach = result.reach[-MAX_REACH:]  # it may keep them, as a registry or a queue does
@@ -103,21 +108,6 @@ def lose_scope(frame: Frame, scope: Scope) -> None:
     frame.machine.heap.forget(scope)
 
 
-def run_for_good(call: Call, values: list[Value], *, may_fail: bool = False) -> None:
-    """Unknown code may keep a function and call it at any later time, so what that changes is never known again."""
-    heap = call.machine.heap
-    held = tuple(obj for value in values for obj in objects_in(value))
-    if not held or (held, may_fail) in call.machine.stack.given_up:
-        return
-    call.machine.stack.given_up.add((held, may_fail))
-    with heap.watching() as written:
-        run_escaped(call, values, may_fail=may_fail)
-    methods = (value for value in values if type(value) is Bound and type(value.callee) is External)
-    for obj in (*written, *objects_in(tuple(methods))):
-        heap.touch(obj)
-        obj.born = 0
-
-
 def _swallows(callee: Value) -> bool:
     """Whether it is a context manager of the project's that is used as a decorator, and may swallow an exception."""
     managers = (obj for obj in objects_in(callee) if type(obj) is Instance)
@@ -140,6 +130,9 @@ def run_escaped(call: Call, values: list[Value], *, may_fail: bool = False) -> N
             return run_escaped(call, values)
     held = [obj for value in values for obj in objects_in(value)]
     held += [obj for each in held if type(each) in (ListValue, DictValue) for obj in objects_in(tuple(each.children()))]
+    for value in values:
+        if type(value) is Bound and type(value.callee) is External:  # such as `settings.update`
+            _lose_for_good(call.machine, objects_in(value))
     for obj in dict.fromkeys(held):
         if type(obj) is Function:
             owners = [each for each in held if type(each) is Instance and obj.owner in each.mro]
@@ -174,34 +167,68 @@ def run_method_somewhere(call: Call, owner: Unknown, name: str) -> None:
 
 
 def _run(call: Call, function: Function, receiver: Value, values: list[Value]) -> None:
-    machine, spec = call.machine, signature(function.node)
-    conditions = machine.conditions
-    if function.node in conditions.escaped or len(conditions.escaped) >= MAX_NESTED_ESCAPES:
+    """Unknown code may keep the function and call it at any later time, so what it changes is never known again."""
+    machine, conditions = call.machine, call.machine.conditions
+    given = part_of(receiver, *values)
+    key = function, given.reach, conditions.tolerated
+    if key in machine.stack.given_up or function.node in conditions.escaped or len(conditions.escaped) >= MAX_NESTED:
         return
+    machine.stack.given_up.add(key)
     machine.coverage.escaped.add(function.node)
-    is_handed_state = any(type(obj) is not Function for obj in part_of(receiver, *values).reach)
-    if not (conditions.tolerated or is_handed_state or _sees_state(function, set())):
-        return
-    args: list[Value] = [part_of(*values) for _ in spec.positional]
-    if receiver is not None and args and function.binding != "static":
-        args[0] = receiver.cls if function.binding == "class" and type(receiver) is Instance else receiver
-    outside, coverage = machine.branch(), machine.coverage
+    if conditions.tolerated or any(type(obj) is not Function for obj in given.reach) or _sees_state(function, set()):
+        args: list[Value] = [part_of(*values) for _ in signature(function.node).positional]
+        if receiver is not None and args and function.binding != "static":
+            args[0] = receiver.cls if function.binding == "class" and type(receiver) is Instance else receiver
+        with machine.heap.watching() as written, machine.heap.broadly(), _escaping(machine, function):
+            _run_until_stable(function, Call(call.frame, None, [*args, SPREAD], {ANY_KEYWORD: given}, False))
+        _lose_for_good(machine, written)
+
+
+def _lose_for_good(machine: Machine, objects: Iterable[Obj]) -> None:
+    with machine.heap.broadly():
+        for obj in objects:
+            machine.heap.touch(obj)
+            obj.born = 0  # older than any branch, so each write is weak
+
+
+@contextmanager
+def _escaping(machine: Machine, function: Function) -> Iterator[None]:
+    conditions, outside, coverage = machine.conditions, machine.branch(), machine.coverage
     machine.coverage = coverage.unfinished()
     machine.restore((machine.heap.tick(), True, conditions.tolerated))
     conditions.escaped.add(function.node)
     conditions.guesses += 1
     try:
-        for _ in range(MAX_REPEATS):  # a later call may take another path
-            losses = machine.heap.losses
-            with suppress(Raised):
-                call_value(function, Call(call.frame, None, [*args, SPREAD], {ANY_KEYWORD: part_of(*values)}, False))
-            if losses == machine.heap.losses:
-                break
+        yield
     finally:
         conditions.guesses -= 1
         conditions.escaped.remove(function.node)
         machine.coverage = coverage
         machine.restore(outside)
+
+
+def _run_until_stable(function: Function, call: Call) -> None:
+    """A later call may take another path. Past the limit, the outer variables that it writes to are given up."""
+    machine = call.machine
+    reserve = 0 if machine.conditions.tolerated else max(machine.steps - ESCAPE_STEPS, 0)
+    machine.steps -= reserve
+    try:
+        for _ in range(MAX_REPEATS):
+            losses = machine.heap.losses
+            with suppress(Raised):
+                call_value(function, call)
+            if losses == machine.heap.losses:
+                break
+    except BudgetSpent:
+        if not reserve:
+            raise
+        targets = names_written_to(function.node)
+        for scope, name, value in list(free_variables(function)):
+            if name in targets:
+                machine.forget([value])
+                store_outer(call.frame, scope, name, part_of(value) if not objects_in(value) else value)
+    finally:
+        machine.steps += reserve
 
 
 def note_shown(machine: Machine, values: Sequence[Value]) -> None:

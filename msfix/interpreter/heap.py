@@ -19,12 +19,13 @@ from msfix.shapes.dims import Value
 class Heap:
     __slots__ = (
         "_suspended", "branch_start", "clock", "oldest_write", "summaries", "undo", "undo_before",
-        "losses", "written",
+        "losses", "writes_broadly", "written",
     )  # fmt: skip
 
     def __init__(self) -> None:
         self.clock = 0
         self.branch_start = 0  # writes to objects born before this are weak
+        self.writes_broadly = 0  # weakly, to whatever may be meant, so an object that stands for several may take it
         self.losses = 0  # how often a weak write made something known unknown
         self.oldest_write = 0  # when the oldest object that the current call has changed was born
         self.written: list[Obj] | None = None  # the changed objects, while `watching` collects them
@@ -53,7 +54,7 @@ class Heap:
 
     def touch(self, obj: Obj, stored: Value = None) -> bool:
         """Call before any change to an object. Returns whether the change surely happens, so may replace."""
-        if obj.shared:
+        if obj.shared and not self.writes_broadly:
             raise SharedWrite
         obj.touched = self.clock + 1
         if self.written is not None:
@@ -75,6 +76,16 @@ class Heap:
         """Forget an object for good: it is older than any branch, so that no write makes it known again."""
         self.forget(obj)
         obj.born = 0
+
+    @contextmanager
+    def broadly(self) -> Iterator[None]:
+        start, self.branch_start = self.branch_start, self.tick()
+        self.writes_broadly += 1
+        try:
+            yield
+        finally:
+            self.writes_broadly -= 1
+            self.branch_start = start
 
     @contextmanager
     def watching(self) -> Iterator[list[Obj]]:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from msfix.domain.scopes import callers
 from msfix.domain.values import Instance, ListValue, part_of
 from msfix.index.syntax import ancestors, dotted
 from msfix.interpreter.assignment import assign, bind
@@ -28,6 +29,8 @@ IDLE_STEPS = 1500
 """Steps that a loop may unroll without making or calling a layer."""
 LONG_LOOP = 128
 """A count above this, in a loop that makes no layers, is of time steps or samples."""
+CHEAP_PASS = 30
+"""Outside a Cell, a costlier pass of a loop of unknown length is not repeated for what it wrote to objects."""
 _STRAIGHT = (ast.Assign, ast.AugAssign, ast.Expr)
 _MAY_BIND = (ast.Tuple, ast.List, ast.Starred, ast.NamedExpr, ast.Compare, ast.BoolOp)
 
@@ -87,15 +90,11 @@ class _Run:
         return self.idle_from - machine.steps < allowed and not (is_hopeless and _is_straight(self.node))
 
     def _is_in_cell(self) -> bool:
-        frame: Frame | None = self.frame
-        while frame is not None:
-            if type(frame.receiver) is Instance and frame.machine.library.is_layer(frame.receiver):
-                return True
-            frame = frame.call.frame if frame.call else None
-        return False
+        is_layer = self.frame.machine.library.is_layer
+        return any(type(scope.receiver) is Instance and is_layer(scope.receiver) for scope in callers(self.frame))
 
     def settle(self, start: Callable[[], None], *, keeps_shapes: bool = False) -> None:
-        """Any number of further passes, none included. Inside another such loop, it is hasty unless `keeps_shapes`."""
+        """Any number of further passes, none included. Inside another such loop, only `keeps_shapes` follows sizes."""
         frame = self.frame
         machine = frame.machine
         machine.heap.branch_start = machine.heap.tick()
@@ -114,8 +113,8 @@ class _Run:
     def _repeat(self, start: Callable[[], None]) -> None:
         frame = self.frame
         machine = frame.machine
-        for _ in range(MAX_PASSES):
-            before, writes = dict(frame.vars), machine.heap.losses
+        for number in range(MAX_PASSES):
+            before, losses, steps = dict(frame.vars), machine.heap.losses, machine.steps
             try:
                 start()
                 paths = [dict(before), frame.vars] if self.iterate() else [before]
@@ -124,7 +123,11 @@ class _Run:
             frame.vars = after = join_variables(frame, paths)
             tensors = (name for name, old in before.items() if type(old) in (Tensor, tuple) and after[name] is not old)
             changed = [name for name in tensors if outline(before[name]) != outline(after[name])]
-            if not changed and writes == machine.heap.losses:
+            # What a pass wrote to objects may steer the next one.
+            is_affordable = steps - machine.steps <= CHEAP_PASS or (
+                not number and machine.stack.fixed_points == 1 and self._is_in_cell()
+            )
+            if not changed and (losses == machine.heap.losses or not is_affordable):
                 return
         after.update({name: Unknown() for name in changed})
 

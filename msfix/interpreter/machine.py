@@ -199,9 +199,9 @@ class Machine:
         finally:
             self.shallow, self.summarise = saved
 
-    def forget(self, values: list[Value]) -> None:
-        """All the data that the values lead to may have changed."""
-        for obj in reachable(values):
+    def forget(self, values: Sequence[Value], spared: Callable[[Instance], bool] | None = None) -> None:
+        """All the data that the values lead to may have changed, short of the instances that are `spared`."""
+        for obj in reachable(values, spared):
             self.steps -= 1
             self.heap.forget(obj)
 

@@ -111,7 +111,7 @@ def store_somewhere(frame: Frame, owner: Unknown, name: str, value: Value, *, is
     """A write through an unknown: any object that it may be, or be inside, may have changed."""
     machine = frame.machine
     targets = objects_behind(frame, owner, not is_item and name in machine.coverage.fields)
-    with machine.repeatedly():
+    with machine.heap.broadly():
         for target in targets:
             if type(target) is DictValue:
                 if name in target.items or target in owner.reach:
@@ -159,10 +159,6 @@ def note_altered(frame: Frame, obj: Obj) -> None:
 def weakly(frame: Frame, old: Value, new: Value) -> Value:
     """The value after a write that may not happen."""
     joined = join(frame, old, new)
-    if (
-        not isinstance(old, Unknown)
-        and joined is not old
-        and (isinstance(joined, Unknown) or outline(joined) != outline(old))
-    ):
+    if not isinstance(old, Unknown) and (isinstance(joined, Unknown) or outline(joined) != outline(old)):
         frame.machine.heap.losses += 1
     return joined

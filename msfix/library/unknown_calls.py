@@ -20,7 +20,7 @@ _READS_ONLY = frozenset(
     """info debug warning warn error critical exception log _log write format set_data set_train set_grad to_float
     recompute shard set_comm_fusion trainable_params get_parameters parameters_dict parameters_and_names cells_and_names
     cells name_cells init_parameters_data update_parameters_name set_dtype asnumpy startswith endswith find split lower
-    upper strip join items keys values get copy index count""".split()  # noqa: SIM905
+    upper strip original_args join items keys values get copy index count""".split()  # noqa: SIM905
 )
 """Methods of MindSpore, logging and Python's own types that change no shape in their receiver or arguments."""
 

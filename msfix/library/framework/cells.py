@@ -16,7 +16,7 @@ from msfix.interpreter.escape import (
     note_handed_over,
     note_shown,
     opaque,
-    run_for_good,
+    run_escaped,
     run_method_somewhere,
 )
 from msfix.interpreter.inheritance import special_method
@@ -183,7 +183,7 @@ def _insert(call: Call) -> None:
 @special("nn.Cell.register_forward_hook nn.Cell.register_forward_pre_hook")
 def _hook(call: Call) -> Value:
     """A hook may replace the inputs or the output."""
-    run_for_good(call, list(call.args))
+    run_escaped(call, list(call.args))
     call.machine.forget([call.args[0]])
     store_field(call.frame, layers.receiver(call), "construct", Unknown())
     return Unknown()

@@ -9,7 +9,7 @@ from msfix.domain.faults import WrongArity
 from msfix.domain.scopes import Class, Function
 from msfix.domain.values import ANY_KEYWORD, SPREAD, Bound, Choice, Instance, part_of
 from msfix.interpreter import attributes
-from msfix.interpreter.escape import run_for_good
+from msfix.interpreter.escape import run_escaped
 from msfix.interpreter.machine import Call, call_value
 from msfix.interpreter.recording import fail
 from msfix.library.externals import external
@@ -135,7 +135,7 @@ def _feed_with_callbacks(call: Call, data: Value, callbacks: Value, *, training:
     network, state = _read(call, "_network"), call.machine.layers
     time = state.last_mode_time
     if callbacks is not None:
-        run_for_good(call, [callbacks, part_of(network)])
+        run_escaped(call, [callbacks, part_of(network)])
     sets_modes = time != state.last_mode_time
     result = _feed(call, data, training=training)
     if sets_modes:

@@ -8,7 +8,7 @@ from typing import Any
 
 from msfix.domain.values import MAX_ITEMS, MISSING, DictValue, Instance, ListValue, is_constant, part_of
 from msfix.interpreter import containers, operators
-from msfix.interpreter.escape import opaque, run_escaped, run_for_good
+from msfix.interpreter.escape import opaque, run_escaped
 from msfix.interpreter.inheritance import special_method
 from msfix.interpreter.laziness import is_stale, live, mapped
 from msfix.interpreter.machine import Call
@@ -168,7 +168,7 @@ def _sorted(call: Call) -> Value:
 
 @special("builtins.filter")
 def _filter(call: Call) -> Value:
-    run_for_good(call, list(call.args))
+    run_escaped(call, list(call.args))
     return _like(call, call.get(1))
 
 

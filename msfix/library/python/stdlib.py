@@ -17,14 +17,7 @@ from msfix.domain.values import (
     part_of,
 )
 from msfix.index.syntax import descendants
-from msfix.interpreter.escape import (
-    call_unknown,
-    lose_modules,
-    note_file_written,
-    note_shown,
-    opaque,
-    run_for_good,
-)
+from msfix.interpreter.escape import call_unknown, lose_modules, note_file_written, note_shown, opaque, run_escaped
 from msfix.interpreter.imports import import_chain
 from msfix.interpreter.joins import join, present
 from msfix.interpreter.machine import Call, call_value
@@ -58,7 +51,7 @@ def call_other(callee: External, call: Call) -> Value:
         call.machine.process.patched.add("yaml.Loader")
     note_shown(call.machine, call.args)
     if not name.startswith(("inspect.", "typing.", "pytest.")):
-        run_for_good(call, [*call.args, *call.kwargs.values()])
+        run_escaped(call, [*call.args, *call.kwargs.values()])
     for value in call.args:
         if type(value) is ListValue and value.once:
             value.consumed = True
