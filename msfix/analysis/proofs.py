@@ -168,9 +168,7 @@ def _may_be_rebuilt(event: Event, roots: Sequence[Root], index: Index) -> bool:
     if any(not root.alone and each.node is event.node for root in roots for each in root.faults):
         return False
     steps = (event, *lineage(event)[:20])
-    classes = {
-        step.frame.receiver.cls.node for step in steps if type(getattr(step.frame.receiver, "cls", None)) is Class
-    }
+    classes = {cls.node for step in steps if type(cls := getattr(step.frame.receiver, "cls", None)) is Class}
     if any(root.runs_unknown_modules or not classes.isdisjoint(root.altered) for root in roots if not root.alone):
         return True
     scopes = (scope for step in steps for scope in callers((step.made or step).frame) if scope.function is not None)

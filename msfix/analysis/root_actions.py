@@ -46,7 +46,8 @@ def run_test_case(frame: Frame, cls: Class) -> None:
 def build_class(frame: Frame, cls: Class) -> None:
     if is_test_case(cls):
         return run_test_case(frame, cls)
-    initialiser = next((base.attrs["__init__"] for base in cls.mro if "__init__" in getattr(base, "attrs", ())), None)
+    namespaces = (base.attrs for base in cls.mro if type(base) is Class)
+    initialiser = next((attrs["__init__"] for attrs in namespaces if "__init__" in attrs), None)
     machine = frame.machine
     machine.root.subject = instance = machine.heap.new_instance(cls)
     instance.creator = call = Call(frame, None, (SPREAD,), {ANY_KEYWORD: Unknown()}, False)
@@ -96,7 +97,7 @@ def build_by_factory(frame: Frame, factory: Function) -> None:
     spec = signature(factory.node)
     required = [name for name in spec.names if name not in factory.defaults]
     args = [parameter(name) for name in required if name in spec.positional]
-    kwargs = {name: parameter(name) for name in required if name not in spec.positional}
+    kwargs: dict[str, Value] = {name: parameter(name) for name in required if name not in spec.positional}
     network = call_function(factory, Call(frame, None, args, kwargs, False))
     if type(network) is Instance and is_cell(network):
         call_value(network, Call(frame, factory.node, (SPREAD,), {ANY_KEYWORD: Unknown()}, False))

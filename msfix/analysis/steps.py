@@ -70,8 +70,8 @@ def assumed_options(event: Event) -> list[str]:
             if value.origin[0] == "option":
                 options[value.origin[1]] = int(value)
             pending += value.origin[1:]
-        elif type(value) in (tuple, Tensor):
-            pending += value if type(value) is tuple else value.tail
+        elif type(value) is tuple or type(value) is Tensor:
+            pending += value if isinstance(value, tuple) else value.tail
     return [f"{flag} {value}" for flag, value in sorted(options.items())]
 
 

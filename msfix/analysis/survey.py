@@ -13,7 +13,6 @@ from msfix.index.definitions import definitions
 from msfix.index.syntax import names_in
 from msfix.interpreter.modules import frame_of
 from msfix.library.framework.cells import is_cell
-from msfix.shapes.dims import Value
 from msfix.source.file import InvalidFile
 
 SIBLING_STEPS = 40_000
@@ -76,7 +75,7 @@ def _networks(worlds: Worlds, modules: Sequence[Module]) -> None:
         defined = frame_of(module).machine.process.defined
         for name, node in definitions(module.frame.source).items():
             cls = defined.get(node) if type(node) is ast.ClassDef else None
-            if is_test_case(cls) or (is_cell(cls) and not _is_covered(worlds, cls)):
+            if is_test_case(cls) or (type(cls) is Class and is_cell(cls) and not _is_covered(worlds, cls)):
                 worlds.run(Seed("class", module.path, name))
 
 
@@ -112,7 +111,7 @@ def _uncovered(worlds: Worlds, module: Module) -> None:
             worlds.run(Seed("function", module.path, name))
 
 
-def _is_covered(worlds: Worlds, cls: Value) -> bool:
+def _is_covered(worlds: Worlds, cls: Class) -> bool:
     """Whether callers have run all that the class does with its inputs, so that it would show nothing new alone."""
     methods = {node.name: node for node in cls.node.body if type(node) is ast.FunctionDef}
     initialiser = methods.pop("__init__", None)

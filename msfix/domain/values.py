@@ -20,7 +20,7 @@ MAX_ITEMS = 20_000
 CONSTANTS = frozenset({type(None), bool, int, Traced, float, str, bytes, range, type(...)})
 
 
-class _Marker:
+class _Marker(Abstract):
     def __init__(self, name: str) -> None:
         self.name = name
 
@@ -28,9 +28,9 @@ class _Marker:
         return self.name
 
 
-MISSING: Any = _Marker("MISSING")
+MISSING: Value = _Marker("MISSING")
 """No such variable, attribute or key."""
-SPREAD: Any = _Marker("SPREAD")
+SPREAD: Value = _Marker("SPREAD")
 """The last of a call's arguments, when an unknown number of them follow."""
 ANY_KEYWORD = "**"
 """Among a call's keywords, when unknown ones may be present."""
@@ -55,7 +55,7 @@ class ListValue(Obj):
     # When it stands for an iterator or a view:
     reads: list[Obj] | None = None
     names: frozenset[str] = frozenset()  # the variables that it reads when it is advanced
-    refresh: Callable[[], ListValue] | None = None  # computes it again from what it reads
+    refresh: Callable[[], Value] | None = None  # computes it again from what it reads
     computed_at = 0
     once = False
     consumed = False
@@ -82,9 +82,9 @@ class DictValue(Obj):
     others: Value = None  # what it holds under keys that are not known
     owner: Instance | Scope | None = None  # set when this is `vars(owner)` or `globals()`, whose entries it shares
 
-    def __init__(self, born: int, items: MutableMapping[Value, Value]) -> None:
+    def __init__(self, born: int, items: MutableMapping[Any, Value]) -> None:
         self.born = born
-        self.items = items
+        self.items: MutableMapping[Value, Value] = items
 
     def children(self) -> list[Value]:
         return list(self.items.values()) if self.others is None else [*self.items.values(), self.others]
@@ -146,8 +146,7 @@ _DATA = frozenset({Instance, ListValue, DictValue})
 
 
 def is_constant(value: Value) -> bool:
-    kind = type(value)
-    return kind in CONSTANTS or (kind is tuple and all(map(is_constant, value)))
+    return type(value) in CONSTANTS or (type(value) is tuple and all(map(is_constant, value)))
 
 
 def is_too_large(value: tuple[Value, ...]) -> bool:
@@ -162,14 +161,13 @@ def is_too_large(value: tuple[Value, ...]) -> bool:
 
 def objects_in(value: Value) -> Sequence[Obj]:
     """The mutable objects that a value holds directly."""
-    kind = type(value)
-    if kind in INERT:
+    if type(value) in INERT:
         return ()
-    if kind in MUTABLE:
-        return (value,)
-    if kind is tuple:
+    if type(value) in MUTABLE:
+        return (value,)  # type: ignore[return-value]
+    if type(value) is tuple:
         return [found for item in value if type(item) not in INERT for found in objects_in(item)]
-    if kind is Bound:
+    if type(value) is Bound:
         return objects_in((value.callee, *value.args, *(value.kwargs or {}).values()))
     return value.reach if isinstance(value, Unknown) else ()
 
@@ -196,13 +194,12 @@ def part_of(*values: Value) -> Unknown:
     result = Unknown()
     reach: list[Obj] = []
     for value in values:
-        kind = type(value)
-        if kind in INERT:
-            if kind is Module:
+        if type(value) in INERT:
+            if type(value) is Module:
                 reach.append(value.frame)
             continue
-        reach += value.reach if kind is Unknown else objects_in(value)
-        for item in value if kind is tuple else value.children() if kind is ListValue else (value,):
+        reach += value.reach if type(value) is Unknown else objects_in(value)
+        for item in value if type(value) is tuple else value.children() if type(value) is ListValue else (value,):
             if type(item) not in INERT and isinstance(item, Unknown):
                 if result.why is None:
                     result.why = item.why

@@ -41,16 +41,15 @@ _INNARDS = frozenset({*_DEFAULTS, "__bases__", "__class__", "__dict__"})
 
 def find_attribute(frame: Frame, node: Any, owner: Value, name: str) -> Value:
     """The attribute, MISSING, or a choice that may be MISSING."""
-    kind = type(owner)
-    if kind is Instance:
+    if type(owner) is Instance:
         return _of_instance(frame, node, owner, name)
-    if kind is Module:
+    if type(owner) is Module:
         return module_attribute(frame, owner, name)
-    if kind is Super:
+    if type(owner) is Super:
         mro = owner.receiver.mro
         found = from_classes(frame, node, owner.receiver, mro[mro.index(owner.after) + 1 :], name)
         return frame.machine.library.member(frame, node, owner, name) if found is MISSING else found
-    if kind is Class:
+    if type(owner) is Class:
         if name in ("__dict__", "__bases__", "__mro__"):
             return part_of(owner, *owner.children())
         if name == "__subclasses__":
@@ -61,19 +60,19 @@ def find_attribute(frame: Frame, node: Any, owner: Value, name: str) -> Value:
         if found is MISSING and name == "register":  # of `abc`
             store_field(frame, owner, "__subclasshook__", Unknown())
         return found
-    if kind is Function:
+    if type(owner) is Function:
         return _of_function(frame, owner, name)
-    if kind is Bound and owner.kwargs is not None and name == "keywords":  # which the program may then change
+    if type(owner) is Bound and owner.kwargs is not None and name == "keywords":  # which the program may then change
         owner.kwargs = {**dict.fromkeys(owner.kwargs, Unknown()), ANY_KEYWORD: part_of(*owner.kwargs.values())}
         frame.machine.heap.summaries.clear()
-    if kind is Choice:
+    if type(owner) is Choice:
         options = [option for option in owner.options if option is not None and option is not MISSING]
-        found = [find_attribute(frame, None, option, name) for option in options]
-        if len(found) == 1 and not owner.by_install and type(found[0]) is not Bound:
-            return found[0]
+        each = [find_attribute(frame, None, option, name) for option in options]
+        if len(each) == 1 and not owner.by_install and type(each[0]) is not Bound:
+            return each[0]
         # Joined with an unknown, a method stays one of several, so that calling it is conditional.
-        return join_all(frame, [*found, owner.derive()] if owner.by_install or len(found) == 1 else found)
-    if kind is DictValue and owner.dotted and name in owner.items:
+        return join_all(frame, [*each, owner.derive()] if owner.by_install or len(each) == 1 else each)
+    if type(owner) is DictValue and owner.dotted and name in owner.items:
         return owner.items[name]
     return frame.machine.library.member(frame, node, owner, name)
 
@@ -121,7 +120,9 @@ def _of_function(frame: Frame, owner: Function, name: str) -> Value:
 
 
 def load_attribute(frame: Frame, node: Any, owner: Value, name: str) -> Value:
-    found = (_of_instance if type(owner) is Instance else find_attribute)(frame, node, owner, name)
+    found = (
+        _of_instance(frame, node, owner, name) if type(owner) is Instance else find_attribute(frame, node, owner, name)
+    )
     if found is MISSING:
         if type(owner) is Instance and node is not None:
             frame.machine.library.absent(frame, node, owner, name)
@@ -134,10 +135,9 @@ def store_attribute(
 ) -> None:
     """`owner.name = value`, or `del owner.name` if the value is MISSING."""
     machine = frame.machine
-    kind = type(owner)
-    if name in _INNARDS and kind in (Instance, Class, Function, Module):
-        _replace_innards(frame, owner.frame if kind is Module else owner, name, value)
-    elif kind is Instance:
+    if name in _INNARDS and isinstance(owner, Instance | Class | Function | Module):
+        _replace_innards(frame, owner.frame if isinstance(owner, Module) else owner, name, value)
+    elif type(owner) is Instance:
         if type(owner.cls) is Class:
             hook, descriptor = _set_by(owner.cls, name)
             if hook is not None and value is not MISSING and calls_hook:
@@ -152,11 +152,11 @@ def store_attribute(
             elif isinstance(descriptor, Unknown) and value is not MISSING:
                 value = part_of(value)  # it may be a library's descriptor
         store_field(frame, owner, name, value, expression)
-    elif kind is DictValue:
+    elif type(owner) is DictValue:
         store_key(frame, owner, name, value)
-    elif kind is Module:
+    elif type(owner) is Module:
         store_outer(frame, owner.frame, name, value)
-    elif kind is Class or kind is Function:
+    elif type(owner) is Class or type(owner) is Function:
         store_field(frame, owner, name, value, expression)
     elif isinstance(owner, Unknown):
         if name == "data" and not _keeps_shape(expression, ""):  # of a parameter, which may get another shape

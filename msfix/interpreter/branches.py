@@ -21,10 +21,9 @@ def enter_undecided(frame: Frame, condition: Value) -> None:
     """What follows runs only if an undecided condition holds."""
     machine = frame.machine
     machine.heap.branch_start = machine.heap.tick()
-    vague = isinstance(condition, Unknown)
-    if not (vague and condition.is_file_check):
+    if not (isinstance(condition, Unknown) and condition.is_file_check):
         machine.conditions.conditional = True
-    if vague and condition.by_install:
+    if isinstance(condition, Unknown) and condition.by_install:
         machine.conditions.tolerated = True
 
 

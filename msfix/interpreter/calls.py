@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from typing import Any
 
 from msfix.domain.scopes import Binding, Class, External, Function
 from msfix.domain.values import (
@@ -65,14 +66,13 @@ class _CallCode(Code):
             for part in self.parts:
                 args.append(part.run(frame))
         kwargs = NO_KEYWORDS if self.keywords is None else _keywords(frame, self.keywords)
-        kind = type(callee)
-        if kind is Bound and callee.kwargs is None:
+        if type(callee) is Bound and callee.kwargs is None:
             given = callee.args
             return call_value(callee.callee, Call(frame, self.node, (*given, *args), kwargs, True, len(given)))
         call = Call(frame, self.node, args, kwargs, True)
-        if kind is Instance and type(callee.cls) is External:
+        if type(callee) is Instance and type(callee.cls) is External:
             return frame.machine.library.call_instance(callee, call)
-        if kind is not External:
+        if type(callee) is not External:
             return call_value(callee, call)
         if call.loose and type(spread := kwargs.get(ANY_KEYWORD)) is Choice:
             return _call_with_either(callee, call, spread)
@@ -90,7 +90,8 @@ def _call_with_either(callee: External, call: Call, spread: Choice) -> Value:
     outside, results = machine.branch(), []
     machine.restore((machine.heap.tick(), True, True))
     for option in spread.options:
-        faults, kwargs = machine.stack.faults, {**given, **option.items}
+        entries: Any = option.items if type(option) is DictValue else {ANY_KEYWORD: part_of(option)}  # keyed by names
+        faults, kwargs = machine.stack.faults, {**given, **entries}
         result = call_value(callee, Call(call.frame, call.node, call.args, kwargs, True))
         if machine.stack.faults == faults:
             results.append(result)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from msfix.domain.scopes import MUTABLE, Class
+from msfix.domain.scopes import Class, Obj
 from msfix.domain.values import (
     MAX_ITEMS,
     MISSING,
@@ -39,37 +39,35 @@ def unwrapped(value: Value, method: str) -> Value:
 def items_of(frame: Frame, value: Value, *, any_order: bool = False) -> Sequence[Value] | None:
     """The elements, if their number and order are known."""
     value = unwrapped(value, "__iter__")
-    kind = type(value)
-    if kind is tuple or kind is str:
-        return value  # type: ignore[no-any-return]
-    if kind is ListValue:
+    if type(value) is tuple or type(value) is str:
+        return value
+    if type(value) is ListValue:
         if value.reads is not None:
             if value.consumed or is_stale(value):
                 value.element, value.items = part_of(*value.children(), *value.reads), None
             value.consumed = value.once
         is_unordered = value.kind == "set" and len(value.items or ()) > 1 and not any_order
         return None if value.items is None or is_unordered else tuple(value.items)
-    if kind is range:
+    if type(value) is range:
         return None if value[MAX_ITEMS:] else value
-    if kind is DictValue:
+    if type(value) is DictValue:
         return tuple(value.items) if is_exact(value) else None
-    if kind is Tensor and value.shape and is_int(value.shape[0]) and value.shape[0] <= 64:
+    if type(value) is Tensor and value.shape and is_int(value.shape[0]) and value.shape[0] <= 64:
         return [any_element(frame, value) for _ in range(value.shape[0])]
     return None
 
 
 def any_element(frame: Frame, value: Value) -> Value:
     value = unwrapped(value, "__iter__")
-    kind = type(value)
-    if kind is ListValue:
+    if type(value) is ListValue:
         if value.items is not None:
             return join_all(frame, value.items)
         return part_of(value) if value.element is MISSING else fresh(value.element)
-    if kind is tuple:
+    if type(value) is tuple:
         return join_all(frame, value)
-    if kind is Tensor:
+    if type(value) is Tensor:
         return frame.machine.library.operate(frame, None, "__getitem__", (value, 0))
-    if kind is not Instance:
+    if type(value) is not Instance:
         return part_of(value)
     with frame.machine.repeatedly():
         method = special_method(frame, value, "__iter__")
@@ -85,16 +83,15 @@ def any_element(frame: Frame, value: Value) -> Value:
 
 def fresh(value: Value) -> Value:
     """Another of the values that a summary element stands for: its unknown sizes need not be the same ones."""
-    kind = type(value)
-    if kind is tuple:
+    if type(value) is tuple:
         return tuple(map(fresh, value))
-    if kind is Tensor and any(isinstance(dim, Unknown) for dim in value.tail):
-        dims = fresh(value.tail)
+    if type(value) is Tensor and any(isinstance(dim, Unknown) for dim in value.tail):
+        dims: Any = fresh(value.tail)  # sizes stay sizes
         result = Tensor(None if value.shape is None else dims, value.dtype, dims, value.numpy)
         result.source, result.foreign = value.source, value.foreign
         return result
-    if kind is not Unknown:
-        if kind in MUTABLE:
+    if type(value) is not Unknown:
+        if isinstance(value, Obj):
             value.born = 0  # it stands for several objects, so no write to it is certain
         return value
     another = value.derive()
@@ -150,42 +147,43 @@ def extend(frame: Frame, target: ListValue, iterable: Value) -> None:
 
 
 def _is_plain_slice(index: Value) -> bool:
-    parts = (index.start, index.stop, index.step) if type(index) is slice else (MISSING,)
-    return all(part is None or is_int(part) for part in parts) and index.step != 0
+    if type(index) is not slice:
+        return False
+    return all(part is None or is_int(part) for part in (index.start, index.stop, index.step)) and index.step != 0
 
 
 def load_item(frame: Frame, node: Any, owner: Value, index: Value) -> Value:
-    kind = type(owner)
-    if kind is Tensor or kind is Unknown:
+    if type(owner) is Tensor or type(owner) is Unknown:
         return frame.machine.library.operate(frame, node, "__getitem__", (owner, index))
-    if kind is Instance:
+    if type(owner) is Instance:
         frame.machine.root.inspected.add(owner.cls)
         owner = unwrapped(owner, "__getitem__") if type(index) is not slice else owner
-        kind = type(owner)
-    if kind is DictValue:
+    if type(owner) is DictValue:
         found = owner.items.get(index, MISSING) if is_key(index) else MISSING
         if found is not MISSING:
             return present(frame, found)
         if owner.open or is_key(index):
             return part_of(index) if is_key(index) and not owner.open else part_of(owner, index)
         return join_all(frame, [*(present(frame, item) for item in owner.items.values()), *_if_by_install(index)])
-    sequence = owner.items if kind is ListValue else owner if kind in (tuple, str, range, bytes) else None
+    sequence: Any = (
+        owner.items if type(owner) is ListValue else owner if type(owner) in (tuple, str, range, bytes) else None
+    )
     if sequence is not None and (isinstance(index, int) or _is_plain_slice(index)):
         try:
             found = sequence[index]
         except (IndexError, OverflowError):
             return Unknown()
         return frame.machine.heap.new_list(found) if type(found) is list else found
-    if kind is ListValue or kind is tuple:
+    if type(owner) is ListValue or type(owner) is tuple:
         element = fresh(any_element(frame, owner))
         return list_of(frame, element) if type(index) is slice else element
-    if kind is Choice:
+    if type(owner) is Choice:
         options = [item for item in owner.options if item is not None]
         return join_all(frame, [*(load_item(frame, node, item, index) for item in options), *_if_by_install(owner)])
-    if kind is Instance:
+    if type(owner) is Instance:
         method = special_method(frame, owner, "__getitem__")
         return part_of(owner) if method is MISSING else invoke(frame, node, method, index)
-    if kind is Class:
+    if type(owner) is Class:
         return owner  # Generic[T]
     return frame.machine.library.operate(frame, node, "__getitem__", (owner, index))
 

@@ -98,7 +98,8 @@ def evaluate(frame: Frame, node: Any) -> Value:
     code = program.get(node)
     if code is None:
         code = program[node] = COMPILERS[type(node)](node)
-    return code.run(frame)
+    value: Value = code.run(frame)
+    return value
 
 
 def execute(frame: Frame, block: list[Any]) -> bool:

@@ -7,7 +7,6 @@ from typing import Any
 
 from msfix.domain.scopes import MUTABLE, External
 from msfix.domain.values import (
-    CONSTANTS,
     MAX_ITEMS,
     MISSING,
     Choice,
@@ -52,11 +51,10 @@ _KEYWORDS = {value: Known(value) for value in (None, True, False)}
 
 @compiles(ast.Constant)
 def _constant(node: ast.Constant) -> Code:
-    value: Value = node.value
-    kind = type(value)
-    if kind is bool or value is None:
+    value = node.value
+    if type(value) is bool or value is None:
         return _KEYWORDS[value]
-    return _Integer(node, value) if kind is int else Known(value) if kind in CONSTANTS else _Complex()
+    return _Integer(node, value) if type(value) is int else _Complex() if isinstance(value, complex) else Known(value)
 
 
 @compiles(ast.Attribute)
@@ -77,18 +75,17 @@ class _Attribute(Code):
 
     def run(self, frame: Frame) -> Value:
         owner = frame.vars[self.variable] if self.variable in frame.vars else self.owner.run(frame)
-        kind = type(owner)
-        if kind is Instance:
+        if type(owner) is Instance:
             found = owner.attrs.get(self.name, MISSING)
             if found is not MISSING and type(found) is not Choice:
                 return found
-        elif kind is External:
+        elif type(owner) is External:
             return (
                 self.member
                 if owner is self.module and not frame.machine.process.patched
                 else self._look_up(frame, owner)
             )
-        elif kind is Tensor or kind is Unknown:
+        elif type(owner) is Tensor or type(owner) is Unknown:
             return frame.machine.library.member(frame, self.node, owner, self.name)
         return load_attribute(frame, self.node, owner, self.name)
 
@@ -167,7 +164,7 @@ def _dict(frame: Frame, node: ast.Dict) -> Value:
     result = frame.machine.heap.new_dict({})
     for key, item in zip(node.keys, node.values, strict=True):
         if type(key) is ast.Constant:
-            result.items[key.value] = evaluate(frame, item)
+            result.items[key.value] = evaluate(frame, item)  # type: ignore[index]  # it may be a complex number
         elif key is not None:
             store_key(frame, result, evaluate(frame, key), evaluate(frame, item))
         else:
@@ -195,9 +192,10 @@ def update_dict(frame: Frame, target: DictValue, other: Value) -> None:
 
 @runs(ast.JoinedStr)
 def _f_string(frame: Frame, node: ast.JoinedStr) -> Value:
-    parts = tuple([evaluate(frame, part) for part in node.values])
-    if all(type(part) is str for part in parts) and sum(map(len, parts)) <= MAX_ITEMS:
-        return "".join(parts)
+    parts = [evaluate(frame, part) for part in node.values]
+    texts = [part for part in parts if type(part) is str]
+    if len(texts) == len(parts) and sum(map(len, texts)) <= MAX_ITEMS:
+        return "".join(texts)
     return Unknown()
 
 

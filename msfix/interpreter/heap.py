@@ -142,7 +142,7 @@ class Heap:
 
 def watch(value: Value, time: int) -> None:
     """Mark everything reachable from a value, so that a later change to any of it drops the summaries."""
-    pending = [value]
+    pending: list[Any] = [value]  # told apart by sets of types
     while pending:
         item = pending.pop()
         kind = type(item)

@@ -27,7 +27,7 @@ def import_chain(frame: Frame, dotted: str, level: int = 0, *, needs_packages: b
             package = package.rpartition(".")[0]
         for _ in range(level - 1):
             folder, package = os.path.dirname(folder), package.rpartition(".")[0]
-        return load_chain(machine, folder, dotted, package) or [unknown(f"module {dotted} was not found")]
+        return [*load_chain(machine, folder, dotted, package)] or [unknown(f"module {dotted} was not found")]
     first, *rest = dotted.split(".")
     table = machine.process.tables.get("sys.modules")
     if type(table) is DictValue and table.touched and dotted in table.items:
@@ -93,6 +93,6 @@ def _import_all(frame: Frame, module: Value) -> None:
         # It may rebind anything. Imported modules are spared, since it would bind those to the same thing.
         kept = (Module, External)
         names = [name for name, value in frame.vars.items() if type(value) not in kept and not name.startswith("_")]
-    for name in names:
-        if type(name) is str:
-            assignment.bind(frame, name, attributes.load_attribute(frame, None, module, name))
+    for each in names:
+        if type(each) is str:
+            assignment.bind(frame, each, attributes.load_attribute(frame, None, module, each))

@@ -39,8 +39,7 @@ def bind_member(frame: Frame, node: Any, found: Value, receiver: Instance | Clas
 
 def from_classes(frame: Frame, node: Any, receiver: Instance | Class, mro: tuple[Value, ...], name: str) -> Value:
     for base in mro:
-        kind = type(base)
-        if kind is Class:
+        if type(base) is Class:
             if name in base.attrs:
                 found = base.attrs[name]
                 if type(found) is Function and found.binding == "instance" and type(receiver) is Instance:
@@ -49,7 +48,7 @@ def from_classes(frame: Frame, node: Any, receiver: Instance | Class, mro: tuple
                 if not may_be_missing(found):
                     return bound
                 return join(frame, bound, from_classes(frame, node, receiver, mro[mro.index(base) + 1 :], name))
-        elif kind is External and type(receiver) is Instance:
+        elif type(base) is External and type(receiver) is Instance:
             found = frame.machine.library.inherited(frame, receiver, base, name)
             if found is not MISSING:
                 return found

@@ -25,13 +25,13 @@ def join(frame: Frame, a: Value, b: Value) -> Value:
     if kind is type(b):
         if kind in CONSTANTS and a == b:
             return a
-        if kind is Tensor and a.numpy == b.numpy:
+        if type(a) is Tensor and type(b) is Tensor and a.numpy == b.numpy:
             return _join_tensors(frame, a, b)
-        if kind is tuple and len(a) == len(b):
+        if type(a) is tuple and type(b) is tuple and len(a) == len(b):
             return tuple([join(frame, x, y) for x, y in zip(a, b, strict=True)])
-        if kind is Bound and a.callee is b.callee and a.kwargs is b.kwargs and _identical(a.args, b.args):
+        if type(a) is Bound and type(b) is Bound and _is_same_binding(a, b):
             return a
-        if kind is Unknown and a.factors and same(a, b):
+        if type(a) is Unknown and a.factors and type(b) is Unknown and same(a, b):
             return a
     elif is_int(a) and is_int(b) and a == b:
         return a
@@ -43,7 +43,11 @@ def join(frame: Frame, a: Value, b: Value) -> Value:
 def _either(frame: Frame, a: Value, b: Value) -> Unknown:
     """The commonest case of `_one_of`: two values that are not worth telling apart."""
     first, second = (a, b) if type(a) is Unknown else (b, a)
-    if type(second) is Unknown and (second.by_install or (second.reach and second.reach != first.reach)):
+    if (
+        type(second) is Unknown
+        and type(first) is Unknown
+        and (second.by_install or (second.reach and second.reach != first.reach))
+    ):
         return _one_of(frame, [a, b])
     result = first.derive() if type(first) is Unknown else Unknown()
     result.why = result.why or DIFFERS
@@ -59,8 +63,9 @@ def join_all(frame: Frame, values: Iterable[Value]) -> Value:
     return Unknown() if result is MISSING else result
 
 
-def _identical(a: tuple[Value, ...], b: tuple[Value, ...]) -> bool:
-    return len(a) == len(b) and all(x is y for x, y in zip(a, b, strict=True))
+def _is_same_binding(a: Bound, b: Bound) -> bool:
+    is_alike = a.callee is b.callee and a.kwargs is b.kwargs and len(a.args) == len(b.args)
+    return is_alike and all(x is y for x, y in zip(a.args, b.args, strict=True))
 
 
 def _options(value: Value) -> tuple[Value, ...]:
@@ -99,7 +104,7 @@ def _one_of(frame: Frame, values: list[Value]) -> Unknown:
         result.by_install = True
         # A version check picks one of these, so none is run on its own.
         frame.machine.coverage.version_bound.update(
-            option.node for option in options if type(option) in (Class, Function)
+            option.node for option in options if type(option) is Class or type(option) is Function
         )
     return result
 
@@ -143,11 +148,10 @@ def present(frame: Frame, value: Value) -> Value:
 
 def outline(value: Value) -> object:
     """What is known of a value, without the identity of its unknowns. Loops end when this stops changing."""
-    kind = type(value)
-    if kind is Tensor:
+    if type(value) is Tensor:
         return value.shape is None, outline(value.tail)
-    if kind is tuple:
+    if type(value) is tuple:
         return tuple(map(outline, value))
-    if isinstance(value, Unknown) or kind in (ListValue, DictValue):
+    if isinstance(value, Unknown) or type(value) in (ListValue, DictValue):
         return Unknown if isinstance(value, Unknown) else id(value)
     return value

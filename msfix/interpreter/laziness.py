@@ -55,7 +55,7 @@ def is_stale(value: ListValue) -> bool:
     if not any(source.touched > value.computed_at for source in value.reads or ()):
         return False
     again = value.refresh() if value.refresh is not None and not value.touched else None
-    if again is None or again.items is None:
+    if type(again) is not ListValue or again.items is None:
         return True
     value.items, value.computed_at = again.items, again.born
     return False

@@ -93,7 +93,7 @@ class _Run:
         is_layer = self.frame.machine.library.is_layer
         return any(type(scope.receiver) is Instance and is_layer(scope.receiver) for scope in callers(self.frame))
 
-    def settle(self, start: Callable[[], None], *, keeps_shapes: bool = False) -> None:
+    def settle(self, start: Callable[[], object], *, keeps_shapes: bool = False) -> None:
         """Any number of further passes, none included. Inside another such loop, only `keeps_shapes` follows sizes."""
         frame = self.frame
         machine = frame.machine
@@ -110,7 +110,7 @@ class _Run:
         finally:
             machine.stack.fixed_points -= 1
 
-    def _repeat(self, start: Callable[[], None]) -> None:
+    def _repeat(self, start: Callable[[], object]) -> None:
         frame = self.frame
         machine = frame.machine
         for number in range(MAX_PASSES):

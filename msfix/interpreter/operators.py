@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from msfix.domain.scopes import External
@@ -55,7 +55,7 @@ BINARY: dict[type, tuple[str, str, Callable[[Any, Any], Any]]] = {
     ast.MatMult: ("@", "matmul", operator.matmul),
 }
 _SIGNS: dict[type, str] = {ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert"}
-_SYMBOLIC = {"+": dims.add, "-": dims.sub, "*": dims.mul, "//": dims.floor_div}
+_SYMBOLIC: dict[str, Callable[[Any, Any], Value]] = {"+": dims.add, "-": dims.sub, "*": dims.mul, "//": dims.floor_div}
 _COMPARISONS: dict[type, str] = {
     ast.Lt: "lt",
     ast.LtE: "le",
@@ -71,25 +71,30 @@ def _agreed(outcomes: list[bool | None]) -> bool | None:
 
 
 def truth(frame: Frame, value: Value) -> bool | None:
-    kind = type(value)
-    if kind in CONSTANTS or kind is tuple:
+    if type(value) in CONSTANTS or type(value) is tuple:
         return bool(value)
-    if kind is Choice:
+    if type(value) is Choice:
         return _agreed([truth(frame, option) for option in value.options])
-    if isinstance(value, Unknown) or kind is Tensor:
+    if isinstance(value, Unknown) or type(value) is Tensor:
         return None
-    if kind is ListValue:
+    if type(value) is ListValue:
         return True if value.once else None if value.items is None else bool(value.items)
-    if kind is DictValue:
+    if type(value) is DictValue:
         return bool(value.items) if is_exact(value) else None
-    if kind is Instance:
+    if type(value) is Instance:
         if type(value.model) in (ListValue, DictValue) and not (
             user_method(value, "__bool__") or user_method(value, "__len__")
         ):
             return truth(frame, value.model)
         sized = any(special_method(frame, value, name) is not MISSING for name in ("__bool__", "__len__"))
         return None if sized else True
-    return (frame.machine.library.is_class(value) or None) if kind is External else True
+    return (frame.machine.library.is_class(value) or None) if type(value) is External else True
+
+
+def _compared_items(value: Value) -> Sequence[Value] | None:
+    if type(value) is ListValue:
+        return None if is_stand_in(value) or value.kind == "set" else value.items
+    return value if type(value) is tuple else None
 
 
 def equal(a: Value, b: Value) -> bool | None:
@@ -98,13 +103,9 @@ def equal(a: Value, b: Value) -> bool | None:
         return bool(a == b)
     if a is b and ka is not Tensor and not isinstance(a, Unknown):  # which may be NaN
         return True
-    if ka is kb and (ka is tuple or ka is ListValue):
-        left, right = (a, b) if ka is tuple else (a.items, b.items)
-        if (
-            left is None
-            or right is None
-            or (ka is ListValue and (is_stand_in(a) or is_stand_in(b) or "set" in (a.kind, b.kind)))
-        ):
+    if ka is kb and ka in (tuple, ListValue):
+        left, right = _compared_items(a), _compared_items(b)
+        if left is None or right is None:
             return None
         outcomes = [equal(x, y) for x, y in zip(left, right, strict=False)]
         return False if len(left) != len(right) or False in outcomes else None if None in outcomes else True
@@ -226,9 +227,9 @@ def _sequence_arithmetic(frame: Frame, symbol: str, a: Value, b: Value) -> Value
         except (TypeError, ValueError, OverflowError):
             return Unknown()
     kind = type(a)
-    left = a.items if kind is ListValue and a.kind == "list" else a if kind in (tuple, str) else None
-    right = b.items if type(b) is ListValue else b
-    result = None
+    left: Any = a.items if type(a) is ListValue and a.kind == "list" else a if kind in (tuple, str) else None
+    right: Any = b.items if type(b) is ListValue else b
+    result: Any = None  # a list, tuple or string, as `left` is
     if left is not None and symbol == "+" and type(b) is kind and right is not None:
         result = left + right if len(left) + len(right) <= MAX_ITEMS else None
     elif left is not None and symbol == "*" and isinstance(b, int):
@@ -264,9 +265,9 @@ def binary(frame: Frame, node: Any, kind: type, a: Value, b: Value) -> Value:
         return _arithmetic(symbol, apply, a, b)
     if ka is Tensor or kb is Tensor:
         return frame.machine.library.operate(frame, node, f"__{name}__", (a, b))
-    if ka is Instance and (method := special_method(frame, a, f"__{name}__")) is not MISSING:
+    if type(a) is Instance and (method := special_method(frame, a, f"__{name}__")) is not MISSING:
         return invoke(frame, node, method, b)
-    if kb is Instance and (method := user_method(b, f"__r{name}__")) is not None:
+    if type(b) is Instance and (method := user_method(b, f"__r{name}__")) is not None:
         return call_unknown(Bound(method, (b,)), Call(frame, None, (a,), {}, False))
     if (ka in _SIZES or isinstance(a, Unknown)) and (kb in _SIZES or isinstance(b, Unknown)):
         # `unknown * 0` may be a tensor or a list, so it is not the number 0.
@@ -322,5 +323,6 @@ def _signed(frame: Frame, node: ast.UnaryOp, name: str, value: Value) -> Value:
     if type(value) is Tensor:
         return frame.machine.library.operate(frame, node, f"__{name}__", (value,))
     if isinstance(value, int) or (type(value) is float and name != "invert"):
-        return getattr(operator, name)(value + 0)
+        result: int | float = getattr(operator, name)(value + 0)
+        return result
     return _blurred(value)

@@ -63,7 +63,7 @@ def bind_arguments(
         return names
     if spec.vararg:
         names[spec.vararg] = Unknown() if spread else tuple(args[len(spec.positional) :])
-    extra = {}
+    extra: dict[Any, Value] = {}
     for keyword, value in kwargs.items():
         if keyword in spec.keywords:
             if keyword in names:

@@ -33,26 +33,29 @@ class Summary:
 
 def _is_reusable(result: Value) -> bool:
     """Whether a result holds nothing that a caller could change."""
-    kind = type(result)
-    if kind is tuple:
+    if type(result) is tuple:
         return all(map(_is_reusable, result))
-    return kind in CONSTANTS or (kind is Tensor and not result.foreign) or (kind is Unknown and not result.reach)
+    return (
+        type(result) in CONSTANTS
+        or (type(result) is Tensor and not result.foreign)
+        or (type(result) is Unknown and not result.reach)
+    )
 
 
 def _renamed(value: Value, names: dict[Unknown, Unknown]) -> Value:
     """A summary's result in terms of this call's unknowns. Those that the call itself made are new ones."""
-    kind = type(value)
-    if kind is Unknown:
+    if type(value) is Unknown:
         if value.factors:
-            return mul(value.coefficient, product(_renamed(factor, names) for factor in value.factors))
+            factors: Any = _renamed(value.factors, names)  # sizes stay sizes
+            return mul(value.coefficient, product(factors))
         if value not in names:
             names[value] = value if value.name else value.derive()
         return names[value]
-    if kind is tuple:
+    if type(value) is tuple:
         return tuple([item if type(item) is int else _renamed(item, names) for item in value])
-    if kind is not Tensor:
+    if type(value) is not Tensor:
         return value
-    dims = _renamed(value.tail, names)
+    dims: Any = _renamed(value.tail, names)
     result = Tensor(None if value.shape is None else dims, value.dtype, dims, value.numpy)
     result.source = value.source
     return result
@@ -72,9 +75,10 @@ def summarised_layer(cls: External, call: Call, construct: Callable[[External, C
     known = machine.heap.summaries.get(key)
     if known is not None:
         machine.layers.made += 1
-        if not known.result.shared:
-            _share(known.result)
-        return known.result
+        layer: Instance = known.result
+        if not layer.shared:
+            _share(layer)
+        return layer
     faults = machine.stack.faults
     layer = construct(cls, call)
     if faults == machine.stack.faults and not machine.root.spent:
@@ -114,9 +118,13 @@ def summarised(callee: Value, call: Call, run: Callable[[Any, Call], Value]) -> 
     return result
 
 
+def _by_content(held: list[Value]) -> list[Obj]:
+    return [value for value in held if isinstance(value, BY_CONTENT) and not value.watched]
+
+
 def _keep(machine: Machine, key: Any, summary: Summary, held: list[Value]) -> None:
     machine.heap.summaries[key] = summary
-    by_content = [value for value in held[1:] if type(value) in BY_CONTENT and not value.watched]
+    by_content = _by_content(held[1:])
     for value in held:
         if value not in by_content:
             watch(value, summary.time)
@@ -133,17 +141,15 @@ def _reused(machine: Machine, known: Summary, maker: Key) -> Value:
     machine.layers.made += 1
     _share(result)
     if known.twins:  # the layer holds them in place of this call's
-        for given in (
-            *known.twins,
-            *(value for value in maker.held if type(value) in BY_CONTENT and not value.watched),
-        ):
+        for given in (*known.twins, *_by_content(maker.held)):
             given.shared = True
     return result
 
 
 def _share(layer: Obj) -> None:
     """Mark the layer, and the parts that were made with it, as standing for several."""
-    since, pending = layer.born, list[Value]((layer,))
+    since = layer.born
+    pending: list[Any] = [layer]  # told apart by a set of types
     while pending:
         item = pending.pop()
         if type(item) is tuple:

@@ -26,7 +26,7 @@ class Key:
 
     def __init__(self, callee: Value) -> None:
         self.builds = type(callee) is not Instance
-        self.held = [callee]  # what the key depends on
+        self.held: list[Value] = [callee]  # what the key depends on
         self.unknowns: dict[Unknown, int] = {}
 
     def of_call(self, call: Call) -> tuple[Any, ...]:
@@ -56,34 +56,33 @@ class Key:
         return tuple(parts)
 
     def of(self, value: Value) -> Any:
-        kind = type(value)
-        if kind in CONSTANTS:
-            return kind, value
-        if kind is tuple:
+        if type(value) in CONSTANTS:
+            return type(value), value
+        if type(value) is tuple:
             return self.of_all(value)
-        if self.builds and (kind is Unknown or kind is Choice):
+        if self.builds and (type(value) is Unknown or type(value) is Choice):
             return self._itself(value)
-        if kind is Unknown:
+        if type(value) is Unknown:
             if value.reach or value.by_install:
                 raise NoKey
             if value.factors:
                 return Unknown, value.coefficient, self.of_all(value.factors)
             return Unknown, self.unknowns.setdefault(value, len(self.unknowns))
-        if kind is Tensor:
+        if type(value) is Tensor:
             if value.foreign or self.builds:
                 raise NoKey
             # Rules look at what shaped an input, so calls that differ in that are not the same.
             shaper = producer(value)
             origin = shaper and (shaper.node if shaper.role == "reshape" else shaper.role in ("conv", "pool"))
             return Tensor, value.shape is None, self.of_all(value.tail), value.dtype, value.numpy, origin
-        if kind is Class or kind is Function or (isinstance(value, Obj) and value.watched):
+        if type(value) is Class or type(value) is Function or (isinstance(value, Obj) and value.watched):
             self.held.append(value)
             return value
-        if kind is ListValue and value.items is not None and (self.builds or len(value.items) < 8):
+        if type(value) is ListValue and value.items is not None and (self.builds or len(value.items) < 8):
             self.held.append(value)
             return ListValue, self.of_all(value.items)
         if (
-            kind is Instance
+            type(value) is Instance
             and self.builds
             and value.made is None
             and value.model is None
@@ -92,10 +91,10 @@ class Key:
         ):
             self.held += (value, value.cls)  # a block's settings
             return value.cls, self.of_all(value.attrs.items())
-        if kind is Bound:
+        if type(value) is Bound:
             self.held.append(value)
             return Bound, self.of_all((value.callee, *value.args, *(value.kwargs or {}).items()))
-        if kind is Module:
+        if type(value) is Module:
             self.held.append(value.frame)
         elif isinstance(value, Obj | Unknown | Super):
             raise NoKey

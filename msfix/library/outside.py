@@ -57,21 +57,20 @@ class Outside:
         return tuple(name[len(prefix) :] for name in APIS if name.rpartition(".")[0] == module.name)
 
     def member(self, frame: Frame, node: Any, owner: Value, name: str) -> Value:
-        kind = type(owner)
-        if kind is External:
+        if type(owner) is External:
             return names.member(frame, node, owner, name)
         patched = frame.machine.process.patched
         is_patched = patched and (f"Tensor.{name}" in patched or "Tensor.*" in patched)
-        if kind is Tensor:
+        if type(owner) is Tensor:
             return Unknown() if is_patched else tensors.tensor_member(frame, node, owner, name)
         if isinstance(owner, Unknown):
             return owner.derive() if is_patched else tensors.unknown_member(frame, node, owner, name)
-        if kind is Super:
+        if type(owner) is Super:
             return Bound(external(f"builtins.object.{name}"), (owner.receiver,))
-        if kind in _BUILTIN_TYPES:
-            if kind is DictValue and not hasattr(dict, name):
+        if type(owner) in _BUILTIN_TYPES:
+            if type(owner) is DictValue and not hasattr(dict, name):
                 return part_of(owner) if owner.open or not owner.dotted else MISSING
-            return Bound(external(f"builtins.{_BUILTIN_TYPES[kind]}.{name}"), (owner,))
+            return Bound(external(f"builtins.{_BUILTIN_TYPES[type(owner)]}.{name}"), (owner,))
         return part_of(owner)
 
     def inherited(self, frame: Frame, instance: Instance, base: External, name: str) -> Value:

@@ -35,10 +35,9 @@ def parameters_of(handler: Any) -> Parameters:
 
 def plain(value: Value) -> Value:
     """The value as shape functions see it: lists are tuples."""
-    kind = type(value)
-    if kind is ListValue or (kind is tuple and not _PLAIN.issuperset(map(type, value))):
+    if type(value) is ListValue or (type(value) is tuple and not _PLAIN.issuperset(map(type, value))):
         return _nested(value, 0, [5 * MAX_ITEMS])
-    return value.derive() if kind is Choice else value
+    return value.derive() if type(value) is Choice else value
 
 
 def _nested(value: Value, depth: int, allowance: list[int]) -> Value:
@@ -82,7 +81,8 @@ def signature_fault(check: Check, api: str, call: Call, hidden: int = 0) -> Faul
 
 def apply(handler: Any, args: Sequence[Value], kwargs: dict[str, Value]) -> Value:
     """Raises `Fault` or `Undecided`."""
-    return handler(*args, **parameters_of(handler).bind(len(args), kwargs))
+    result: Value = handler(*args, **parameters_of(handler).bind(len(args), kwargs))
+    return result
 
 
 def run_shape_function(event: Event, handler: Any, call: Call, *, on_mindspore: bool = True) -> Value:

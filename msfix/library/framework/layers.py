@@ -173,7 +173,7 @@ def inherited(frame: Frame, instance: Instance, base: External, name: str) -> Va
     if name == "__setattr__":
         return Bound(external("builtins.object.__setattr__"), (instance,))
     if name.startswith("__") and name != "__getattribute__":
-        return MISSING  # type: ignore[no-any-return]
+        return MISSING
     if api == "ms.Model" and name.endswith("_network"):  # a wrapper of MindSpore's around it
         note_shown(frame.machine, [instance])
     if lookup.kind(f"{api}.{name}") == "method":
@@ -195,7 +195,7 @@ def inherited(frame: Frame, instance: Instance, base: External, name: str) -> Va
     if own is None:
         return MISSING if _is_defined_later(instance, name) else part_of(instance)
     if name not in own:
-        return MISSING  # type: ignore[no-any-return]
+        return MISSING
     if name in _OPERATORS and instance.made is not None and api in ("nn.LayerNorm", "nn.LossBase", "nn.Dense"):
         operator, *parameters = _OPERATORS[name].split()
         given = [instance.made.argument(parameter).value for parameter in parameters]

@@ -193,7 +193,7 @@ def inherited(instance: Instance, base: External, name: str) -> Value:
     if type(instance.model) is ListValue and f"builtins.list.{name}" in APIS:
         return Bound(external(f"builtins.list.{name}"), (instance,))
     if is_dict or base.name in _CLOSED or name.startswith("__"):
-        return MISSING  # type: ignore[no-any-return]
+        return MISSING
     if base.name == "data.Dataset":
         return unmodelled_method(f"dataset.Dataset.{name}")
     return part_of(instance) if type(instance.cls) is Class or name.startswith("_") else Unknown()

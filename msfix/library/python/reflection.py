@@ -189,7 +189,7 @@ def _find(call: Call) -> Value:
         return part_of(owner, *members)
     kind = _host_type(owner)
     if kind is not None and not is_stand_in(owner) and not hasattr(kind, name):
-        return MISSING  # type: ignore[no-any-return]
+        return MISSING
     found = attributes.find_attribute(call.frame, None, owner, name)
     return Unknown() if found is MISSING and name.endswith("__") and name not in _PROTOCOLS else found
 
@@ -206,7 +206,7 @@ def _probe(call: Call) -> Value:
         return _find(call)
     with call.machine.repeatedly(), suppress(Raised):
         return join(call.frame, _find(call), MISSING)
-    return MISSING  # type: ignore[no-any-return]
+    return MISSING
 
 
 def _is_frameworks(owner: Value) -> bool:
