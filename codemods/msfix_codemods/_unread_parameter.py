@@ -15,6 +15,7 @@ from msfix.codemod import (
     can_be_dropped,
     has_only_these_readers,
     instances_of,
+    is_loss,
     method_called,
     remove_arguments,
     remove_parameter,
@@ -26,7 +27,7 @@ def unread_parameter(event: Event, trace: Trace) -> Diagnostic | None:
     if method is None or event.root.alone:
         return None
     unread = [name for name in method.parameters[2:] if not name.startswith("_") and not method.reads(name)]
-    calls = _all_calls(event, method, trace) if unread else None
+    calls = _all_calls(event, method, trace) if unread and is_loss(event) else None
     if not calls:
         return None
     name = unread[-1]

@@ -50,11 +50,11 @@ def extra_loss_argument(event: Event, trace: Trace) -> Diagnostic | None:
     nn.BCELoss()(probs, truth)
     ```
     """
-    if not event.direct or not is_loss(event):
+    if not event.direct:
         return None
     if event.fault is None:
         return unread_parameter(event, trace) if event.role == "cell" else _idle_weight(event, trace)
-    keys = _surplus(event) if event.failed in ("arity", "keyword") else []
+    keys = _surplus(event) if event.failed in ("arity", "keyword") and is_loss(event) else []
     if not keys:
         return None
     is_data = any(type(event.argument(key).value) is Tensor for key in keys)

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from msfix.analysis.trace import Trace
 from msfix.domain.events import Event
 from msfix.domain.scopes import Class, Function
-from msfix.domain.values import Instance
+from msfix.domain.values import Instance, reachable
+from msfix.fixes.size_targets import SIZED_ROLES
 from msfix.index.bindings import api_of
-from msfix.index.syntax import ancestors, dotted
+from msfix.index.syntax import ancestors, dotted, names_in
 from msfix.interpreter.signatures import signature
 from msfix.library.externals import find_api
-from msfix.library.framework.cells import is_cell
 from msfix.library.registry import Api
 from msfix.shapes.tensor import Tensor
 from msfix.source.site import Site
@@ -28,9 +28,7 @@ class Method(NamedTuple):
     """Positional, without `self`."""
 
     def reads(self, name: str) -> bool:
-        return any(
-            isinstance(node, ast.Name) and node.id in (name, "locals") for node in ast.walk(self.definition.node)
-        )
+        return not names_in(self.definition.node).isdisjoint((name, "locals"))
 
 
 def method_called(event: Event) -> Method | None:
@@ -53,14 +51,14 @@ def is_loss(event: Event) -> bool:
     if method is None or "nn.LossBase" in method.classes:
         return event.role == "loss" or method is not None
     cell = event.args[0] if type(event.callee) is Function else event.callee
-    members = cell.attrs.values() if type(cell) is Instance else ()
-    children = [child for child in members if type(child) is Instance and is_cell(child)]
-    if len(method.parameters) < 2 or any(child.made is None or child.made.role != "loss" for child in children):
+    parts = [obj for obj in reachable([cell]) if type(obj) is Instance]
+    made = {part.made.role for part in parts if part.made is not None}
+    if len(method.parameters) < 2 or not made.isdisjoint(SIZED_ROLES):
         return False
     source, definition = method.definition
     calls = [node for node in ast.walk(definition) if type(node) is ast.Call]
     apis = [find_api(api_of(Site(source, call.func))) for call in calls]
-    roles = {api.role for api in apis if api} | {x.made.role for x in members if type(x) is Instance and x.made}
+    roles = {api.role for api in apis if api} | made
     is_total = any(_is_total(call, api) for call, api in zip(calls, apis, strict=True))
     return "loss" in roles or is_total or (type(event.result) is Tensor and event.result.shape == ())
 

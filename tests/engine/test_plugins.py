@@ -1,5 +1,6 @@
 """Plugins, with the examples of docs/codemods.md."""
 
+import ast
 import re
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from typing import get_args
 import pytest
 
 import msfix
+import msfix_codemods
 from msfix import codemod
 from msfix.library.registry import Role
 from msfix.testing import run_rules
@@ -232,3 +234,11 @@ def test_a_query_keeps_to_its_files(tmp_path, query):
 def test_a_query_that_cannot_run(tmp_path, query, cause):
     done = run(project(tmp_path, query, a=LOADER + "x = 1\n"), *PLUGIN)
     assert done.returncode == 2 and cause in done.stderr and text_of(tmp_path, "a") == LOADER + "x = 1\n"
+
+
+def test_all_that_the_built_in_rules_use_is_documented():
+    sources = [path.read_text(encoding="utf-8") for path in Path(msfix_codemods.__file__).parent.glob("*.py")]
+    owners = "event|trace|made|view|dense|peer|other|call|fault|root|frame|parameters|method|flatten|leftovers"
+    used = {name for text in sources for name in re.findall(rf"\b(?:{owners})\.(\w+)", text)}
+    assert len(used) > 30
+    assert unmentioned("codemods.md", used - set(ast.Call._fields)) == []
