@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Collection, Iterable, Sequence
+from typing import Any
 
 from msfix.analysis.root_actions import is_test_case, unused_methods
 from msfix.analysis.worlds import Seed, Worlds
@@ -71,11 +72,14 @@ def _networks(worlds: Worlds, modules: Sequence[Module]) -> None:
                     worlds.postponed.append(seed)
                 else:
                     allowance -= worlds.run(seed).steps
+    # A fault under a condition proves nothing, but the class on its own may meet it under none.
+    faults = (event for root in worlds.roots.values() for event in root.faults if event.conditional)
+    in_doubt = {event.frame.function.node for event in faults if event.frame.function is not None}
     for module in modules:
         defined = frame_of(module).machine.process.defined
         for name, node in definitions(module.frame.source).items():
             cls = defined.get(node) if type(node) is ast.ClassDef else None
-            if is_test_case(cls) or (type(cls) is Class and is_cell(cls) and not _is_covered(worlds, cls)):
+            if type(cls) is Class and (is_test_case(cls) or (is_cell(cls) and not _is_covered(worlds, cls, in_doubt))):
                 worlds.run(Seed("class", module.path, name))
 
 
@@ -111,13 +115,13 @@ def _uncovered(worlds: Worlds, module: Module) -> None:
             worlds.run(Seed("function", module.path, name))
 
 
-def _is_covered(worlds: Worlds, cls: Class) -> bool:
+def _is_covered(worlds: Worlds, cls: Class, in_doubt: set[Any]) -> bool:
     """Whether callers have run all that the class does with its inputs, so that it would show nothing new alone."""
     methods = {node.name: node for node in cls.node.body if type(node) is ast.FunctionDef}
     initialiser = methods.pop("__init__", None)
     if not methods.keys() & {"construct", "__call__"} and initialiser is None:
         return False
-    if unused_methods(cls, worlds.coverage.finished):
+    if unused_methods(cls, worlds.coverage.finished) or not in_doubt.isdisjoint(cls.node.body):
         return False
     used = [node for name, node in methods.items() if name == "construct" or node in worlds.coverage.finished]
     return (initialiser is None or initialiser in worlds.coverage.finished) and all(

@@ -31,8 +31,9 @@ from msfix.interpreter.laziness import free_variables
 from msfix.interpreter.machine import Call, Frame, Machine, call_value
 from msfix.interpreter.signals import BudgetSpent, Raised
 from msfix.interpreter.signatures import may_return_true, signature
-from msfix.interpreter.stores import objects_behind, store_outer
+from msfix.interpreter.stores import note_written, objects_behind, store_outer
 from msfix.shapes.dims import Unknown, Value
+from msfix.shapes.tensor import Tensor
 
 MAX_NESTED = 3
 ESCAPE_STEPS = 200
@@ -73,6 +74,8 @@ def call_unknown(callee: Value, call: Call) -> Unknown:
     for value in given:
         if isinstance(value, Class | Module | External):
             _lose_namespace(call.frame, value, names)
+        elif type(value) is Tensor and not call.machine.root.alone:
+            note_written(call.frame, value)
     if any(name.endswith(_CONFIG_SUFFIXES) for name in names):
         note_file_written(call.machine, None)
     if objects_in((callee, *given)):

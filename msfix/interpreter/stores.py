@@ -162,3 +162,18 @@ def weakly(frame: Frame, old: Value, new: Value) -> Value:
     if not isinstance(old, Unknown) and (isinstance(joined, Unknown) or outline(joined) != outline(old)):
         frame.machine.heap.losses += 1
     return joined
+
+
+def store_under_unknown_name(frame: Frame, owner: Value, value: Value) -> None:
+    """Any attribute may be replaced, except that a constructor is taken only to add to its layers."""
+    machine = frame.machine
+    is_building = frame.function is not None and frame.function.name == "__init__" and frame.receiver is owner
+    if is_building and type(owner) is Instance and type(value) is Instance and machine.library.is_layer(value):
+        machine.heap.touch(owner, value)
+        owner.open = True
+        return
+    targets = objects_behind(frame, owner, False) if isinstance(owner, Unknown) else objects_in(owner)
+    machine.forget([owner])
+    for obj in targets:
+        note_altered(frame, obj)
+        machine.heap.forget(obj)

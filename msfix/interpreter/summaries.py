@@ -99,6 +99,8 @@ def summarised(callee: Value, call: Call, run: Callable[[Any, Call], Value]) -> 
     except (NoKey, TypeError, RecursionError):
         return run(callee, call)
     if known is not None:
+        if known.entered:
+            machine.stack.entered.add(call.node)
         return _reused(machine, known, maker)
     start, oldest, faults = machine.heap.clock, machine.heap.oldest_write, machine.stack.faults
     machine.heap.oldest_write = start + 1

@@ -24,7 +24,7 @@ WORDS = ["", "6", "--widt 5", "-w7", "--width=2 7", "--stage 2 --stage 3", "--ke
 DATACLASS = "from dataclasses import *\nimport typing as t\n"
 PROGRAMS = [
     *(f"{PARSER}a = p.parse_args({words.split()})\n{READ}" for words in WORDS),
-    f"{PARSER}a = p.parse_args(['--width', '1'], argparse.Namespace(size=2, width=3, v=7))\na.width, a.v",
+    f"{PARSER}a = p.parse_args([], argparse.Namespace(size=2, width=3, v=7))\na.width, a.v",
     """\
 import argparse
 p = argparse.ArgumentParser()

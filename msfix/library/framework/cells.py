@@ -22,7 +22,12 @@ from msfix.interpreter.escape import (
 from msfix.interpreter.inheritance import special_method
 from msfix.interpreter.machine import Call, Frame, call_value, make_event
 from msfix.interpreter.recording import record_fault
-from msfix.interpreter.stores import note_altered, objects_behind, store_field, store_somewhere
+from msfix.interpreter.stores import (
+    objects_behind,
+    store_field,
+    store_somewhere,
+    store_under_unknown_name,
+)
 from msfix.interpreter.summaries import summarised
 from msfix.library.externals import external
 from msfix.library.framework import layers
@@ -172,12 +177,8 @@ def _insert(call: Call) -> None:
     names, others = [x for x in given if type(x) is str], [x for x in given if type(x) not in (str, bool)]
     if len(names) == len(others) == 1:
         store_field(call.frame, cell, names[0], others[0])
-    elif call.frame.function is not None and call.frame.function.name == "__init__":
-        call.machine.heap.touch(cell)
-        cell.open = True  # a constructor adds to what it has made
     else:
-        note_altered(call.frame, cell)
-        call.machine.heap.forget(cell)
+        store_under_unknown_name(call.frame, cell, others[-1] if others else None)
 
 
 @special("nn.Cell.register_forward_hook nn.Cell.register_forward_pre_hook")

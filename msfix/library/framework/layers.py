@@ -12,6 +12,7 @@ from msfix.domain.values import MISSING, Bound, DictValue, Instance, ListValue, 
 from msfix.interpreter.escape import note_shown, opaque
 from msfix.interpreter.machine import Call, Frame, make_event
 from msfix.interpreter.recording import record_fault
+from msfix.interpreter.stores import note_written
 from msfix.library import tensors
 from msfix.library.externals import external, find_api
 from msfix.library.framework.modes import mode_of
@@ -149,6 +150,9 @@ def forward(layer: Instance, api: str, call: Call) -> Value:
 
 
 def _unmodelled(event: Event, made: Event, call: Call) -> Unknown:
+    if "construct" in getattr(event.callee, "attrs", ()):  # it has a hook
+        for x in event.inputs:
+            note_written(call.frame, x)
     known = find_api(event.api) is not None
     event.result = result = opaque(call)
     result.why = f"the arguments of {event.api} are not known" if known else f"{event.api} is not modelled"

@@ -24,7 +24,8 @@ from msfix.shapes.dims import Unknown, Value, is_int, traced, unknown
 
 _PARSER = "argparse.ArgumentParser"
 _NO_DEFAULT: dict[Value, bool] = {"store_true": False, "store_false": True}
-_ACTIONS = ("store", "store_const", "store_true", "store_false", "append", "append_const", "count", "extend")
+_ADDITIVE = ("append", "append_const", "count", "extend")
+_ACTIONS = ("store", "store_const", "store_true", "store_false", *_ADDITIVE)
 _PARSING = ("allow_abbrev", "argument_default", "conflict_handler", "fromfile_prefix_chars")
 _LOOKS = ("help", "metavar", "choices", "required", "version", "deprecated")
 
@@ -219,7 +220,7 @@ def _fill(call: Call, real: Any, parser: _Parser) -> None:
         if action in ("store", "append", "extend"):
             settings["type"] = partial(_word, call, settings.get("type"))
         settings["default"] = MISSING
-        if action in ("append", "append_const", "count", "extend"):
+        if action in _ADDITIVE:
             settings["default"] = (
                 list(default.items) if type(default) is ListValue and default.items is not None else default
             )
@@ -247,6 +248,8 @@ def _parse(call: Call) -> Value:
     is_unclear = (
         set_by_words is None or (parser.command_dest is not MISSING and not words) or ANY_KEYWORD in parser.defaults
     )
+    if target is not None and words:  # an action may add to what the namespace holds
+        is_unclear = is_unclear or any(option.settings.get("action") in _ADDITIVE for option in parser.options)
     if is_unclear or (target is not None and type(target) is not Instance):
         machine.forget([target])
         return part_of(target)

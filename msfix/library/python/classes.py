@@ -10,6 +10,7 @@ from typing import NamedTuple
 from msfix.domain.scopes import Class, Function
 from msfix.domain.values import MISSING, SPREAD, Bound, Instance, part_of, reachable, user_method
 from msfix.index.bindings import api_of
+from msfix.index.syntax import dotted
 from msfix.interpreter.attributes import load_attribute, store_attribute
 from msfix.interpreter.escape import opaque
 from msfix.interpreter.inheritance import special_method
@@ -180,5 +181,9 @@ def _annotations(cls: Class) -> Iterator[tuple[str, str]]:
     for node in cls.node.body:
         if type(node) is ast.AnnAssign and type(node.target) is ast.Name:
             outer = node.annotation.value if type(node.annotation) is ast.Subscript else node.annotation
-            name = str(outer.value) if type(outer) is ast.Constant else api_of(Site(cls.frame.source, outer))
+            name = (
+                str(outer.value)
+                if type(outer) is ast.Constant
+                else api_of(Site(cls.frame.source, outer)) or dotted(outer) or ""
+            )
             yield mangled(cls.node, node.target.id), name.partition("[")[0].rpartition(".")[2]

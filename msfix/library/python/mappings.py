@@ -23,7 +23,7 @@ from msfix.interpreter.expressions import update_dict
 from msfix.interpreter.joins import join, present
 from msfix.interpreter.laziness import live
 from msfix.interpreter.machine import Call
-from msfix.interpreter.stores import store_key
+from msfix.interpreter.stores import store_key, store_under_unknown_name
 from msfix.library.externals import external
 from msfix.library.registry import APIS, special
 from msfix.library.shape_calls import unmodelled_method
@@ -175,7 +175,7 @@ def _set_attribute(call: Call) -> None:
     if type(name) is str:
         store_attribute(call.frame, owner, name, call.get(2), calls_hook=False)
     else:
-        call.machine.forget([owner])
+        store_under_unknown_name(call.frame, owner, call.get(2))
 
 
 @special("builtins.object.__init__ builtins.object.__init_subclass__")

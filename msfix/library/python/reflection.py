@@ -22,7 +22,6 @@ from msfix.domain.values import (
     Super,
     is_stand_in,
     may_be_missing,
-    objects_in,
     part_of,
     reachable,
     user_method,
@@ -34,7 +33,7 @@ from msfix.interpreter.escape import call_unknown, opaque
 from msfix.interpreter.joins import join, present
 from msfix.interpreter.machine import Call
 from msfix.interpreter.signals import Raised
-from msfix.interpreter.stores import note_altered, objects_behind
+from msfix.interpreter.stores import store_under_unknown_name
 from msfix.library.externals import external
 from msfix.library.python.numbers import vague
 from msfix.library.python.process import local_variables
@@ -262,10 +261,7 @@ def _store(call: Call, value: Value) -> None:
     elif type(owner) is Module:
         call.machine.heap.forget(owner.frame)
     else:
-        for obj in objects_behind(call.frame, owner, False) if isinstance(owner, Unknown) else objects_in(owner):
-            note_altered(call.frame, obj)
-            call.machine.heap.forget(obj)
-        call.machine.forget([owner])
+        store_under_unknown_name(call.frame, owner, value)
 
 
 @special("builtins.vars")
