@@ -15,6 +15,7 @@ from msfix.index.bindings import receiver_class
 from msfix.index.definitions import definitions
 from msfix.index.expectations import is_expected_to_fail
 from msfix.index.project import Index
+from msfix.index.reflection import reflection_in
 from msfix.index.syntax import descendants, names_in
 from msfix.shapes.dims import Unknown, Value
 from msfix.shapes.faults import Basis, Fault
@@ -181,3 +182,40 @@ def _may_be_rebuilt(event: Event, roots: Sequence[Root], index: Index) -> bool:
         node.attr for source, node in nodes if type(node) is ast.Attribute and receiver_class(Site(source, node.value))
     }
     return any(is_stored_from_outside(index, name) for name in own)
+
+
+def caveat_for_error(event: Event, peers: Sequence[Event], roots: Sequence[Root], index: Index) -> Site | None:
+    """What keeps a proven fault from being certain, in every root that meets it."""
+    if event.fault is None or event.fault.logged or not event.fault.depends_on & (Basis.SHAPE | Basis.VERSION):
+        return None
+    any_kind = event.fault.needs_shapes
+    found = []
+    for root in dict.fromkeys([event.root, *(peer.root for peer in peers if peer.proven)]):
+        witnesses = [root, *_scripts_using(event, roots)] if root.alone or root.is_import else [root]
+        sites = [
+            caveat.site for each in witnesses for caveat in each.caveats.values() if any_kind or caveat.alters_python
+        ]
+        site = sites[0] if sites else _reflection(event, witnesses, index) if any_kind else None
+        if site is None:
+            return None
+        found.append(site)
+    return found[0]
+
+
+def caveat_for_tidy_up(event: Event, roots: Sequence[Root], index: Index) -> Site | None:
+    """What may notice an edit of working code that changes nothing else."""
+    scripts = _scripts_using(event, roots)
+    altering = (root.caveats[True].site for root in scripts if True in root.caveats)
+    return next(altering, None) or _reflection(event, scripts, index)
+
+
+def _scripts_using(event: Event, roots: Sequence[Root]) -> list[Root]:
+    path = str(event.frame.source.path)
+    return [root for root in roots if not root.alone and (path in root.entered or root.runs_unknown_modules)]
+
+
+def _reflection(event: Event, roots: Sequence[Root], index: Index) -> Site | None:
+    """In the files that the roots ran."""
+    paths = {str(event.frame.source.path)} | {each for root in roots for each in root.entered if type(each) is str}
+    sources = (source for source in index.sources if str(source.path) in paths)
+    return next(filter(None, map(reflection_in, sources)), None)

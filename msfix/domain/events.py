@@ -21,6 +21,14 @@ class Argument(NamedTuple):
     given: bool = True
 
 
+class Caveat(NamedTuple):
+    """Something that a program does, whose whole effect the analysis cannot bound."""
+
+    site: Site
+    alters_python: bool = False
+    """It replaces what modules or MindSpore hold, so it may notice any edit."""
+
+
 class Root:
     """One starting point of the analysis.
 
@@ -47,6 +55,7 @@ class Root:
         self.altered: set[Any] = set()  # class nodes whose instances were written to in ways not followed
         self.unknown_calls: set[Any] = set()  # the call nodes whose callee was not known
         self.handed_over: set[Any] = set()  # classes whose instances may be called in ways that are not seen
+        self.caveats: dict[bool, Caveat] = {}  # the first of each kind
         self.written: list[tuple[int, Value]] = []  # when it changed which tensor in place
         self.configs: list[str] = []  # the config files that it read
         self.choices: dict[str, tuple[Value, ...]] = {}  # command-line option -> the values that it allows

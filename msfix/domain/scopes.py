@@ -93,6 +93,7 @@ class Class(Obj):
 
     fields: dict[str, Value] | None = None  # of a dataclass: name -> default or MISSING
     has_metaclass = False
+    is_unusual = False  # code that is not modelled may call its methods
     intercepts = False  # it has hooks that decide what its instances' attributes or items are
 
     def __init__(self, born: int, node: ast.ClassDef, frame: Scope, attrs: dict[str, Value]) -> None:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from msfix.analysis.proofs import caveat_for_error, caveat_for_tidy_up
 from msfix.analysis.trace import Trace
 from msfix.domain.events import Event
 from msfix.engine.rules import Diagnostic, Rule
@@ -41,10 +43,34 @@ def diagnose(rules: Sequence[Rule], trace: Trace, failures: list[Failure]) -> li
                 key = (rule.name, diagnostic.site.node)
                 if key not in found or (found[key].diagnostic.severity, diagnostic.severity) == ("warning", "error"):
                     found[key] = Found(rule, diagnostic, event)
-    return list(found.values())
+    return [_with_caveat(each, trace) for each in found.values()]
 
 
 def _wanted(rule: Rule, events: list[Event]) -> Iterator[Event]:
     for event in events:
         if (event.proven and event.failed in rule.faults) or event.role in rule.roles or event.api in rule.apis:
             yield event
+
+
+def _with_caveat(found: Found, trace: Trace) -> Found:
+    """Where the program does something whose effect has no bound, an error is a warning, and a fix is unsafe."""
+    _, diagnostic, event = found
+    if event is None:
+        return found
+    fault = next((each for each in (event, *diagnostic.explains) if each.proven), None)
+    if fault is not None:
+        site = caveat_for_error(fault, trace.at(fault), trace.roots, trace.index)
+    else:
+        site = caveat_for_tidy_up(event, trace.roots, trace.index) if diagnostic.fixes else None
+    if site is None:
+        return found
+    place = site.source.path.name + f":{getattr(site.node, 'lineno', '')}".rstrip(":")
+    note = f"msfix cannot tell all that the code in {place} does, so this is not certain"
+    fixes, notes = diagnostic.fixes, diagnostic.notes
+    uncertain = replace(
+        diagnostic,
+        severity="warning",
+        fixes=fixes and (lambda: (replace(each, unsafe=True) for each in fixes() if each)),
+        notes=lambda: (*(notes() if callable(notes) else notes), note),
+    )
+    return found._replace(diagnostic=uncertain)

@@ -66,12 +66,14 @@ def _is_marked(index: Index, definition: Site) -> bool:
         return False
     source = definition.source
     around = [definition.node, *ancestors(definition)[:-1]]
+    around += getattr(definition.node, "body", ())
     code = [definition.node, *(each for node in around[1:] for each in getattr(node, "decorator_list", ()))]
     for scope in ancestors(definition):
         code += [binder.statement for binder in bound_in(Site(source, scope)).get("pytestmark", ()) if binder.statement]
     # A mark may be stored under any name, in any file.
     names = {name for node in code for name in names_in(node)}
-    return any(_applies(mark, source, code, names) for mark in marks)
+    decorators = (Site(source, each) for node in around for each in getattr(node, "decorator_list", ()))
+    return any(_applies(mark, source, code, names) for mark in marks) or any(map(_may_be_mark, decorators))
 
 
 def _is_mark(site: Site) -> bool:
@@ -97,3 +99,9 @@ def _is_prepared_by_pytest(index: Index, source: SourceFile) -> bool:
         return False
     found = (index.source(os.path.join(folder, "conftest.py")) for folder in index.folders_above(source))
     return any(word in each.raw for each in (source, *filter(None, found)) for word in _PYTEST_HOOKS)
+
+
+def _may_be_mark(decorator: Site) -> bool:
+    """A test's decorator that the project defines."""
+    is_test = "unittest" in decorator.source.text or "pytest" in decorator.source.text
+    return is_test and not api_of(decorator)

@@ -25,6 +25,7 @@ from msfix.interpreter.inheritance import bind_member, from_classes, special_met
 from msfix.interpreter.joins import join, join_all, present
 from msfix.interpreter.machine import Call, Frame, invoke
 from msfix.interpreter.modules import module_attribute
+from msfix.interpreter.recording import note_caveat
 from msfix.interpreter.stores import (
     objects_behind,
     store_field,
@@ -159,6 +160,12 @@ def store_attribute(
     elif type(owner) is Class or type(owner) is Function:
         store_field(frame, owner, name, value, expression)
     elif isinstance(owner, Unknown):
+        if (
+            not owner.reach
+            and owner.name is None
+            and (name in machine.coverage.fields or name in machine.coverage.methods)
+        ):
+            note_caveat(frame, expression)
         if name == "data" and not _keeps_shape(expression, ""):  # of a parameter, which may get another shape
             machine.forget(
                 [
@@ -198,6 +205,7 @@ def _keeps_shape(expression: Any, name: str) -> bool:
 
 def _replace_innards(frame: Frame, owner: Obj, name: str, value: Value) -> None:
     heap = frame.machine.heap
+    note_caveat(frame)
     heap.touch(owner)
     heap.forget(owner)
     if type(owner) is Class:

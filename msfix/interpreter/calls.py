@@ -28,7 +28,7 @@ from msfix.interpreter.escape import not_entered, opaque, run_escaped
 from msfix.interpreter.inheritance import special_method
 from msfix.interpreter.joins import join_all
 from msfix.interpreter.machine import CALLERS, MAX_DEPTH, NO_KEYWORDS, Call, Frame, Machine, call_value
-from msfix.interpreter.recording import fail
+from msfix.interpreter.recording import fail, note_caveat
 from msfix.interpreter.signatures import bind_arguments
 from msfix.shapes.dims import Unknown, Value
 from msfix.shapes.faults import Fault
@@ -218,10 +218,13 @@ def instantiate(cls: Class, call: Call) -> Value:
             hooks = [
                 each.attrs.get(name) for each in cls.mro if type(each) is Class for name in ("__new__", "__init__")
             ]
+            note_caveat(call.frame, call.node)
             run_escaped(call, [cls, *hooks, *call.args, *call.kwargs.values()])
             return not_entered(cls, call)
     instance = machine.heap.new_instance(cls)
     instance.creator = call
+    if cls.is_unusual:
+        note_caveat(call.frame, call.node)
     if cls.intercepts:
         machine.heap.abandon(instance)
     initialiser = special_method(call.frame, instance, "__init__")

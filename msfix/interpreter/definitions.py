@@ -81,6 +81,7 @@ def _class(frame: Frame, node: ast.ClassDef) -> None:
             name: value if type(value) is Function else part_of(cls, value) for name, value in cls.attrs.items()
         }
     machine.coverage.methods.update(attrs)
+    cls.is_unusual = not machine.library.is_ordinary(cls)
     machine.process.defined[node] = cls
     _run_hooks(Call(frame, None, (), keywords, False), cls)
     bind(frame, node.name, _decorated(frame, node, cls))

@@ -29,6 +29,7 @@ from msfix.index.syntax import names_written_to, rebinds_outer_names
 from msfix.interpreter.joins import MAX_REACH
 from msfix.interpreter.laziness import free_variables
 from msfix.interpreter.machine import Call, Frame, Machine, call_value
+from msfix.interpreter.recording import note_caveat
 from msfix.interpreter.signals import BudgetSpent, Raised
 from msfix.interpreter.signatures import may_return_true, signature
 from msfix.interpreter.stores import note_written, objects_behind, store_outer
@@ -71,6 +72,7 @@ def call_unknown(callee: Value, call: Call) -> Unknown:
     if type(call.node) is ast.Call and call.direct:
         call.machine.root.unknown_calls.add(call.node)
     names = [*call.kwargs, *(value for value in given if type(value) is str)]
+    note_live_code(call)
     for value in given:
         if isinstance(value, Class | Module | External):
             _lose_namespace(call.frame, value, names)
@@ -107,6 +109,7 @@ def _lose_namespace(frame: Frame, owner: Class | Module | External, names: list[
 
 def lose_scope(frame: Frame, scope: Scope) -> None:
     """Code that is not in view runs with these variables."""
+    note_caveat(frame)
     frame.machine.forget([scope])
     frame.machine.heap.forget(scope)
 
@@ -120,6 +123,7 @@ def _swallows(callee: Value) -> bool:
 def lose_modules(frame: Frame) -> None:
     """A module of the project that is not known is run, and may change any that it can import."""
     frame.machine.root.runs_unknown_modules = True
+    note_caveat(frame)
     for module in list(frame.machine.process.modules.values()):
         lose_scope(frame, module.frame)
 
@@ -280,3 +284,16 @@ def _sees_state(function: Function, seen: set[Function]) -> bool:
             if type(obj) is not Function or (obj not in seen and _sees_state(obj, seen)):
                 return True
     return False
+
+
+def _is_live_code(value: Value) -> bool:
+    """A class, a module, or a function that can get at the program's state."""
+    function = value.callee if type(value) is Bound else value
+    if type(function) is Function:
+        return function is not value or _sees_state(function, set())
+    return type(value) is Class or type(value) is Module or (type(value) is Bound and bool(objects_in(value)))
+
+
+def note_live_code(call: Call) -> None:
+    if any(map(_is_live_code, (*call.args, *call.kwargs.values()))):
+        note_caveat(call.frame, call.node)

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from msfix.domain.coverage import Coverage
 from msfix.domain.events import Event, Root
-from msfix.domain.scopes import Arguments, External, Scope
+from msfix.domain.scopes import Arguments, Class, External, Scope
 from msfix.domain.values import ANY_KEYWORD, SPREAD, Instance, ListValue, reachable
 from msfix.interpreter.heap import Heap
 from msfix.interpreter.signals import BudgetSpent
@@ -42,6 +42,7 @@ class Library(Protocol):
     def is_class(self, external: External) -> bool: ...
     def is_altered_by(self, layer: Instance, name: str, value: Value) -> bool: ...
     def has_member(self, owner: External, name: str = "") -> bool: ...
+    def is_ordinary(self, cls: Class) -> bool: ...
     def is_layer(self, instance: Instance) -> bool: ...
 
 
@@ -152,6 +153,7 @@ class Machine:
 
     def start(self, root: Root, steps: int) -> None:
         self.root = root
+        root.caveats.update(self.process.caveats)
         self.steps = steps
         self.conditions = Conditions()
         self.stack = Stack(root.entered)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import ast
+from typing import Any
 
-from msfix.domain.events import Circumstances, Event
+from msfix.domain.events import Caveat, Circumstances, Event
 from msfix.domain.scopes import Scope
 from msfix.interpreter.machine import Call, Frame
 from msfix.shapes.dims import Unknown, Value, unknown
 from msfix.shapes.faults import Fault
+from msfix.source.site import Site
 
 
 def record_fault(event: Event, fault: Fault) -> None:
@@ -53,3 +55,12 @@ def _assigned_globals(module: Scope) -> set[str]:
     nodes = [node for top in module.source.tree.body if not isinstance(top, fixed) for node in ast.walk(top)]
     stored = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
     return stored | {node.asname or node.name for node in nodes if isinstance(node, ast.alias)}
+
+
+def note_caveat(frame: Frame, node: Any = None, *, alters_python: bool = False) -> None:
+    """From here on a wrong size is no proof. Without a node, the place is the function that is running."""
+    machine = frame.machine
+    caveat = Caveat(Site(frame.source, node or (frame.function.node if frame.function else None)), alters_python)
+    machine.root.caveats.setdefault(alters_python, caveat)
+    if not machine.heap.undo_before:
+        machine.process.caveats.setdefault(alters_python, caveat)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from msfix.domain.events import Caveat
 from msfix.domain.scopes import Module
 from msfix.domain.values import Instance, ListValue
 from msfix.shapes.dims import Value
@@ -42,6 +43,7 @@ class Process:
 
     __slots__ = (
         "argv",
+        "caveats",
         "config_swap",
         "defined",
         "folder",
@@ -61,6 +63,7 @@ class Process:
         self.search_path = ListValue(0, [])
         self.is_path_unclear = False  # a folder that is not known may come first in it
         self.unknown_imports = 0  # of packages that may not be installed
+        self.caveats: dict[bool, Caveat] = {}  # of its imports, which hold for every later root
         self.argv: tuple[str, ...] = ()
         self.config_swap: dict[str, str] = {}  # config files to read in place of others
         self.patched: set[str] = set()  # outside names that the project replaced

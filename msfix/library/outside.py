@@ -7,7 +7,7 @@ from typing import Any
 
 from msfix.catalogue import lookup
 from msfix.catalogue.lookup import CONVENTIONAL, MODULES
-from msfix.domain.scopes import External
+from msfix.domain.scopes import Class, External
 from msfix.domain.values import MISSING, Bound, DictValue, Instance, ListValue, Super, part_of
 from msfix.index.bindings import is_snippet
 from msfix.interpreter.machine import Frame
@@ -33,6 +33,15 @@ from msfix.library.registry import APIS
 from msfix.shapes.dims import Unknown, Value, unknown
 from msfix.shapes.tensor import Tensor
 
+_PLAIN_BASES = (
+    "argparse.Namespace",
+    "builtins.",
+    "collections.OrderedDict",
+    "easydict.",
+    "logging.Logger",
+    "typing.",
+    "unittest.TestCase",
+)
 _BUILTINS = {name: external(f"builtins.{name}") for name in dir(builtins)}
 _BUILTIN_TYPES = {ListValue: "list", DictValue: "dict", str: "str", tuple: "tuple"}
 
@@ -109,5 +118,17 @@ class Outside:
     def is_class(self, external: External) -> bool:
         return reflection.is_class(external)
 
+    def is_ordinary(self, cls: Class) -> bool:
+        """Whether its outside bases are modelled, and it leaves MindSpore's own machinery alone."""
+        own = [base for base in cls.mro if type(base) is Class]
+        if cells.is_cell(cls) and any(_is_cells_private(name) for base in own for name in base.attrs):
+            return False
+        others = (base for base in cls.mro if type(base) is not Class)
+        return all(type(base) is External and (base.framework or base.name.startswith(_PLAIN_BASES)) for base in others)
+
     def is_layer(self, instance: Instance) -> bool:
         return cells.is_cell(instance) or (type(instance.cls) is External and lookup.is_primitive(instance.cls.name))
+
+
+def _is_cells_private(name: str) -> bool:
+    return name[0] == "_" and not name.endswith("__") and name in lookup.cell_attributes()

@@ -11,7 +11,7 @@ from msfix.domain.scopes import Function, Scope
 from msfix.domain.values import Bound, Instance, ListValue, objects_in, part_of
 from msfix.interpreter.escape import lose_scope, note_handed_over, opaque, run_escaped
 from msfix.interpreter.machine import Call, Frame
-from msfix.interpreter.recording import record_fault
+from msfix.interpreter.recording import note_caveat, record_fault
 from msfix.interpreter.stores import note_written, objects_behind, store_field
 from msfix.library.externals import external, find_api
 from msfix.library.registry import APIS, DType, special
@@ -112,6 +112,8 @@ def unknown_member(frame: Frame, node: Any, owner: Unknown, name: str) -> Value:
     if name == "size":
         frame.machine.layers.size_reads[node] = owner
     if name in _NAMESPACES:
+        if frame.machine.process.tables.get("sys.modules") in owner.reach:
+            note_caveat(frame, node, alters_python=True)
         for scope in owner.reach:
             if isinstance(scope, Scope):
                 lose_scope(frame, scope)

@@ -10,7 +10,7 @@ from typing import Any
 from msfix.catalogue import lookup
 from msfix.domain.scopes import External
 from msfix.interpreter.machine import Frame, make_event
-from msfix.interpreter.recording import record_fault
+from msfix.interpreter.recording import note_caveat, record_fault
 from msfix.library.externals import external
 from msfix.library.python import process
 from msfix.library.registry import APIS, DType
@@ -77,3 +77,5 @@ def patch(frame: Frame, owner: External, name: str, value: Value) -> None:
         if name in _CLASS_HOOKS:
             patched.add(owner.name)
         frame.machine.heap.summaries.clear()
+        if owner.framework:
+            note_caveat(frame, alters_python=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from msfix.domain.scopes import Obj
 from msfix.domain.values import Bound, DictValue, Instance, ListValue, part_of, user_method
-from msfix.interpreter.escape import call_unknown, run_escaped
+from msfix.interpreter.escape import call_unknown, opaque, run_escaped
 from msfix.interpreter.machine import Call
 from msfix.library.registry import special
 from msfix.shapes.dims import Value
@@ -52,4 +52,6 @@ def _copy(call: Call) -> Value:
 
 @special("copy.deepcopy")
 def _deep_copy(call: Call) -> Value:
+    if len(call.args) + len(call.kwargs) > 1:  # a memo may put other objects in the copy
+        return opaque(call)
     return copied(call, call.get(0), {})

@@ -196,6 +196,8 @@ def _find(call: Call) -> Value:
 def _probe(call: Call) -> Value:
     """`_find`, for a caller that catches the `AttributeError` of a property or of `__getattr__`."""
     owner, name = call.get(0), call.get(1)
+    if type(owner) is Instance and ast.Constant not in map(type, getattr(call.node, "args", ())[1:2]):
+        call.machine.root.inspected.add(owner.cls)  # a new attribute might have the name that it computes
     if type(owner) is not Instance or type(name) is not str or name in owner.attrs:
         return _find(call)
     member = user_method(owner, name)

@@ -14,13 +14,23 @@ from msfix.domain.values import (
     PlainManager,
     is_key,
     may_be_missing,
+    objects_in,
     part_of,
 )
 from msfix.index.syntax import descendants
-from msfix.interpreter.escape import call_unknown, lose_modules, note_file_written, note_shown, opaque, run_escaped
+from msfix.interpreter.escape import (
+    call_unknown,
+    lose_modules,
+    note_file_written,
+    note_live_code,
+    note_shown,
+    opaque,
+    run_escaped,
+)
 from msfix.interpreter.imports import import_chain
 from msfix.interpreter.joins import join, present
 from msfix.interpreter.machine import Call, call_value
+from msfix.interpreter.recording import note_caveat
 from msfix.interpreter.signals import Raised
 from msfix.library.externals import external
 from msfix.library.python.sequences import string_method
@@ -50,7 +60,10 @@ def call_other(callee: External, call: Call) -> Value:
     if name.startswith("yaml.") and ".add_" in name and "representer" not in name:
         call.machine.process.patched.add("yaml.Loader")
     note_shown(call.machine, call.args)
+    if name == "builtins.id" and objects_in(tuple(call.args)):  # a table keyed by it may stand in for the object
+        note_caveat(call.frame, call.node)
     if not name.startswith(("inspect.", "typing.", "pytest.")):
+        note_live_code(call)
         run_escaped(call, [*call.args, *call.kwargs.values()])
     for value in call.args:
         if type(value) is ListValue and value.once:
