@@ -18,6 +18,7 @@ MISLEADING = """
 OUTSIDE = {
     *"construct bprop training weight bias has_bias in_channels out_channels stride reduction sparse cell_list".split(),  # noqa: SIM905
     *"shape size ndim dtype data name mean sum flatten view reshape cells setUp tearDown run setter".split(),  # noqa: SIM905
+    "add_flags_recursive",
     *(name for kind in (dict, list, str, set) for name in dir(kind)),
 }
 # Not part of `\n`, `{x!r}` or `f"..."`.
@@ -86,7 +87,11 @@ class Renaming:
         self.names = {}
         for number, word in enumerate(sorted({*map(_bound, nodes), *imported} - kept - {None})):
             # `fc1` may be reached as f"fc{i}".
-            if word.endswith("_") or word.lower().startswith("test") or word.rstrip("0123456789") in quoted:
+            if (
+                word.endswith("_")
+                or word.lower().startswith(("test", "pytest_"))
+                or word.rstrip("0123456789") in quoted
+            ):
                 continue
             new = pool.pop() if pool and random.random() < 0.75 else f"{random.choice('qTzK')}{number}"
             while new in taken:

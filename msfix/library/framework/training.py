@@ -187,6 +187,11 @@ def _transparent(call: Call) -> Value:
     return external("ms.jit", True) if subject is None else subject
 
 
+@special("ops.MultitypeFuncGraph.register")
+def _overload(call: Call) -> Value:
+    return external("ms.jit", True)
+
+
 @special("amp.auto_mixed_precision amp.custom_mixed_precision")
 def _same_network(call: Call) -> Value:
     return call.get(0, "network")
