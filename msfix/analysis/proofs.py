@@ -188,6 +188,8 @@ def caveat_for_error(event: Event, peers: Sequence[Event], roots: Sequence[Root]
     """What keeps a proven fault from being certain, in every root that meets it."""
     if event.fault is None or event.fault.logged or not event.fault.depends_on & (Basis.SHAPE | Basis.VERSION):
         return None
+    if _is_returned_container(event) and _scripts_using(event, roots):
+        return event.site  # they may use it only to hold its layers
     any_kind = event.fault.needs_shapes
     found = []
     for root in dict.fromkeys([event.root, *(peer.root for peer in peers if peer.proven)]):
@@ -195,18 +197,25 @@ def caveat_for_error(event: Event, peers: Sequence[Event], roots: Sequence[Root]
         sites = [
             caveat.site for each in witnesses for caveat in each.caveats.values() if any_kind or caveat.alters_python
         ]
-        site = sites[0] if sites else _reflection(event, witnesses, index) if any_kind else None
+        site = sites[0] if sites else _reflection(event, witnesses, index, with_hooks=True) if any_kind else None
         if site is None:
             return None
         found.append(site)
     return found[0]
 
 
+def _is_returned_container(event: Event) -> bool:
+    """The analysis itself called what a factory returned, and that is a bare container of layers."""
+    subject = event.root.subject
+    is_bare = type(subject) is Instance and type(subject.cls) is not Class
+    return event.root.kind == "factory" and type(event.node) is ast.FunctionDef and is_bare
+
+
 def caveat_for_tidy_up(event: Event, roots: Sequence[Root], index: Index) -> Site | None:
     """What may notice an edit of working code that changes nothing else."""
     scripts = _scripts_using(event, roots)
     altering = (root.caveats[True].site for root in scripts if True in root.caveats)
-    return next(altering, None) or _reflection(event, scripts, index)
+    return next(altering, None) or _reflection(event, scripts, index, with_hooks=False)
 
 
 def _scripts_using(event: Event, roots: Sequence[Root]) -> list[Root]:
@@ -214,8 +223,8 @@ def _scripts_using(event: Event, roots: Sequence[Root]) -> list[Root]:
     return [root for root in roots if not root.alone and (path in root.entered or root.runs_unknown_modules)]
 
 
-def _reflection(event: Event, roots: Sequence[Root], index: Index) -> Site | None:
+def _reflection(event: Event, roots: Sequence[Root], index: Index, *, with_hooks: bool) -> Site | None:
     """In the files that the roots ran."""
     paths = {str(event.frame.source.path)} | {each for root in roots for each in root.entered if type(each) is str}
     sources = (source for source in index.sources if str(source.path) in paths)
-    return next(filter(None, map(reflection_in, sources)), None)
+    return next(filter(None, (reflection_in(source, with_hooks=with_hooks) for source in sources)), None)

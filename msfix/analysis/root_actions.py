@@ -100,6 +100,7 @@ def build_by_factory(frame: Frame, factory: Function) -> None:
     kwargs: dict[str, Value] = {name: parameter(name) for name in required if name not in spec.positional}
     network = call_function(factory, Call(frame, None, args, kwargs, False))
     if type(network) is Instance and is_cell(network):
+        frame.machine.root.subject = network
         call_value(network, Call(frame, factory.node, (SPREAD,), {ANY_KEYWORD: Unknown()}, False))
 
 

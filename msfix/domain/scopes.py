@@ -93,6 +93,7 @@ class Class(Obj):
 
     fields: dict[str, Value] | None = None  # of a dataclass: name -> default or MISSING
     has_metaclass = False
+    properties: frozenset[str] = frozenset()  # which hide an instance's own attributes
     is_unusual = False  # code that is not modelled may call its methods
     intercepts = False  # it has hooks that decide what its instances' attributes or items are
 

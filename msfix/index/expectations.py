@@ -16,9 +16,9 @@ SWALLOWS = (
     "contextlib.ExitStack", "contextlib.suppress", "np.testing.assert_raises", "pytest.Raises", "pytest.raises",
 )  # fmt: skip
 """How the names of the APIs begin that let an exception of their block, or of the function that they call, pass."""
-_MARKS = ("xfail", "expectedFailure", "skip", "skipIf", "skipUnless", "skipif")
+_MARKS = ("xfail", "expectedFailure", "skip", "skipIf", "skipUnless", "skipif", "skipTest")
 _PYTEST_HOOKS = (b"autouse", b"def pytest_", b"def setup_", b"usefixtures")
-_EXPECTATIONS = (*_MARKS, "skipTest", "assertRaises", "assertRaisesRegex", "assert_raises", "raises")
+_EXPECTATIONS = (*_MARKS, "assertRaises", "assertRaisesRegex", "assert_raises", "raises")
 
 
 def is_assertion_of_failure(method: str) -> bool:
@@ -36,6 +36,7 @@ def is_expected_to_fail(index: Index, definition: Site) -> bool:
     """Whether a test is marked so, or may be, or a helper or Cell serves tests in its file that expect a failure."""
     return (
         _is_marked(index, definition)
+        or "Traceback (most recent call last):" in (ast.get_docstring(definition.node) or "")  # as doctest spells it
         or _is_prepared_by_pytest(index, definition.source)
         or (expects_failures(definition.source) and bool(index.mentions(definition)))
     )
@@ -79,7 +80,7 @@ def _is_marked(index: Index, definition: Site) -> bool:
 def _is_mark(site: Site) -> bool:
     if type(site.node) is ast.alias:
         return canonical(getattr(ancestors(site)[0], "module", None) or "") != UNKNOWN
-    return api_of(site).startswith(("pytest.", "unittest."))
+    return getattr(site.node, "attr", "") == "skipTest" or api_of(site).startswith(("pytest.", "unittest."))
 
 
 def _applies(mark: Site, source: SourceFile, code: list[Any], names: set[str]) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 
 from msfix.index.syntax import memo, spelling
@@ -18,25 +19,38 @@ _ORDINARY = frozenset(
     {_OPERATORS}""".split()
 )
 """The special names that the interpreter follows, or that only label things."""
-_HOOKS = (
-    "_getframe", "currentframe", "doctest", "f_globals", "f_locals", "getmembers", "getsource", "getsourcelines",
-    "meta_path", "path_hooks", "setprofile", "settrace",
+_WORDS = (
+    "_getframe", "currentframe", "extract_stack", "f_globals", "f_locals", "get_objects", "get_referrers", "getmembers",
+    "getsource", "getsourcelines", "meta_path", "methodcaller", "path_hooks", "setprofile", "settrace",
+    "asyncio", "contextvars", "copyreg", "ctypes", "doctest", "linecache", "marshal", "pkgutil", "runpy", "weakref",
 )  # fmt: skip
+"""The parts of the standard library that reach frames, source text or the import system, or run code later."""
 _SPECIAL = re.compile(r"__(?<!\w__)\w+__\b")
 
 
-def reflection_in(source: SourceFile) -> Site | None:
-    """The first use of any other special name, or of a frame or the like."""
-    known = memo(source, "reflection")
-    if not known:
-        words = {*_SPECIAL.findall(source.text), *(word for word in _HOOKS if word in source.text)} - _ORDINARY
-        sites = (Site(source, node) for word in sorted(words) for node in spelling(source, word))
-        known[None] = None
+def reflection_in(source: SourceFile, *, with_hooks: bool) -> Site | None:
+    """The first use of any other special name, or of a frame or the like. A hook is one that the file defines."""
+    known: dict[bool, Site | None] = memo(source, "reflection")
+    if with_hooks not in known:
+        words = {*_SPECIAL.findall(source.text), *(word for word in _WORDS if word in source.text)} - _ORDINARY
+        known[with_hooks] = None
         with suppress(InvalidFile):
-            known[None] = next((site for site in sites if not _only_labels(site)), None)
-    return known[None]  # type: ignore[no-any-return]
+            known[with_hooks] = next(_uses(source, words, with_hooks), None)
+    return known[with_hooks]
 
 
-def _only_labels(site: Site) -> bool:
-    """A module's `__license__ = ...`."""
-    return type(site.node) is ast.Name and type(site.node.ctx) is ast.Store and site.node.id != "__path__"
+def _uses(source: SourceFile, words: set[str], with_hooks: bool) -> Iterator[Site]:
+    for word in sorted(words):
+        sites = [Site(source, node) for node in spelling(source, word)]
+        if f"from {word} " in source.text:
+            sites += [Site(source, node) for node in ast.walk(source.tree) if getattr(node, "module", None) == word]
+        if with_hooks or not any(type(site.node) is ast.FunctionDef for site in sites):
+            yield from (site for site in sites if _is_pythons(site, word))
+
+
+def _is_pythons(site: Site, word: str) -> bool:
+    """Not a module's `__license__ = ...`, nor a name of the program's that is only spelled like one of `_WORDS`."""
+    node = site.node
+    if word in _WORDS:
+        return type(node) in (ast.alias, ast.Attribute, ast.ImportFrom)
+    return not (type(node) is ast.Name and type(node.ctx) is ast.Store and word != "__path__")

@@ -7,6 +7,7 @@ import copy
 
 from msfix.domain.scopes import Class, External, Function, Scope
 from msfix.domain.values import ANY_KEYWORD, Instance, part_of, user_method
+from msfix.index.syntax import names_written_to
 from msfix.interpreter.assignment import bind
 from msfix.interpreter.dispatch import evaluate, execute, runs
 from msfix.interpreter.escape import run_escaped
@@ -16,6 +17,8 @@ from msfix.interpreter.signatures import signature
 from msfix.shapes.dims import Unknown, Value
 
 _NEUTRAL_BASES = frozenset({"builtins.object", "abc.ABC", "typing.Generic"})
+_QUERIES = frozenset({"__bool__", "__contains__", "__eq__", "__hash__", "__len__", "__repr__", "__str__"})
+"""Python calls these in places that are not followed, so they must change nothing."""
 _INTERCEPTORS = frozenset({"__getattribute__", "__delattr__", "__missing__", "__del__"})
 
 
@@ -81,7 +84,11 @@ def _class(frame: Frame, node: ast.ClassDef) -> None:
             name: value if type(value) is Function else part_of(cls, value) for name, value in cls.attrs.items()
         }
     machine.coverage.methods.update(attrs)
-    cls.is_unusual = not machine.library.is_ordinary(cls)
+    members = {name: value for base in cls.mro[::-1] if type(base) is Class for name, value in base.attrs.items()}
+    methods = {name: value for name, value in members.items() if type(value) is Function}
+    cls.properties = frozenset(name for name, method in methods.items() if method.binding == "property")
+    has_effects = any(names_written_to(methods[name].node) for name in _QUERIES & methods.keys())
+    cls.is_unusual = has_effects or not machine.library.is_ordinary(cls)
     machine.process.defined[node] = cls
     _run_hooks(Call(frame, None, (), keywords, False), cls)
     bind(frame, node.name, _decorated(frame, node, cls))

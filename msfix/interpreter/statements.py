@@ -25,7 +25,7 @@ from msfix.source.site import Site
 
 _UNRELATED_ERRORS = frozenset(
     """KeyboardInterrupt SystemExit StopIteration OSError IOError FileNotFoundError FileExistsError PermissionError
-    EOFError KeyError ZeroDivisionError UnicodeDecodeError""".split()  # noqa: SIM905
+    EOFError UnicodeDecodeError""".split()  # noqa: SIM905
 )
 
 

@@ -11,6 +11,7 @@ from msfix.domain.scopes import Class, External
 from msfix.domain.values import MISSING, Bound, DictValue, Instance, ListValue, Super, part_of
 from msfix.index.bindings import is_snippet
 from msfix.interpreter.machine import Frame
+from msfix.interpreter.recording import note_caveat
 from msfix.library import tensors, unknown_calls
 from msfix.library.externals import external, find_api
 from msfix.library.framework import cells, datasets, layers, names, training, transforms  # noqa: F401
@@ -93,6 +94,8 @@ class Outside:
     def assigned(self, frame: Frame, owner: Value, name: str, value: Value) -> None:
         if type(owner) is Instance:
             layers.rebind(frame, owner, name, value)
+            if getattr(owner.cls, "framework", False) and (name[0] == "_" or not self.is_layer(owner)):
+                note_caveat(frame)  # only the public settings of layers are modelled
         elif type(owner) is External:
             names.patch(frame, owner, name, value)
         elif name in ("shape", "data"):

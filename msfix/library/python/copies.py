@@ -16,6 +16,8 @@ def copied(call: Call, value: Value, seen: dict[Obj, Obj] | None) -> Value:
     """`seen` is None for a shallow copy."""
     if type(value) is tuple and seen is not None:
         return tuple(copied(call, item, seen) for item in value)
+    if type(value) is Bound and seen is not None and value.args and type(value.args[0]) is Instance:
+        return Bound(value.callee, (copied(call, value.args[0], seen), *value.args[1:]), value.kwargs)
     if not (type(value) is Instance or type(value) is ListValue or type(value) is DictValue):
         return part_of(value) if type(value) is Bound else value
     if seen is not None and value in seen and not value.shared:

@@ -83,7 +83,7 @@ def _print(call: Call) -> None:
 
 @special("builtins.exit builtins.quit sys.exit os._exit")
 def _exit(call: Call) -> None:
-    raise Raised(call.frame)
+    raise Raised(None if call.get(0) == 0 else call.frame)  # success is no refusal
 
 
 @special("functools.partial ops.partial")
