@@ -106,7 +106,9 @@ def _is_excused(
     if not event.root.alone:
         return event.root.is_import and _works_for_scripts(event, roots)
     peers, callee = events_at(event.node), event.callee
-    if any(peer.fault is not None and (peer.tolerated or _is_meant_to_fail(peer.root, index)) for peer in peers):
+    failing = [peer for peer in peers if peer.fault is not None]
+    failing_roots = dict.fromkeys(peer.root for peer in failing)
+    if any(peer.tolerated for peer in failing) or any(_is_meant_to_fail(root, index) for root in failing_roots):
         return True
     if type(callee) is Function and event.offset and _may_be_hidden(callee.name, index):
         return True

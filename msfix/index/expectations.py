@@ -59,7 +59,7 @@ def _has_expectation(source: SourceFile) -> bool:
 
 def _is_marked(index: Index, definition: Site) -> bool:
     """The test itself, its class, or its module."""
-    tests = [source for source in index.sources if "pytest" in source.text or "unittest" in source.text]
+    tests = [source for source in index.sources if _may_hold_tests(source)]
     marks = [
         site for word in _MARKS if tests for site in index.spelling(word) if site.source in tests and _is_mark(site)
     ]
@@ -104,5 +104,11 @@ def _is_prepared_by_pytest(index: Index, source: SourceFile) -> bool:
 
 def _may_be_mark(decorator: Site) -> bool:
     """A test's decorator that the project defines."""
-    is_test = "unittest" in decorator.source.text or "pytest" in decorator.source.text
-    return is_test and not api_of(decorator)
+    return _may_hold_tests(decorator.source) and not api_of(decorator)
+
+
+def _may_hold_tests(source: SourceFile) -> bool:
+    known = memo(source, "may_hold_tests")
+    if not known:
+        known[None] = "unittest" in source.text or "pytest" in source.text
+    return bool(known[None])
