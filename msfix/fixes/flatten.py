@@ -94,18 +94,7 @@ def _children_may_be_seen(cell: Instance, cls: Site, trace: Trace) -> bool:
         return True  # a container runs its children
     has_hooks = any(type(base) is Class and not _HOOKS.isdisjoint(base.attrs) for base in cell.mro)
     is_inspected = any(trace.is_inspected(base.name) for base in cell.mro if type(base) is Class)
-    # A new child would take its parent's precision, even between two layers that have another.
-    casts = {ast.dump(each) for use in uses_of(trace.index, "to_float") for each in _arguments(use.site)}
-    return (
-        has_hooks
-        or is_inspected
-        or len(casts) > 1
-        or any(_may_list(site, cls, trace) for site in child_listings(trace.index))
-    )
-
-
-def _arguments(callee: Site) -> list[ast.expr]:
-    return getattr(ancestors(callee)[0], "args", [])
+    return has_hooks or is_inspected or any(_may_list(site, cls, trace) for site in child_listings(trace.index))
 
 
 def _may_list(listing: Site, cls: Site, trace: Trace) -> bool:

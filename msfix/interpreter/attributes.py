@@ -81,10 +81,7 @@ def find_attribute(frame: Frame, node: Any, owner: Value, name: str) -> Value:
 def _of_instance(frame: Frame, node: Any, owner: Instance, name: str) -> Value:
     own = owner.attrs.get(name, MISSING)
     if own is not MISSING and not may_be_missing(own):
-        cls = owner.cls
-        if type(cls) is not Class or name not in cls.properties:
-            return own
-        own = MISSING
+        return own
     if name == "__class__":
         return owner.cls
     if name == "__dict__":

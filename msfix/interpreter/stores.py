@@ -20,6 +20,7 @@ from msfix.domain.values import (
 )
 from msfix.interpreter.joins import MAX_REACH, join, outline
 from msfix.interpreter.machine import Frame
+from msfix.interpreter.recording import note_caveat
 from msfix.shapes.dims import Unknown, Value
 
 
@@ -37,7 +38,7 @@ def store_field(frame: Frame, owner: Instance | Class | Function, name: str, val
         owner.attrs[name] = value
     if machine.detailed:
         machine.heap.remember(owner, name, value, frame, node)
-    if type(owner) is Instance and owner.model is not None:
+    if type(owner) is Instance and (owner.model is not None or type(owner.cls) is not Class):
         machine.library.assigned(frame, owner, name, value)
 
 
@@ -55,6 +56,8 @@ def store_key(frame: Frame, owner: DictValue, key: Value, value: Value) -> None:
     if owner.dotted:
         frame.machine.coverage.fields.add(key)
         value = dotted_copy(frame, value) if owner.copies else value
+    if type(owner.owner) is Instance and type(key) is str and key in getattr(owner.owner.cls, "properties", ()):
+        note_caveat(frame)
     surely = frame.machine.heap.touch(owner.owner or owner, value)
     if not is_key(key):
         frame.machine.spend(len(owner.items) // 4)
