@@ -26,6 +26,7 @@ from msfix.interpreter.joins import join, join_all, present
 from msfix.interpreter.machine import Call, Frame, invoke
 from msfix.interpreter.modules import module_attribute
 from msfix.interpreter.recording import note_caveat
+from msfix.interpreter.signatures import signature
 from msfix.interpreter.stores import (
     objects_behind,
     store_field,
@@ -208,7 +209,9 @@ def _replace_innards(frame: Frame, owner: Obj, name: str, value: Value) -> None:
     note_caveat(frame)
     heap.touch(owner)
     heap.forget(owner)
-    if type(owner) is Class:
+    if type(owner) is Function and name in _DEFAULTS:  # any parameter may now have one
+        owner.defaults = {each: part_of(value) for each in signature(owner.node).names}
+    elif type(owner) is Class:
         owner.mro = (owner, Unknown(), *owner.mro[1:])
     elif name == "__dict__" or isinstance(owner, Scope):  # from now on it shares its entries, or has hooks
         for obj in {owner, *objects_in(value), *objects_in(getattr(value, "model", None))}:

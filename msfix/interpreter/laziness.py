@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from msfix.domain.scopes import Function, Obj, Scope
+from msfix.domain.scopes import Class, Function, Obj, Scope
 from msfix.domain.values import Bound, Instance, ListValue, objects_in, reachable
 from msfix.index.syntax import names_in
 from msfix.interpreter.machine import Frame
@@ -38,7 +38,7 @@ def reading_code(frame: Frame, scope: Scope, result: Value, node: Any, given: It
             break
         scope = scope.parent
     if type(result) is ListValue:
-        lazy(frame, result, [*reachable(values), scope])
+        lazy(frame, result, [*reachable(values), *_classes_of(values), scope])
         result.names |= names
     return result
 
@@ -85,11 +85,20 @@ def reading_of(frame: Frame, values: list[Value]) -> Reading:
     """Of the project's functions and objects among the values, or in lists among them."""
     objects = reachable(values)
     held = [*objects_in(tuple(values)), *(each for obj in objects for each in objects_in(tuple(obj.children())))]
-    members = (value for obj in objects if type(obj) is Instance for value in getattr(obj.cls, "attrs", {}).values())
+    classes = _classes_of(objects)
+    members = [value for cls in classes for value in cls.attrs.values()]
     functions = {each: None for each in (*held, *members) if type(each) is Function and each.name != "__init__"}
     variables = [variable for function in functions for variable in free_variables(function)]
     frame.machine.heap.tick()
-    return Reading(frame.machine.heap.tick(), [*objects, *reachable([each[2] for each in variables])], variables)
+    outer = [each[2] for each in variables]
+    read = [*objects, *classes, *reachable([*members, *outer]), *_classes_of(outer)]
+    return Reading(frame.machine.heap.tick(), read, variables)
+
+
+def _classes_of(values: Iterable[Value]) -> list[Class]:
+    """Whose attributes an instance, or a class, may read as its own."""
+    families = (value.mro for value in values if type(value) is Instance or type(value) is Class)
+    return list({base: None for family in families for base in family if type(base) is Class})
 
 
 def free_variables(function: Function) -> Iterator[tuple[Scope, str, Value]]:

@@ -39,7 +39,7 @@ from msfix.shapes.dims import Unknown, Value, is_int, unknown
 
 _CHANGE_THEIR_ARGUMENT = (
     "addict.", "argparse.", "builtins.dict.", "builtins.list.", "builtins.object.", "builtins.set.", "builtins.type.",
-    "collections.OrderedDict.", "collections.deque.", "easydict.", "importlib.reload", "operator.", "random.shuffle",
+    "collections.OrderedDict.", "collections.deque.", "easydict.", "operator.", "random.shuffle",
     "unittest.mock.",
 )  # fmt: skip
 
@@ -180,6 +180,13 @@ def _managed(call: Call) -> Value:
     plain_manager = PlainManager()
     plain_manager.reach = manager.reach
     return plain_manager
+
+
+@special("importlib.reload")
+def _reload(call: Call) -> Value:
+    if type(call.get(0, "module")) is not External:
+        lose_modules(call.frame)
+    return call.get(0, "module")
 
 
 @special("importlib.import_module")
