@@ -7,13 +7,14 @@ import itertools
 import math
 import re
 from collections.abc import Iterator, Sequence
+from typing import TypeGuard
 
 from msfix.domain.scopes import Class, External, Function
 from msfix.domain.values import DictValue, Instance, ListValue
 from msfix.fixes.size_targets import Target, is_in_function_of, parsed, value_in
 from msfix.index.syntax import COMPREHENSIONS, ancestors, dotted, is_bound_before, reads, scope_of, writes
 from msfix.library.framework.cells import is_cell
-from msfix.shapes.dims import Traced, Value, is_int
+from msfix.shapes.dims import Traced, Value, is_int, is_numpy_integer
 from msfix.source.site import Site
 
 _MULTIPLES = (2, 3, 4, 8)
@@ -44,9 +45,13 @@ def is_configured(value: Value, depth: int = 0) -> bool:
 
 def factors(value: int, stop: Sequence[Value]) -> list[int]:
     """A product's operands, without ones. It is not split below the values in `stop`."""
-    if type(value) is Traced and value.origin[0] == "*" and not any(value is other for other in stop):
+    if type(value) is Traced and value.origin[0] in ("*", "numpy") and not any(value is other for other in stop):
         return [factor for part in value.origin[1:] for factor in factors(part, stop)]
     return [] if value == 1 else [value]
+
+
+def _is_size(value: Value) -> TypeGuard[int]:
+    return is_int(value) and not is_numpy_integer(value)
 
 
 def _written_factors(node: ast.expr) -> list[ast.expr]:
@@ -144,7 +149,7 @@ class Candidates:
             outer = outer.parent
         level = names
         for _ in range(3):
-            yield from ((text, value) for text, value in level.items() if is_int(value))
+            yield from ((text, value) for text, value in level.items() if _is_size(value))
             level = {text: part for name, value in level.items() for text, part in self._parts(name, value)}
 
     def _parts(self, name: str, value: Value) -> Iterator[tuple[str, Value]]:
@@ -186,7 +191,7 @@ class Candidates:
                 is_short = (
                     isinstance(node, ast.BinOp | ast.Subscript | ast.Call) and "\n" not in text and len(text) < 80
                 )
-                if is_short and names and all(map(self._is_bound, names)) and is_int(value := self._value(node)):
+                if is_short and names and all(map(self._is_bound, names)) and _is_size(value := self._value(node)):
                     yield text, value
 
     def _value(self, node: ast.AST) -> Value:

@@ -16,7 +16,7 @@ from msfix.library.python import numbers, process, stdlib
 from msfix.library.registry import APIS
 from msfix.library.shape_calls import record_plain, signature_fault
 from msfix.library.signatures import check_call
-from msfix.shapes.dims import Value
+from msfix.shapes.dims import Value, is_int, traced
 
 Model = Callable[[Call], Value]
 _METHODS = ("nn.Cell.", "ops.Primitive.", "data.Dataset.")
@@ -68,6 +68,8 @@ def _outside_mindspore(callee: External) -> Model:
 
 def _call_numpy(name: str, call: Call) -> Value:
     result = numbers.numpy_scalar(name, call)
+    if is_int(result) and call.machine.detailed:
+        return traced(result, "numpy", result, 1)
     return tensors.call_function(name, call) if result is None else result
 
 

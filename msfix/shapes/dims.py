@@ -56,8 +56,8 @@ class Unknown(Abstract):
 class Traced(int):
     """An integer that remembers where it came from.
 
-    `origin` is ("literal", node), ("computed", call node), ("option", flag), ("config", token), or
-    (operator, left, right).
+    `origin` is ("literal", node), ("computed", call node), ("option", flag), ("config", token),
+    ("numpy", the number, 1), or (operator, left, right).
     """
 
     origin: tuple[Any, ...]
@@ -77,6 +77,13 @@ def traced(number: int, *origin: Any) -> Traced:
     value = Traced(number)
     value.origin = origin
     return value
+
+
+def is_numpy_integer(value: Value, depth: int = 0) -> bool:
+    """Or computed from one. MindSpore's layers refuse it as a size."""
+    if type(value) is not Traced or depth > 6:
+        return False
+    return value.origin[0] == "numpy" or any(is_numpy_integer(part, depth + 1) for part in value.origin[1:])
 
 
 def is_int(value: Value) -> TypeGuard[int]:

@@ -13,7 +13,7 @@ from msfix.interpreter.escape import opaque
 from msfix.interpreter.machine import Call
 from msfix.library.registry import special
 from msfix.library.shape_calls import plain
-from msfix.shapes.dims import Unknown, Value, as_dim, is_int, product, traced
+from msfix.shapes.dims import Traced, Unknown, Value, as_dim, is_int, is_numpy_integer, product, traced
 
 _MATH = ("ceil", "floor", "sqrt", "log", "log2", "log10", "exp", "pow", "gcd", "fabs", "trunc", "isqrt")
 _NUMPY: dict[str, Callable[..., Any]] = {
@@ -59,8 +59,11 @@ _pure("builtins.round", lambda number, digits=None: round(number, digits and max
 
 @special("builtins.int")
 def _int(call: Call) -> Value:
-    if len(call.args) == 1 and is_int(call.args[0]):
-        return call.args[0]
+    number = call.args[0] if len(call.args) == 1 else None
+    if type(number) is Traced and number.origin[0] == "numpy":
+        number = number.origin[1]
+    if is_int(number) and not is_numpy_integer(number):
+        return number
     return _on_host(int, call, (int, float, str))
 
 
