@@ -48,12 +48,14 @@ def times(x: Value, y: Value) -> Tensor:
     within(
         "ops",
         "div divide true_divide floor_div floor_divide floordiv floor_mod floormod fmod remainder pow pows",
-        "float_power atan2 arctan2 hypot logaddexp xlogy",
+        "float_power atan2 arctan2 hypot logaddexp xlogy logaddexp2 xdivy truncate_div truncate_mod fmax fmin",
+        "heaviside ldexp copysign igamma igammac nextafter zeta",
     ),
-    within("mint", "div divide floor_divide fmod remainder pow float_power atan2 arctan2 logaddexp xlogy"),
+    within("mint", "div divide floor_divide fmod remainder pow float_power atan2 arctan2 logaddexp logaddexp2 xlogy"),
     within(
         "Tensor",
         "div divide true_divide floor_divide fmod remainder pow float_power atan2 arctan2 hypot logaddexp xlogy",
+        "logaddexp2 xdivy fmax fmin heaviside ldexp copysign igamma igammac nextafter",
     ),
     within("mnp", "divide true_divide floor_divide mod fmod remainder power float_power arctan2 hypot logaddexp"),
     within("np", "divide true_divide floor_divide mod fmod remainder power float_power arctan2 hypot logaddexp"),
@@ -65,11 +67,28 @@ def times(x: Value, y: Value) -> Tensor:
     within(
         "ops", "Div RealDiv DivNoNan FloorDiv TruncateDiv Mod FloorMod Pow Atan2 SquaredDifference Xlogy Xdivy MulNoNan"
     ),
+    within("ops", "TruncateMod Fmax Fmin Heaviside Hypot Igamma Igammac NextAfter Zeta"),
     role="broadcast",
 )
 def quotient_or_power(x: Value, y: Value = None, *, exponent: Value = None, rounding_mode: Value = None) -> Tensor:
     """The kind of these results differs between versions, so it is left unknown."""
     return broadcast(operand(x), operand(exponent if y is None else y))
+
+
+@function(
+    within("ops", "gcd lcm bitwise_left_shift bitwise_right_shift"),
+    within("Tensor", "gcd lcm bitwise_left_shift bitwise_right_shift"),
+    role="broadcast",
+)
+@stateless("ops.Gcd ops.Lcm ops.LeftShift ops.RightShift", role="broadcast")
+def of_integers(x: Value, y: Value) -> Tensor:
+    return broadcast(tensor(x), tensor(y))
+
+
+@function("ops.polar mint.polar", role="broadcast")
+@stateless("ops.Polar ops.Complex", role="broadcast")
+def complex_from_parts(abs: Value, angle: Value) -> Tensor:
+    return broadcast(tensor(abs), tensor(angle))
 
 
 @function(
@@ -104,8 +123,10 @@ def comparison(x: Value, y: Value) -> Tensor:
     within("Tensor", "isclose"),
     within("mnp", "isclose"),
     within("np", "isclose"),
+    "ops.approximate_equal Tensor.approximate_equal",
     role="broadcast",
 )
+@stateless("ops.IsClose ops.ApproximateEqual", role="broadcast")
 def isclose(x: Value, y: Value, *_: Value, **__: Value) -> Tensor:
     return comparison(x, y)
 
@@ -134,12 +155,19 @@ def where_method(x: Value, condition: Value, y: Value) -> Tensor:
 
 
 @function("ops.lerp mint.lerp Tensor.lerp", role="broadcast")
+@stateless("ops.Lerp", role="broadcast")
 def lerp(x: Value, end: Value, weight: Value) -> Tensor:
     return broadcast(broadcast(tensor(x), tensor(end)), tensor(weight))
 
 
-@function("ops.addn", role="broadcast")
-@stateless("ops.AddN", role="broadcast")
+@function("ops.addcmul ops.addcdiv mint.addcmul mint.addcdiv Tensor.addcmul Tensor.addcdiv", role="broadcast")
+@stateless("ops.Addcmul ops.Addcdiv", role="broadcast")
+def add_scaled(x: Value, tensor1: Value, tensor2: Value, value: Value = 1) -> Tensor:
+    return broadcast(lerp(x, tensor1, tensor2), tensor(value))
+
+
+@function("ops.addn ops.accumulate_n", role="broadcast")
+@stateless("ops.AddN ops.AccumulateNV2", role="broadcast")
 def add_all(x: Value) -> Tensor:
     if not isinstance(x, tuple) or not x:
         return Tensor()

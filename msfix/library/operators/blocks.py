@@ -58,7 +58,7 @@ def space_to_depth(block_size: Value) -> Forward:
 
 
 @function("ops.channel_shuffle")
-@stateless("nn.ChannelShuffle")
+@stateless("nn.ChannelShuffle ops.ChannelShuffle")
 def channel_shuffle(x: Value, group: Value = None) -> Tensor:
     return tensor(x).like()
 
@@ -135,6 +135,17 @@ def unfold(x: Value, kernel_size: Value, dilation: Value = 1, padding: Value = 0
 @layer("mint.nn.Unfold")
 def unfold_cell(kernel_size: Value, dilation: Value = 1, padding: Value = 0, stride: Value = 1) -> Forward:
     return lambda x: unfold(x, kernel_size, dilation, padding, stride)
+
+
+@layer("ops.Im2Col")
+def unfold_primitive(ksizes: Value, strides: Value = 1, dilations: Value = 1, pads: Value = 0) -> Forward:
+    """Unlike `unfold`, it keeps the channels apart from the places in the window."""
+
+    def forward(x: Value) -> Tensor:
+        window, shape = Window(2, ksizes, strides, "pad", pads, dilations), tensor(x).ranked(4)
+        return Tensor((*shape[:2], product(window.kernel), product(window.slide(shape[2:]) or unknowns(2))))
+
+    return forward
 
 
 @function("ops.fold mint.nn.functional.fold")

@@ -76,6 +76,19 @@ def new_full(x: Value, shape: Value, fill_value: Value, *, dtype: Value = None) 
     return new_zeros(x, shape, dtype=dtype)
 
 
+@function("ops.fills Tensor.fills", role="placeholder")
+@stateless("ops.Fills", role="placeholder")
+def refilled(x: Value, value: Value) -> Tensor:
+    return array_like(x)
+
+
+@function("ops.dyn_shape")
+@stateless("ops.TensorShape")
+def shape_as_tensor(x: Value) -> Tensor:
+    shape = operand(x).shape
+    return Tensor((len(shape) if shape else Unknown(),), "int")
+
+
 @function("ops.eye mint.eye", role="placeholder")
 @stateless("ops.Eye", role="placeholder")
 def eye(n: Value, m: Value = None, dtype: Value = None) -> Tensor:
@@ -140,6 +153,16 @@ def linspace(start: Value, end: Value, steps: Value, *, dtype: Value = None) -> 
     if type(start) is Tensor and start.tail:
         return Tensor()
     return Tensor((as_dim(steps),), kind_of(dtype))
+
+
+@function("ops.logspace", role="placeholder")
+def logspace(start: Value, end: Value, steps: Value, base: Value = 10, *, dtype: Value = None) -> Tensor:
+    return linspace(start, end, steps, dtype=dtype)
+
+
+@layer("ops.LogSpace", role="placeholder")
+def logspace_primitive(steps: Value = 10, base: Value = 10, dtype: Value = None) -> Callable[..., Value]:
+    return lambda start, end: linspace(start, end, steps, dtype=dtype)
 
 
 @function("mnp.linspace np.linspace", role="placeholder")

@@ -144,7 +144,7 @@ class Embedding(Stored):
         return {"vocab_size": self.rows, "embedding_size": self.width, "embedding_table": table}
 
 
-@layer("mint.nn.Embedding", role="embedding")
+@layer("mint.nn.Embedding nn.EmbeddingExt", role="embedding")
 class MintEmbedding(Embedding):
     def __init__(self, num_embeddings: Value, embedding_dim: Value, *_: Value, **__: Value) -> None:
         super().__init__(num_embeddings, embedding_dim)

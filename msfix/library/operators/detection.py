@@ -7,6 +7,7 @@ from collections.abc import Callable
 from msfix.library.registry import function, layer, stateless
 from msfix.shapes.dims import Dim, Unknown, Value, as_dim
 from msfix.shapes.tensor import Tensor, tensor
+from msfix.shapes.windows import per_axis
 
 
 def _count(boxes: Value) -> Dim:
@@ -30,11 +31,13 @@ def nms_with_mask(bboxes: Value) -> tuple[Tensor, Tensor, Tensor]:
     )
 
 
+@function("ops.bounding_box_encode ops.bounding_box_decode")
 @stateless("ops.BoundingBoxEncode ops.BoundingBoxDecode")
-def code_boxes(anchor_box: Value, other: Value) -> Tensor:
+def code_boxes(anchor_box: Value, *_: Value, **__: Value) -> Tensor:
     return Tensor((_count(anchor_box), 4), "float")
 
 
+@function("ops.check_valid")
 @stateless("ops.CheckValid")
 def check_valid(bboxes: Value, img_metas: Value) -> Tensor:
     return Tensor((_count(bboxes),), "bool")
@@ -58,3 +61,14 @@ def roi_align(
         return Tensor((_count(rois), channels, as_dim(pooled_height), as_dim(pooled_width)), "float")
 
     return forward
+
+
+@function("ops.crop_and_resize")
+@stateless("ops.CropAndResize")
+def crop_and_resize(image: Value, boxes: Value, box_indices: Value, crop_size: Value, *_: Value, **__: Value) -> Tensor:
+    return Tensor((_count(boxes), *per_axis(crop_size, 2), tensor(image).ranked(4)[3]), "float")
+
+
+@stateless("ops.SampleDistortedBoundingBoxV2")
+def sample_box(image_size: Value, bounding_boxes: Value, min_object_covered: Value) -> tuple[Tensor, Tensor, Tensor]:
+    return Tensor((3,), "int"), Tensor((3,), "int"), Tensor((1, 1, 4), "float")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from msfix.library.operators.spellings import within
 from msfix.library.registry import function, layer, stateless
 from msfix.shapes.axes import array, blurred, element_count, inserted, rebuilt, replaced, unknowns
 from msfix.shapes.dims import Unknown, Value, as_dim, is_int
@@ -23,6 +24,9 @@ def gather(x: Value, input_indices: Value, axis: Value, batch_dims: Value = 0) -
         return replaced(source, axis, ())
     behind = () if axis == -1 else replaced(source, axis, ()).tail[axis + 1 if axis < 0 else axis :]
     return Tensor(None, source.dtype, (*indices.tail, *behind) if batch_dims == 0 else behind)
+
+
+stateless("ops.SparseGatherV2")(gather)
 
 
 @layer("ops.Gather")
@@ -95,10 +99,22 @@ def take_flat(x: Value, index: Value) -> Tensor:
     "ops.scatter mint.scatter Tensor.scatter mint.scatter_add Tensor.scatter_add Tensor.masked_scatter",
     "ops.tensor_scatter_elements ops.tensor_scatter_add ops.tensor_scatter_sub ops.tensor_scatter_mul",
     "ops.tensor_scatter_max ops.tensor_scatter_min ops.scatter_update ops.scatter_add ops.scatter_nd_add",
+    within("ops", "scatter_mul scatter_div scatter_max scatter_min tensor_scatter_div tensor_scatter_update"),
+    within("ops", "scatter_nd_sub scatter_nd_mul scatter_nd_div scatter_nd_max scatter_nd_min scatter_nd_update"),
+    within("ops", "index_add index_fill inplace_add inplace_sub inplace_update inplace_index_add"),
+    within("ops", "diagonal_scatter select_scatter slice_scatter"),
+    within("Tensor", "scatter_sub scatter_mul scatter_div scatter_max scatter_min scatter_ scatter_add_"),
+    within("Tensor", "index_add index_add_ index_fill index_fill_ index_put index_put_ masked_scatter_"),
+    within("Tensor", "diagonal_scatter select_scatter slice_scatter"),
+    "mint.index_add",
 )
 @stateless(
     "ops.TensorScatterUpdate ops.TensorScatterAdd ops.TensorScatterSub ops.TensorScatterMax ops.TensorScatterMin",
     "ops.ScatterUpdate ops.ScatterAdd ops.ScatterSub ops.ScatterNdUpdate ops.ScatterNdAdd",
+    within("ops", "ScatterMul ScatterDiv ScatterMax ScatterMin TensorScatterMul TensorScatterDiv"),
+    within("ops", "ScatterNdSub ScatterNdMul ScatterNdDiv ScatterNdMax ScatterNdMin"),
+    within("ops", "TensorScatterElements ScatterAddWithAxis IndexAdd IndexFill IndexPut FillDiagonal"),
+    within("ops", "InplaceAdd InplaceSub InplaceUpdateV2 InplaceIndexAdd"),
 )
 def scatter(x: Value, *_: Value, **__: Value) -> Tensor:
     source = tensor(x)
@@ -117,7 +133,7 @@ def masked_select(x: Value, mask: Value) -> Tensor:
     return Tensor(unknowns(1), tensor(x).dtype)
 
 
-@function("ops.nonzero mint.nonzero Tensor.nonzero")
+@function("ops.nonzero mint.nonzero Tensor.nonzero ops.argwhere Tensor.argwhere")
 @stateless("ops.NonZero")
 def nonzero(x: Value, *, as_tuple: Value = False) -> Tensor | tuple[Tensor, ...]:
     if as_tuple is True:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from msfix.library.operators.binary import where
 from msfix.library.registry import function, layer, stateless
-from msfix.shapes.axes import array, blurred, integers, position, replaced, unknowns
+from msfix.shapes.axes import array, blurred, element_count, integers, position, replaced, unknowns
 from msfix.shapes.dims import Dim, Unknown, Value, as_dim, is_int, sub
 from msfix.shapes.faults import Undecided
 from msfix.shapes.indexing import subscript
@@ -131,3 +132,32 @@ def diag(x: Value) -> Tensor:
     """Unlike NumPy's, it doubles the axes of any input."""
     source = tensor(x)
     return Tensor(None if source.shape is None else source.shape * 2, source.dtype, source.tail)
+
+
+@function("Tensor.diag")
+def diag_method(x: Value) -> Tensor:
+    """For a vector only, where MindSpore's meaning and PyTorch's agree."""
+    if tensor(x).shape is None or len(tensor(x).tail) != 1:
+        raise Undecided
+    return diag(x)
+
+
+@function("ops.diag_embed")
+def diag_embed(x: Value, offset: Value = 0) -> Tensor:
+    """Without the options that move the two new axes."""
+    return replaced(tensor(x), -1, diag_numpy(Tensor((tensor(x).axis(-1),)), offset).tail)
+
+
+@function("ops.diagflat Tensor.diagflat")
+def diagflat(x: Value, offset: Value = 0) -> Tensor:
+    return diag_numpy(Tensor((element_count(tensor(x)),)), offset)
+
+
+@function("Tensor.select")
+def select_method(x: Value, first: Value, second: Value) -> Tensor:
+    """Takes `(dim, index)` like `mint.select`, or `(condition, y)` like `ops.select`."""
+    if is_int(first):
+        return replaced(tensor(x), first, ())
+    if type(first) is not Tensor:
+        raise Undecided
+    return where(first, x, second)

@@ -47,7 +47,9 @@ def matched(logits: Value, labels: Value, reduction: Value = "mean") -> Tensor:
     return reduced(each, reduction)
 
 
-@function("ops.mse_loss ops.l1_loss mint.nn.functional.mse_loss mint.nn.functional.l1_loss", role="loss")
+@function(
+    "ops.mse_loss ops.mse_loss_ext ops.l1_loss mint.nn.functional.mse_loss mint.nn.functional.l1_loss", role="loss"
+)
 def broadcasting(logits: Value, labels: Value, reduction: Value = "mean") -> Tensor:
     """A loss that subtracts its operands, and so broadcasts them."""
     logits, labels = tensor(logits), tensor(labels)

@@ -210,7 +210,7 @@ class LayerNorm(Stored):
         return {name: Tensor(self.sizes, "float") for name in ("gamma", "beta")}
 
 
-@layer("mint.nn.LayerNorm", role="norm")
+@layer("mint.nn.LayerNorm nn.LayerNormExt", role="norm")
 class MintLayerNorm(Stored):
     def __init__(
         self,
@@ -245,7 +245,8 @@ def normalized(x: Value, *_: Value, **__: Value) -> Tensor:
 
 @function("ops.rms_norm", role="norm")
 def rms_norm(x: Value, gamma: Value, epsilon: Value = None) -> tuple[Tensor, Tensor]:
-    return tensor(x).like(), Tensor()
+    source, scale = tensor(x), tensor(gamma).shape
+    return source.like(), with_trailing(source, (1,) * len(scale)) if scale else Tensor()
 
 
 @layer("ops.RmsNorm", role="norm")

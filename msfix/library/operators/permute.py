@@ -84,6 +84,18 @@ def swapaxes_numpy(x: Value, axis1: Value, axis2: Value) -> Tensor:
     return swapaxes(x, axis1, axis2)
 
 
+@function("ops.adjoint Tensor.adjoint", role="permute")
+def adjoint(x: Value) -> Tensor:
+    return swapaxes(x, -1, -2)
+
+
+@function("ops.rot90 Tensor.rot90")
+def rotate(x: Value, k: Value = 1, axis: Value = (0, 1)) -> Tensor:
+    if not is_int(k) or not isinstance(axis, tuple) or len(axis) != 2:
+        return blurred(tensor(x))
+    return swapaxes(x, *axis) if k % 2 else reorder_elements(x)
+
+
 @function("ops.t mint.t Tensor.t", role="permute")
 def transpose_matrix(x: Value) -> Tensor:
     source = tensor(x)
@@ -109,8 +121,9 @@ def moveaxis(x: Value, source: Value, destination: Value) -> Tensor:
 @function(
     "ops.roll mint.roll mnp.roll np.roll Tensor.roll ops.flip mint.flip mnp.flip np.flip Tensor.flip",
     "ops.fliplr ops.flipud np.fliplr np.flipud ops.reverse Tensor.reverse ops.reverse_sequence",
+    "Tensor.fliplr Tensor.flipud ops.shuffle ops.fftshift ops.ifftshift",
 )
-@stateless("ops.Roll nn.Roll ops.ReverseV2 ops.ReverseSequence")
+@stateless("ops.Roll nn.Roll ops.ReverseV2 ops.ReverseSequence ops.RandomShuffle")
 def reorder_elements(x: Value, *_: Value, **__: Value) -> Tensor:
     source = array(x)
     return source.like(source.dtype)

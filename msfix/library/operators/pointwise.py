@@ -24,7 +24,7 @@ from msfix.shapes.tensor import Tensor, tensor
     within(
         "mint.nn.functional",
         "relu relu6 relu_ leaky_relu prelu elu elu_ selu gelu silu mish sigmoid logsigmoid",
-        "hardtanh softplus threshold tanh softmax log_softmax dropout dropout2d normalize",
+        "hardtanh softplus threshold threshold_ tanh softmax log_softmax dropout dropout2d normalize",
     ),
     within("Tensor", "sigmoid hardshrink soft_shrink tanh softmax"),
     "mint.sigmoid mint.softmax mint.tanh mint.special.log_softmax",
@@ -35,7 +35,7 @@ from msfix.shapes.tensor import Tensor, tensor
         "nn",
         "ReLU ReLU6 LeakyReLU RReLU PReLU ELU SeLU CELU GELU FastGelu SiLU Mish Sigmoid LogSigmoid HSigmoid HSwish",
         "Hardtanh HShrink SoftShrink Tanhshrink Softsign Threshold Tanh Softmax Softmax2d Softmin LogSoftmax",
-        "Dropout Dropout1d Dropout2d Dropout3d",
+        "Dropout Dropout1d Dropout2d Dropout3d DropoutExt Dropout2dExt PReLUExt LogSoftmaxExt",
     ),
     within(
         "mint.nn",
@@ -63,19 +63,23 @@ def dropout_with_mask(x: Value) -> tuple[Tensor, Tensor]:
         "ops",
         "abs absolute neg negative positive sign square sqrt rsqrt reciprocal inv exp exp2 expm1 log log2 log10",
         "log1p logit sin cos tan asin acos atan arcsin arccos arctan sinh cosh asinh acosh atanh sinc erf erfc",
-        "erfinv floor ceil round trunc frac nan_to_num deg2rad rad2deg",
+        "erfinv floor ceil round trunc frac nan_to_num deg2rad rad2deg arccosh arcsinh arctanh sgn conj real",
+        "lgamma digamma mvlgamma i0 bessel_i0 bessel_i0e bessel_i1 bessel_i1e bessel_j0 bessel_j1 bessel_k0",
+        "bessel_k0e bessel_k1 bessel_k1e bessel_y0 bessel_y1",
     ),
     within(
         "mint",
         "abs neg negative sign square sqrt rsqrt reciprocal exp exp2 expm1 log log2 log10 log1p sin cos tan asin",
         "acos atan arcsin arccos arctan sinh cosh asinh acosh atanh sinc erf erfc erfinv floor ceil round",
-        "frac nan_to_num",
+        "frac nan_to_num arccosh arcsinh arctanh fix",
     ),
+    within("mint.special", "erfc exp2 expm1 log1p round sinc"),
     within(
         "Tensor",
         "abs absolute neg negative positive sign square sqrt rsqrt reciprocal inv exp expm1 log log2 log10 log1p",
         "logit sin cos tan asin acos atan arcsin arccos arctan sinh cosh asinh acosh atanh sinc erf erfc erfinv",
-        "floor ceil round trunc frac nan_to_num deg2rad rad2deg",
+        "floor ceil round trunc frac nan_to_num deg2rad rad2deg arccosh arcsinh arctanh conj real",
+        "digamma mvlgamma i0",
     ),
     within(
         "mnp",
@@ -86,7 +90,7 @@ def dropout_with_mask(x: Value) -> tuple[Tensor, Tensor]:
     within(
         "Tensor",
         "zero_ fill_ fill fill_diagonal_ normal_ uniform_ copy_ add_ sub_ mul_ div_ clamp_ masked_fill_ exp_ log_",
-        "floor_",
+        "floor_ tanh_ sigmoid_ erfinv_ floor_divide_ remainder_ bernoulli_ exponential_ fill_diagonal",
     ),
     "Tensor.__neg__ Tensor.__pos__ Tensor.__abs__ ndarray.__neg__ ndarray.__pos__ ndarray.__abs__ ndarray.round",
     role="pointwise",
@@ -95,8 +99,11 @@ def dropout_with_mask(x: Value) -> tuple[Tensor, Tensor]:
     within(
         "ops",
         "Abs Neg Sign Square Sqrt Rsqrt Reciprocal Inv Exp Expm1 Log Log1p Sin Cos Tan Asin ACos Atan Sinh Cosh",
-        "Asinh Acosh Atanh Erf Erfc Erfinv Floor Ceil Round Rint Trunc",
+        "Asinh Acosh Atanh Erf Erfc Erfinv Floor Ceil Round Rint Trunc Sinc Logit NanToNum Conj Real Eps",
+        "Lgamma Digamma Mvlgamma BesselI0 BesselI0e BesselI1 BesselI1e BesselJ0 BesselJ1 BesselK0 BesselK0e",
+        "BesselK1 BesselK1e BesselY0 BesselY1 CheckNumerics",
     ),
+    "nn.LGamma nn.DiGamma",
     role="pointwise",
 )
 def unary(x: Value, *_: Value, **__: Value) -> Tensor:
@@ -104,9 +111,9 @@ def unary(x: Value, *_: Value, **__: Value) -> Tensor:
 
 
 @function(
-    within("ops", "logical_not isnan isinf isfinite isneginf isposinf"),
+    within("ops", "logical_not isnan isinf isfinite isneginf isposinf isreal signbit"),
     within("mint", "logical_not isnan isinf isfinite isneginf"),
-    within("Tensor", "logical_not isnan isinf isfinite isneginf isposinf"),
+    within("Tensor", "logical_not isnan isinf isfinite isneginf isposinf isreal signbit"),
     within("mnp", "logical_not isnan isinf isfinite isneginf isposinf"),
     within("np", "logical_not isnan isinf isfinite isneginf isposinf"),
     "Tensor.__invert__",
@@ -117,10 +124,29 @@ def predicate(x: Value) -> Tensor:
     return operand(x).like("bool")
 
 
-@function("ndarray.__invert__", role="pointwise")
+@function("ndarray.__invert__ ops.invert Tensor.invert mint.bitwise_not Tensor.bitwise_not", role="pointwise")
+@stateless("ops.Invert", role="pointwise")
 def invert(x: Value) -> Tensor:
     bits = tensor(x)
     return bits.like(bits.dtype)
+
+
+@function("ops.population_count", role="pointwise")
+@stateless("ops.PopulationCount", role="pointwise")
+def count_bits(x: Value) -> Tensor:
+    return tensor(x).like("int")
+
+
+@function("ops.angle ops.imag mint.imag mint.real Tensor.angle Tensor.imag", role="pointwise")
+@stateless("ops.Angle ops.Imag ops.ComplexAbs", role="pointwise")
+def part_of_complex(x: Value) -> Tensor:
+    return tensor(x).like()
+
+
+@function("ops.polygamma")
+@stateless("ops.Polygamma")
+def polygamma(n: Value, x: Value) -> Tensor:
+    return tensor(x).like()
 
 
 @function(
@@ -192,7 +218,7 @@ def cumulative(x: Value, axis: Value = None, dtype: Value = None) -> Tensor:
     return data.like() if is_int(axis) and data.shape != () else Tensor()
 
 
-@function("ops.glu mint.nn.functional.glu")
+@function("ops.glu ops.swiglu mint.nn.functional.glu")
 def glu(x: Value, axis: Value = -1) -> Tensor:
     data = tensor(x)
     return replaced(data, axis, (floor_div(size_along(data, axis), 2),))

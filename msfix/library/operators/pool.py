@@ -172,7 +172,7 @@ def _register_average(count: int) -> None:
     ) -> Value:
         return _pool(x, Window(count, kernel_size, stride, "pad", padding, 1, ceil_mode), needs_batch=True)
 
-    @layer(f"mint.nn.AvgPool{count}d", role="pool")
+    @layer(f"mint.nn.AvgPool{count}d nn.AvgPool{count}dExt", role="pool")
     def mint_cell(
         kernel_size: Value,
         stride: Value = None,

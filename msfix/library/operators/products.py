@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from msfix.library.operators.conversion import operand
-from msfix.library.registry import function, layer
+from msfix.library.registry import function, layer, stateless
 from msfix.shapes import matmul as shapes
 from msfix.shapes.axes import element_count
 from msfix.shapes.broadcast import broadcast
@@ -119,7 +119,8 @@ def dot_of_vectors(x: Value, y: Value) -> Tensor:
     return shapes.matmul(Tensor(tensor(x).ranked(1)), Tensor(tensor(y).ranked(1)))
 
 
-@function("ops.outer mint.outer Tensor.outer mnp.outer np.outer", role="matmul")
+@function("ops.outer mint.outer Tensor.outer mnp.outer np.outer ops.ger Tensor.ger", role="matmul")
+@stateless("ops.Ger", role="matmul")
 def outer(x: Value, y: Value = None, *, vec2: Value = None) -> Tensor:
     return Tensor((element_count(operand(x)), element_count(operand(vec2 if y is None else y))))
 
@@ -143,7 +144,7 @@ def _without(shape: Shape, axes: Value) -> Shape:
     return tuple(dim for i, dim in enumerate(shape) if i not in axes and i - len(shape) not in axes)
 
 
-@function("mint.einsum np.einsum", role="matmul")
+@function("mint.einsum ops.einsum_ext np.einsum", role="matmul")
 def einsum(equation: Value, *operands: Value, optimize: Value = False) -> Tensor:
     if not isinstance(equation, str):
         return Tensor()

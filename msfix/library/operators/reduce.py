@@ -6,9 +6,11 @@ from collections.abc import Callable
 
 from msfix.catalogue.versions import behaves_as_newest
 from msfix.library.operators.binary import arithmetic
+from msfix.library.operators.conversion import of_shape
 from msfix.library.operators.spellings import within
 from msfix.library.registry import DType, function, layer, stateless
 from msfix.shapes.axes import replaced
+from msfix.shapes.axes import spread as spread_arguments
 from msfix.shapes.broadcast import broadcast
 from msfix.shapes.dims import Unknown, Value, as_dim, is_int
 from msfix.shapes.faults import Undecided
@@ -22,7 +24,8 @@ Pair = tuple[Tensor, Tensor]
     within("ops", "mean prod amax amin"),
     within("mint", "mean prod amax amin"),
     within("Tensor", "mean prod amax amin"),
-    "ops.sum mint.sum ops.nansum ops.count_nonzero mint.count_nonzero Tensor.count_nonzero",
+    "ops.sum mint.sum ops.nansum mint.nansum Tensor.nansum ops.nanmean Tensor.nanmean",
+    "ops.count_nonzero mint.count_nonzero Tensor.count_nonzero",
     within("ops", "reduce_sum reduce_mean reduce_max reduce_min"),
     within("mnp", "mean max min amax amin count_nonzero"),
     role="reduce",
@@ -62,6 +65,11 @@ def sum_method(
     return reduce(x, axis, keepdims)
 
 
+@function("Tensor.sum_to_size", role="reduce")
+def sum_to_size(x: Value, *shape: Value) -> Tensor:
+    return of_shape(spread_arguments(shape), None)
+
+
 @function(within("ops", "logsumexp"), within("mint", "logsumexp"), within("Tensor", "logsumexp"), role="reduce")
 def logsumexp(x: Value, axis: Value, keepdims: Value = False) -> Tensor:
     return Tensor() if axis == () else reduce(x, axis, keepdims)  # the versions disagree on an empty tuple
@@ -88,6 +96,18 @@ def spread_and_mean(
 @layer("nn.Moments", role="reduce")
 def moments(axis: Value = None, keep_dims: Value = None) -> Callable[..., Value]:
     return lambda x: spread_and_mean(x, axis, keepdims=False if keep_dims is None else keep_dims)
+
+
+@layer("ops.ReduceStd", role="reduce")
+def spread_and_mean_primitive(
+    axis: Value = (), unbiased: Value = True, keep_dims: Value = False
+) -> Callable[..., Value]:
+    return moments(axis, keep_dims)
+
+
+@layer("ops.NuclearNorm", role="reduce")
+def nuclear_norm(dim: Value = None, keepdim: Value = False) -> Callable[..., Value]:
+    return lambda x: reduce(x, dim, keepdim)
 
 
 @layer(within("ops", "ReduceMean ReduceMax ReduceMin ReduceProd"), role="reduce")
@@ -126,7 +146,7 @@ def vector_norm(
     return reduce(x, axis, keepdims)
 
 
-@layer("nn.Norm", role="reduce")
+@layer("nn.Norm nn.ReduceLogSumExp", role="reduce")
 def norm_cell(axis: Value = (), keep_dims: Value = False) -> Callable[..., Value]:
     return lambda x: reduce(x, axis, keep_dims)
 
@@ -179,7 +199,12 @@ def values_and_indices(
     return _extremum(x, axis, keepdims), argmax(x, axis, keepdims)
 
 
-@function("ops.median", role="reduce")
+@function("ops.aminmax Tensor.aminmax", role="reduce")
+def least_and_greatest(x: Value, *, axis: Value = 0, keepdims: Value = False) -> Pair:
+    return _extremum(x, axis, keepdims), _extremum(x, axis, keepdims)
+
+
+@function("ops.median ops.nanmedian Tensor.nanmedian", role="reduce")
 def median(x: Value, axis: Value = -1, keepdims: Value = False) -> Pair:
     return values_and_indices(x, axis, keepdims)
 

@@ -119,7 +119,7 @@ def broadcast_to_primitive(shape: Value) -> Callable[..., Value]:
     return lambda x: broadcast_to(x, shape)
 
 
-@function("Tensor.expand_as")
+@function("Tensor.expand_as ops.expand_as")
 def expand_as(x: Value, y: Value) -> Tensor:
     source, model = tensor(x), tensor(y)
     return model.like(source.dtype) if model.shape is None else broadcast_to(source, model.shape)

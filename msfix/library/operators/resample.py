@@ -17,7 +17,7 @@ _RANK_OF_MODE = {"linear": 3, "bilinear": 4, "bicubic": 4, "trilinear": 5}
 _LARGEST_SCALED = 1 << 24  # single precision is exact below this
 
 
-def _scaled(size: Dim, factor: Value) -> Dim:
+def scaled(size: Dim, factor: Value) -> Dim:
     if isinstance(factor, float) and factor.is_integer():
         factor = int(factor)
     if is_int(factor) and factor > 0:
@@ -38,7 +38,7 @@ def _resized(sizes: Shape, size: Value, scale_factor: Value) -> Shape:
         scale_factor = (scale_factor,) * len(sizes)
     if len(scale_factor) != len(sizes):
         raise Undecided
-    return tuple(map(_scaled, sizes, scale_factor))
+    return tuple(map(scaled, sizes, scale_factor))
 
 
 @function("ops.interpolate ops.upsample mint.nn.functional.interpolate mint.nn.functional.upsample")
@@ -104,7 +104,22 @@ def resize_in_version_layout(x: Value, size: Value) -> Tensor:
     return Tensor(accept(tensor(x), (4,)).tail[:1] + unknowns(3))
 
 
+@stateless("ops.ResizeLinear1D ops.UpsampleNearest3D ops.UpsampleTrilinear3D")
+def resize_by_input(x: Value, size: Value, scales: Value = None) -> Tensor:
+    return interpolate(x, size, scales)
+
+
+@function("ops.affine_grid")
+@stateless("ops.AffineGrid")
+def affine_grid(theta: Value, size: Value, align_corners: Value = False) -> Tensor:
+    if not isinstance(size, tuple) or len(size) not in (4, 5):
+        raise Undecided
+    count = len(size) - 2
+    return Tensor((tensor(theta).ranked(3)[0], *per_axis(size[2:], count), count))
+
+
 @function("ops.grid_sample mint.nn.functional.grid_sample")
+@stateless("ops.GridSampler2D ops.GridSampler3D")
 def grid_sample(x: Value, grid: Value, *_: Value, **__: Value) -> Tensor:
     x, grid = tensor(x), tensor(grid)
     known = x.shape or grid.shape

@@ -174,3 +174,13 @@ def expand_dims(x: Value, axis: Value) -> Tensor:
     for at in sorted(axes, key=abs):
         result = inserted(result, at, 1)
     return result
+
+
+@function("ops.view_as")
+def view_as_function(x: Value, y: Value) -> Tensor:
+    return tensor(y).like(tensor(x).dtype)
+
+
+@function("ops.view_as_real")
+def view_as_real(x: Value) -> Tensor:
+    return inserted(tensor(x).like("float"), -1, 2)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from msfix.library.operators.conversion import kind_of, of_shape, operand
 from msfix.library.operators.spellings import within
-from msfix.library.registry import function, stateless
+from msfix.library.registry import function, layer, stateless
 from msfix.shapes.axes import spread
 from msfix.shapes.broadcast import broadcast
 from msfix.shapes.dims import Unknown, Value, as_dim, is_int
@@ -39,9 +41,10 @@ def rand(
 @function(
     within("ops", "rand_like randn_like randint_like bernoulli"),
     within("mint", "rand_like randn_like randint_like bernoulli"),
-    "Tensor.bernoulli",
+    "Tensor.bernoulli ops.bernoulli_ext Tensor.uniform Tensor.log_normal Tensor.cauchy",
     role="placeholder",
 )
+@stateless("ops.Bernoulli", role="placeholder")
 def rand_like(x: Value, *_: Value, dtype: Value = None, **__: Value) -> Tensor:
     return tensor(x).like(kind_of(dtype))
 
@@ -60,6 +63,15 @@ def uniform_int(shape: Value, minval: Value, maxval: Value) -> Tensor:
 @function("ops.normal", role="placeholder")
 def normal(shape: Value, mean: Value, stddev: Value, seed: Value = None) -> Tensor:
     return broadcast(broadcast(of_shape(shape, None), tensor(mean)), tensor(stddev))
+
+
+@function("ops.gamma", role="placeholder")
+@stateless("ops.Gamma", role="placeholder")
+def gamma(shape: Value, alpha: Value, beta: Value, seed: Value = None) -> Tensor:
+    return normal(shape, alpha, beta)
+
+
+function("ops.laplace", role="placeholder")(normal)
 
 
 @function("ops.uniform", role="placeholder")
@@ -98,6 +110,19 @@ def randperm(n: Value, *_: Value, dtype: Value = None, **__: Value) -> Tensor:
 @stateless("ops.Multinomial")
 def multinomial(x: Value, num_samples: Value, *_: Value, **__: Value) -> Tensor:
     return tensor(x).with_last(as_dim(num_samples))
+
+
+@function("ops.uniform_candidate_sampler ops.log_uniform_candidate_sampler")
+def sample_candidates(
+    true_classes: Value, num_true: Value = 1, num_sampled: Value = 5, *_: Value, **__: Value
+) -> tuple[Tensor, Tensor, Tensor]:
+    sampled = (as_dim(num_sampled),)
+    return Tensor(sampled, "int"), Tensor(tensor(true_classes).ranked(2), "float"), Tensor(sampled, "float")
+
+
+@layer("ops.UniformCandidateSampler ops.LogUniformCandidateSampler")
+def candidate_sampler(num_true: Value = 1, num_sampled: Value = 5, *_: Value, **__: Value) -> Callable[..., Value]:
+    return lambda true_classes: sample_candidates(true_classes, num_true, num_sampled)
 
 
 def _drawn(shape: Value, kind: str | None) -> Value:

@@ -116,6 +116,7 @@ CASES = {
     **each(sized("0, 1, {n}", "0, 1", "0, 1, num={n}, endpoint=False", "(0, 1), (2, 3), {n}"), creation.array_linspace),
     **each(sized("*{s}", "{s}", "{n}", "list({s})"), sampling.rand),
     **each(on_data(lowest=1), sampling.rand_like),
+    "ops.Bernoulli": one_of("ops.Bernoulli()(f(*{s}), f(1))", "ops.Bernoulli()(f(1), f(*{s}))", s=shapes()),
     **{name: on_data("0, 5, dtype={dtype}", lowest=1)(name) for name in ("ops.randint_like", "mint.randint_like")},
     **each(sized("{s}"), sampling.standard_normal),
     "ops.TruncatedNormal": one_of("ops.TruncatedNormal()(Tensor((2, *{s})))", s=shapes()),

@@ -21,11 +21,12 @@ from tests.library.oracle.calls import (
 
 ADD_MISTAKES = True
 
-RANKS = {"dropout1d": 3, "dropout2d": 4, "dropout3d": 5, "softmax2d": 4, "fill_diagonal_": 2}
+RANKS = {"dropout1d": 3, "dropout2d": 4, "dropout3d": 5, "softmax2d": 4, "fill_diagonal_": 2, "fill_diagonal": 2}
 REQUIRED = {
     "prelu": "f(1)", "threshold": "0.5, 1.0", "softmax": "-1", "log_softmax": "-1", "fill": "1.0", "fill_": "1.0",
     "fill_diagonal_": "1.0", "copy_": "f(1)", "add_": "f(1)", "sub_": "f(1)", "mul_": "f(1)", "div_": "f(1)",
-    "clamp_": "0, 1", "masked_fill_": "b(1), 0.0", "normalize": "dim=-1",
+    "clamp_": "0, 1", "masked_fill_": "b(1), 0.0", "normalize": "dim=-1", "threshold_": "0.5, 1.0",
+    "mvlgamma": "1", "floor_divide_": "f(1)", "remainder_": "f(1)", "fill_diagonal": "1.0",
 }  # fmt: skip
 
 
@@ -34,7 +35,8 @@ def unary(name):
     rank = RANKS.get(member.lower())
     extra = "f(1)" if name == "ops.PReLU" else REQUIRED.get(member, "")
     kind = "b" if member in ("logical_not", "LogicalNot", "__invert__") else "f"
-    made_with = "0.5, 1.0" if member == "Threshold" else ""
+    kind = "i" if member in ("invert", "Invert", "bitwise_not") else kind
+    made_with = {"Threshold": "0.5, 1.0", "Mvlgamma": "1"}.get(member, "")
     return shapes(rank or 2, rank or 4).map(
         lambda shape: call(name, data(name, shape, kind), extra, made_with=made_with)
     )
@@ -132,8 +134,12 @@ CASES = {
 NOT_COMPARED = {
     **reasons(
         "no CPU kernel, and the graph compiler keeps a call that works in place",
-        "mint.nn.functional.relu_ mint.nn.functional.elu_ Tensor.normal_ Tensor.uniform_ Tensor.floor_",
+        "mint.nn.functional.relu_ mint.nn.functional.elu_ Tensor.normal_ Tensor.uniform_ Tensor.floor_ "
+        "mint.nn.functional.threshold_ Tensor.tanh_ Tensor.erfinv_ Tensor.bernoulli_",
     ),
-    **reasons("it raises on the CPU as not implemented", "mint.nn.functional.dropout2d Tensor.fill_diagonal_"),
+    **reasons(
+        "it raises on the CPU as not implemented",
+        "mint.nn.functional.dropout2d Tensor.fill_diagonal_ Tensor.exponential_",
+    ),
 }
 CASES = without(CASES, NOT_COMPARED)

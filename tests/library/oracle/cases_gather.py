@@ -56,19 +56,19 @@ def one_hot_last(dice, name):
     return call(name, f"{operand(name, dice.shape(1, 3), 'i')}.astype(ms.int64)", dice.number(5, 7))
 
 
-@cases("ops.scatter mint.scatter mint.scatter_add Tensor.scatter")
+@cases("ops.scatter mint.scatter mint.scatter_add Tensor.scatter Tensor.scatter_")
 def scatter(dice, name):
     shape = dice.shape()
     return call(name, shape, 0, operand(name, shape, "i"), operand(name, shape))
 
 
-@cases("ops.tensor_scatter_elements")
+@cases("ops.tensor_scatter_elements ops.TensorScatterElements ops.ScatterAddWithAxis")
 def scatter_elements(dice, name):
     shape = dice.shape()
     return call(name, shape, operand(name, shape, "i"), operand(name, shape))
 
 
-@cases("Tensor.masked_scatter")
+@cases("Tensor.masked_scatter Tensor.masked_scatter_")
 def masked_scatter(dice, name):
     shape = dice.shape()
     return call(name, shape, operand(name, shape, "b"), operand(name, shape))
@@ -79,6 +79,11 @@ def masked_scatter(dice, name):
     "ops.tensor_scatter_min ops.TensorScatterUpdate ops.TensorScatterAdd ops.TensorScatterSub ops.TensorScatterMax",
     "ops.TensorScatterMin ops.scatter_nd_add ops.ScatterNdUpdate ops.ScatterNdAdd",
     "ops.scatter_update ops.scatter_add ops.ScatterUpdate ops.ScatterAdd ops.ScatterSub",
+    "ops.scatter_mul ops.scatter_div ops.scatter_max ops.scatter_min ops.ScatterMul ops.ScatterDiv ops.ScatterMax",
+    "ops.ScatterMin ops.tensor_scatter_div ops.tensor_scatter_update ops.TensorScatterMul ops.TensorScatterDiv",
+    "ops.scatter_nd_sub ops.scatter_nd_mul ops.scatter_nd_div ops.scatter_nd_max ops.scatter_nd_min",
+    "ops.scatter_nd_update ops.ScatterNdSub ops.ScatterNdMul ops.ScatterNdDiv ops.ScatterNdMax ops.ScatterNdMin",
+    "Tensor.scatter_sub Tensor.scatter_mul Tensor.scatter_div Tensor.scatter_max Tensor.scatter_min",
 )
 def scatter_rows(dice, name):
     shape = dice.shape(2)
@@ -101,7 +106,7 @@ def masked_select(dice, name):
 
 @cases(
     "ops.nonzero mint.nonzero Tensor.nonzero ops.NonZero np.nonzero ndarray.nonzero",
-    "ops.unique ops.Unique np.unique mnp.unique",
+    "ops.argwhere Tensor.argwhere ops.unique ops.Unique np.unique mnp.unique",
 )
 def by_value(dice, name):
     return call(name, dice.shape(1, 3))

@@ -9,7 +9,7 @@ cases = cases_into(CASES)
 
 WITHOUT_CPU_KERNEL = """mint.nn.BatchNorm1d mint.nn.BatchNorm2d mint.nn.BatchNorm3d nn.InstanceNorm1d
     nn.InstanceNorm2d nn.InstanceNorm3d mint.nn.functional.batch_norm mint.nn.LayerNorm
-    ops.layer_norm mint.nn.functional.layer_norm ops.rms_norm ops.RmsNorm"""
+    ops.layer_norm mint.nn.functional.layer_norm"""
 NOT_COMPARED = dict.fromkeys(WITHOUT_CPU_KERNEL.split(), "no CPU kernel")
 
 

@@ -63,7 +63,10 @@ def flip(dice, name):
     return call(name, shape, init=(axes,)) if name == "ops.ReverseV2" else call(name, shape, axes)
 
 
-@cases("ops.fliplr ops.flipud np.fliplr np.flipud")
+@cases(
+    "ops.fliplr ops.flipud np.fliplr np.flipud Tensor.fliplr Tensor.flipud ops.adjoint Tensor.adjoint",
+    "ops.shuffle ops.RandomShuffle ops.fftshift ops.ifftshift",
+)
 def flip_matrix(dice, name):
     return call(name, dice.shape(2))
 

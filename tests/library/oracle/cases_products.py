@@ -85,5 +85,5 @@ CASES = {
     **each(einsum, products.einsum, products.einsum_of_kernel, products.einsum_primitive),
 }
 
-NOT_COMPARED = reasons("it raises NotImplementedError on anything but Ascend", "mint.einsum")
+NOT_COMPARED = reasons("it raises NotImplementedError on anything but Ascend", "mint.einsum ops.einsum_ext")
 CASES = without(CASES, NOT_COMPARED)
