@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from msfix.errors import MsfixError
-from msfix.results import Change, Failure, Finding, Fix, Location, Network, Report, Step, Summary, TextEdit
+from msfix.results import Change, Checks, Failure, Finding, Fix, Location, Network, Report, Step, Summary, TextEdit
 from msfix.settings import Settings
 from msfix.version import __version__
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Change",
+    "Checks",
     "Failure",
     "Finding",
     "Fix",

@@ -15,7 +15,7 @@ from msfix.engine.jobs import analysing, check_project, selected_rules
 from msfix.engine.memory import collecting_between_projects
 from msfix.engine.plugins import load_rules, loading_rules_once
 from msfix.engine.rules import Rule
-from msfix.results import Change, Finding, Location, Network, Report, Summary
+from msfix.results import Change, Checks, Finding, Location, Network, Report, Summary
 from msfix.settings import Settings
 from msfix.source.discovery import discover
 
@@ -55,17 +55,27 @@ def check(
         reports.append(report)
         done += report.summary.files
         tell(0)
-    findings = (finding for report in reports for finding in report.findings)
+    findings = [finding for report in reports for finding in report.findings]
+    if settings.log is not None and not (clues or notices or any(finding.log_frames for finding in findings)):
+        notices = () if logs.read_clues(settings.log) else ("no finding explains the log's traceback",)
     return Report(
         findings=tuple(
             sorted(
                 findings,
-                key=lambda f: (f.location.path, f.location.cell or 0, *f.location[1:3], f.rule, f.location[3:5]),
+                key=lambda f: (
+                    -f.log_frames,
+                    f.location.path,
+                    f.location.cell or 0,
+                    *f.location[1:3],
+                    f.rule,
+                    f.location[3:5],
+                ),
             )
         ),
         changes=tuple(sorted(change for report in reports for change in report.changes)),
         failures=tuple(sorted(failure for report in reports for failure in report.failures)),
         summary=Summary(*map(sum, zip(*(report.summary for report in reports), strict=True))),
+        checks=Checks(*map(sum, zip(*(report.checks for report in reports), strict=True))),
         notices=(*notices, *sorted(notice for report in reports for notice in report.notices)),
     )
 
@@ -132,7 +142,9 @@ def _settle_clues(
     """The log's messages that fit exactly one layer, and what to say of the rest."""
     clues = logs.read_clues(log)
     if not clues:
-        return (), ("the log holds no MindSpore error message with sizes that msfix can use",)
+        return (), () if logs.read_frames(log) else (
+            "the log holds no MindSpore error message with sizes that msfix can use",
+        )
     named: set[str] = set()
     matches: dict[logs.Clue, list[logs.Match]] = {clue: [] for clue in clues}
     for project in projects:

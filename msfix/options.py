@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import click
 
-from msfix.settings import Settings
+from msfix.settings import DEVICES, Settings
 from msfix.settings_file import is_version, load_settings
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
@@ -61,6 +61,12 @@ _OPTIONS = (
         metavar="VERSION",
         callback=_version,
         help="The version to check against. Default: the one in the project's requirements.",
+    ),
+    click.option(
+        "--device",
+        type=click.Choice(DEVICES, case_sensitive=False),
+        metavar="DEVICE",
+        help="CPU, GPU or Ascend, for scripts that do not say. With CPU, missing kernels are errors.",
     ),
     click.option(
         "--input",

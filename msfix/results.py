@@ -31,6 +31,17 @@ class Step(NamedTuple):
     shape: str
     note: str = ""
 
+    @property
+    def dtype(self) -> str:
+        """Such as "float32". Empty if it is not known."""
+        return getattr(self.shape, "dtype", "")
+
+
+class TypedShape(str):
+    """A step's shape, which carries its dtype so that a step keeps its four fields."""
+
+    dtype: str
+
 
 class Network(NamedTuple):
     """One call of a network, layer by layer."""
@@ -66,6 +77,8 @@ class Finding:
     """A re-checked fix, whether or not this run may apply it."""
     fixed: bool = False
     """The report's `changes` repair it."""
+    log_frames: int = 0
+    """How many frames of the log's traceback lead to it."""
 
 
 class Change(NamedTuple):
@@ -92,11 +105,25 @@ class Summary(NamedTuple):
     """Scripts and classes whose analysis was cut short."""
 
 
+class Checks(NamedTuple):
+    """How much was checked beyond the Dense and loss sites, counted by places in the source."""
+
+    calls_checked: int = 0
+    """Calls of MindSpore whose argument values or dtypes were known well enough to check."""
+    calls_unknown: int = 0
+    dtypes_checked: int = 0
+    """Dense, convolution and loss calls whose input's dtype was known."""
+    dtypes_unknown: int = 0
+    cpu_only: int = 0
+    """Calls that have no CPU kernel, where the device is not known."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Report:
     findings: tuple[Finding, ...] = ()
     changes: tuple[Change, ...] = ()
     failures: tuple[Failure, ...] = ()
     summary: Summary = Summary()
+    checks: Checks = Checks()
     notices: tuple[str, ...] = ()
     """Remarks about the run as a whole, such as a log that matched no layer."""

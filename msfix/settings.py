@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
+DEVICES = ("CPU", "GPU", "Ascend")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
@@ -18,6 +20,8 @@ class Settings:
     unsafe_fixes: bool = False
     mindspore_version: str | None = None
     """Such as "2.3". None means the version in the project's requirements, if there is one."""
+    device: str | None = None
+    """One of "CPU", "GPU" or "Ascend", for scripts that do not say. None means that it is not known."""
     inputs: tuple[str, ...] = ()
     """Roots with their input shapes, such as "src.lenet:LeNet5(10)=32,1,32,32"."""
     log: str | None = None

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from msfix.errors import MsfixError, suggestion
-from msfix.settings import Settings, readings
+from msfix.settings import DEVICES, Settings, readings
 
 
 class _Kind(NamedTuple):
@@ -29,6 +29,7 @@ KEYS = {
     "exclude": _STRINGS,
     "unsafe-fixes": _Kind("true or false", lambda value: type(value) is bool),
     "mindspore-version": _Kind('a version in quotes, such as "2.10"', is_version),
+    "device": _Kind(f"one of {', '.join(DEVICES)}", lambda value: value in DEVICES),
     "inputs": _STRINGS,
     "jobs": _Kind("a whole number (0 for every core)", lambda value: type(value) is int and value >= 0),
 }

@@ -54,7 +54,7 @@ _MOST_PARAMETERS = 24
 _SETS_ANY_NAME = re.compile(r"setattr|^insert_\w+_to_cell$|^register_|^add_flags|^(_cells|_params|__dict__)$")
 
 
-def _unwrapped(function: Any) -> Any:
+def unwrapped(function: Any) -> Any:
     while inspect.isfunction(function):
         code = function.__code__
         if (Path(code.co_filename).stem, code.co_name) not in _TRANSPARENT:
@@ -65,7 +65,7 @@ def _unwrapped(function: Any) -> Any:
 
 def _written(function: Any, skip: int = 0) -> Alternatives:
     """Read from the code itself, because `__signature__` and `__wrapped__` may tell of something else."""
-    function = _unwrapped(function)
+    function = unwrapped(function)
     if not inspect.isfunction(function):
         return None
     code = function.__code__

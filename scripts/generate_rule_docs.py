@@ -7,7 +7,12 @@ from pathlib import Path
 import msfix
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "rules.md"
-PRELUDE = "import numpy as np\nfrom mindspore import Tensor, nn, ops\n"
+PRELUDE = """\
+import numpy as np
+import mindspore as ms
+import mindspore.dataset as ds
+from mindspore import Tensor, nn, ops
+"""
 _INTRODUCTION = f"""\
 # Rules
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Any
 
 from msfix.codemod import Diagnostic, Event, Proposal, Site, Tensor, producer, size_site
 
@@ -29,7 +30,7 @@ def message_of(event: Event) -> str:
     return message.replace("the layer", called(event), 1) if message.startswith("the layer") else message
 
 
-def detail(event: Event, name: str) -> object:
+def detail(event: Event, name: str) -> Any:
     return event.fault.details.get(name) if event.fault else None
 
 

@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from msfix.codemod import Diagnostic, Event, Trace, rule
+from msfix.codemod import Diagnostic, Event, Trace, add_receiver, rule
 from msfix_codemods._common import message_of
 
 
@@ -9,7 +9,7 @@ def call_arity(event: Event, trace: Trace) -> Diagnostic:
     """A call has too many or too few arguments.
 
     This covers MindSpore's APIs, the project's own Cells and functions, and the columns that a dataset feeds to a
-    network through `Model`. There is no fix.
+    network through `Model`. The one fix adds `self` to a method that evidently lacks it.
 
     ```python
     class Pool(nn.Cell):
@@ -20,4 +20,6 @@ def call_arity(event: Event, trace: Trace) -> Diagnostic:
     ```
     """
     note = "MindSpore makes this call: a dataset gives one argument for each column, and a container gives one"
-    return Diagnostic(event.site, message_of(event), notes=() if event.direct else (note,))
+    return Diagnostic(
+        event.site, message_of(event), fixes=lambda: add_receiver(event), notes=() if event.direct else (note,)
+    )

@@ -32,6 +32,7 @@ def dense_in_features(event: Event, trace: Trace) -> Diagnostic:
 
     - The size is what PyTorch's defaults give (pool stride = kernel, no padding). The fix then adds those arguments.
     - The size fits another input, and another script reaches the layer with an unknown width.
+    - A checkpoint in the project holds a weight of that size.
     - The size equals another axis of the input, or comes from an option or config file.
 
     A Dense that is fed a feature map directly is never resized, since that runs and is nonsense.
@@ -85,6 +86,8 @@ def _fixes(event: Event, trace: Trace) -> Iterator[Proposal]:
 
 def _doubt(event: Event, trace: Trace) -> str:
     declared = _declared(event)
+    if name := trace.checkpoint_with(event.forward.weight_shape):
+        return f"{name} holds a weight of the declared size, so the input may be what is wrong"
     if declared in event.inputs[0].tail[1:-1]:
         return "another axis has the declared size, so a transpose may be what is missing"
     if is_reached_blindly(event, trace, _width) and InputSizes(event).may_give(declared):

@@ -1,14 +1,17 @@
 from __future__ import annotations
 
-from msfix.codemod import Diagnostic, Event, Trace, rule
-from msfix_codemods._common import message_of
+from collections.abc import Iterator
+
+from msfix.codemod import Diagnostic, Event, Proposal, Trace, one_slip_from, rename_attribute, rule
+from msfix_codemods._common import detail, message_of
 
 
 @rule(faults="missing-attribute")
 def missing_attribute(event: Event, trace: Trace) -> Diagnostic:
     """`construct` uses an attribute that is never made.
 
-    There is no fix: make the layer in `__init__`, or correct its name.
+    Make the layer in `__init__`, or correct its name. A name that is one slip from exactly one that exists gets that as
+    an unsafe fix.
 
     ```python
     class Block(nn.Cell):
@@ -18,7 +21,12 @@ def missing_attribute(event: Event, trace: Trace) -> Diagnostic:
     Block()(Tensor(np.ones((2, 3), np.float32)))
     ```
     """
-    return Diagnostic(event.site, message_of(event), notes=lambda: _near_misses(event))
+    return Diagnostic(event.site, message_of(event), fixes=lambda: _fixes(event), notes=lambda: _near_misses(event))
+
+
+def _fixes(event: Event) -> Iterator[Proposal]:
+    if meant := one_slip_from(event.node.attr, detail(event, "present")):
+        yield Proposal(f"use {meant}", rename_attribute(event.site, meant), unsafe=True)
 
 
 def _near_misses(event: Event) -> list[str]:

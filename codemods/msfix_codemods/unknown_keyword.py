@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from msfix.codemod import Diagnostic, Event, Proposal, Tensor, Trace, rename_keyword, rule
+from msfix.codemod import Diagnostic, Event, Proposal, Tensor, Trace, one_slip_from, rename_keyword, rule
 from msfix_codemods._common import detail, message_of
 
 _SAME_MEANING = {
@@ -32,7 +32,8 @@ def unknown_keyword(event: Event, trace: Trace) -> Diagnostic:
     """A call passes a keyword that the callee does not have.
 
     The default fix renames PyTorch's spellings of the same meaning, such as `in_features`, `bias`, `groups` and `dim`.
-    It does so only if that repairs every keyword of the call, and only for MindSpore's own APIs.
+    It does so only if that repairs every keyword of the call, and only for MindSpore's own APIs. A keyword that
+    is one slip from exactly one that exists gets that as an unsafe fix.
 
     ```python
     nn.Dense(in_features=4, out_features=2, bias=False)
@@ -61,6 +62,10 @@ def _fixes(event: Event) -> Iterator[Proposal]:
     if all(renames.values()) and is_flag and len(set(renames.values())) == len(renames):
         edits = [edit for old, new in renames.items() for edit in rename_keyword(event.site, old, new)]
         yield Proposal(", ".join(f"{old} -> {new}" for old, new in renames.items()), edits)
+    elif len(renames) == 1:
+        (old,) = renames
+        if meant := one_slip_from(old, (name for name in _names(event, "accepted") if name not in event.kwargs)):
+            yield Proposal(f"{old} -> {meant}", rename_keyword(event.site, old, meant), unsafe=True)
 
 
 def _notes(event: Event) -> Iterator[str]:

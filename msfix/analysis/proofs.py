@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from msfix.domain.events import Event, Root, lineage
-from msfix.domain.faults import MissingAttribute, WrongArity
+from msfix.domain.faults import BaseNotInitialised, MissingAttribute, NoConstruct, WrongArity
 from msfix.domain.scopes import Class, Function, callers
 from msfix.domain.values import Instance
 from msfix.index.attributes import is_global_stored_elsewhere, is_stored_from_outside, stores_computed_names, uses_of
@@ -39,6 +39,10 @@ def accept_logged(event: Event, fault: Fault) -> None:
 def _is_proof(event: Event, fault: Fault) -> bool:
     root, basis = event.root, fault.depends_on
     if event.tolerated or event.node is None or root.kind == "variant" or _calls_placeholder(event):
+        return False
+    if fault.awaits_iteration or Basis.OPTIONS in basis or (Basis.PROCESS in basis and (root.alone or root.is_import)):
+        return False
+    if Basis.PRECISION in basis and root.recasts:
         return False
     if type(fault) is WrongArity and root.alone and isinstance(event.node, ast.Call) and _has_stars(event.node):
         return False  # real callers fill `*args` and `**kwargs`
@@ -103,6 +107,13 @@ def _is_excused(
 ) -> bool:
     if type(fault) is MissingAttribute:
         return _may_be_made(event, fault.name, index)
+    if type(fault) is BaseNotInitialised:
+        return event.root.kind == "class" and type(event.callee) is Instance and _has_subclass(event.callee, index)
+    if type(fault) is NoConstruct and is_stored_from_outside(index, "construct"):
+        return True
+    is_about_names = fault.kind in ("optimizer", "checkpoint") and Basis.PROCESS in fault.depends_on
+    if is_about_names and any(is_stored_from_outside(index, name) for name in ("name", "requires_grad")):
+        return True
     if not event.root.alone:
         return event.root.is_import and _works_for_scripts(event, roots)
     peers, callee = events_at(event.node), event.callee

@@ -52,7 +52,10 @@ def build_class(frame: Frame, cls: Class) -> None:
     machine.root.subject = instance = machine.heap.new_instance(cls)
     instance.creator = call = Call(frame, None, (SPREAD,), {ANY_KEYWORD: Unknown()}, False)
     instance.open = cls.has_metaclass or not (initialiser is None or type(initialiser) is Function)
-    call_value(special_method(frame, instance, "__init__"), call)
+    method = special_method(frame, instance, "__init__")
+    call_value(method, call)
+    if not (instance.is_initialised or machine.stack.faults):
+        machine.library.initialised(instance, method, call)
     call_value(instance, call)
     machine.heap.branch_start = machine.heap.tick()  # they may be called in any order
     for node in unused_methods(cls, machine.coverage.finished):

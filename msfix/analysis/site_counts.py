@@ -1,4 +1,4 @@
-"""How many Dense and loss sites could be checked."""
+"""How many places could be checked."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import Any
 
 from msfix.analysis.trace import Trace
 from msfix.domain.events import Event
+from msfix.results import Checks
 from msfix.shapes.dims import same
 
 
@@ -33,3 +34,17 @@ def _was_checked(event: Event) -> bool:
     if event.role == "loss":
         return len(inputs) >= 2 and all(x.shape is not None for x in inputs[:2])
     return bool(inputs[0].tail) and same(inputs[0].tail[-1], event.forward.weight_shape[1])
+
+
+def count_checks(trace: Trace, named: Collection[str]) -> Checks:
+    calls: dict[Any, bool] = {}
+    dtypes: dict[Any, bool] = {}
+    for event in trace.events:
+        is_mindspores = (event.parameters or event.is_plain) and not event.api.startswith(("np.", "ndarray."))
+        if is_mindspores and not calls.get(event.node) and str(event.frame.source.path) in named:
+            calls[event.node] = event.is_checked or event.proven
+        if event.role in ("dense", "conv", "loss") and event.node in calls and not event.constructs:
+            dtypes[event.node] = dtypes.get(event.node) or any(x.dtype_name for x in event.inputs[:1])
+    cpu_only = {node for root in trace.roots if not root.alone for node in root.cpu_only if node in calls}
+    checked, typed = sum(calls.values()), sum(dtypes.values())
+    return Checks(checked, len(calls) - checked, typed, len(dtypes) - typed, len(cpu_only))

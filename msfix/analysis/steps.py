@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from msfix.domain.events import Event, Root, lineage
 from msfix.edits.history import History
-from msfix.results import Network, Step
+from msfix.results import Network, Step, TypedShape
 from msfix.shapes.dims import Traced, Unknown, Value
 from msfix.shapes.tensor import Tensor
 
@@ -17,6 +17,13 @@ def _shown(value: Value) -> str:
     if type(value) is tuple:
         return ", ".join(map(_shown, value))
     return repr(value) if type(value) is Tensor else "unknown"
+
+
+def _typed(value: Value) -> TypedShape:
+    names = {getattr(x, "dtype_name", None) or "" for x in (value if type(value) is tuple else (value,))}
+    shape = TypedShape(_shown(value))
+    shape.dtype = names.pop() if len(names) == 1 else ""
+    return shape
 
 
 def _default_note(event: Event) -> str:
@@ -39,7 +46,7 @@ def _default_note(event: Event) -> str:
 def _step(event: Event, history: History, note: str = "") -> Step:
     label = "input" if event.role == "placeholder" else event.api.rpartition(".")[2].strip("_")
     site = (event.made if event.made and event.made.constructs and event.made.node else event).site
-    return Step(label, history.location(site), _shown(event.result), note or _default_note(event))
+    return Step(label, history.location(site), _typed(event.result), note or _default_note(event))
 
 
 def trace_of(event: Event, history: History) -> tuple[Step, ...]:
@@ -50,6 +57,7 @@ def trace_of(event: Event, history: History) -> tuple[Step, ...]:
         is_quiet = (
             found.role in (*_KEEP_SHAPE, "norm", "broadcast") and steps and steps[-1].shape == _shown(found.result)
         )
+        is_quiet = is_quiet and _typed(found.result).dtype in ("", steps[-1].dtype)
         if not is_quiet and (steps or _shown(found.result) != "unknown"):
             steps.append(_step(found, history))
     return tuple(steps)
@@ -117,7 +125,7 @@ def networks_of(root: Root, shown: str) -> Iterator[Network]:
 def _network_steps(events: list[Event], history: History) -> Iterator[Step]:
     first = events[0]
     if first.node is not None and first.inputs:
-        yield Step("input", history.location(first.site), _shown(tuple(first.inputs)))
+        yield Step("input", history.location(first.site), _typed(tuple(first.inputs)))
     last_reason = ""
     for event in events:
         if event.node is None or event.constructs or event.is_plain or event.role in (*_KEEP_SHAPE, "cell"):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import os
 import re
 from collections.abc import Iterable
 from functools import cached_property
@@ -17,6 +18,7 @@ from msfix.index.attributes import is_stored_from_outside
 from msfix.index.project import Index
 from msfix.shapes.dims import Value
 from msfix.shapes.tensor import Tensor
+from msfix.source.checkpoints import SUFFIXES
 from msfix.source.file import SourceFile
 from msfix.source.workspace import Workspace
 
@@ -126,6 +128,20 @@ class Trace:
     def unread(self) -> list[str]:
         """The files that may use the project, but that could not be read."""
         return [path for path in (*self._project.files, *self._project.unscanned) if not self._workspace.parses(path)]
+
+    def checkpoint_with(self, shape: tuple[int, ...]) -> str | None:
+        """The name of a checkpoint in the project's folders that holds a weight of that shape."""
+        for path in self._checkpoints:
+            if any(
+                found == shape and name.endswith("weight") for name, found in self._workspace.checkpoint(path).items()
+            ):
+                return os.path.basename(path)
+        return None
+
+    @cached_property
+    def _checkpoints(self) -> list[str]:
+        folder = os.path.commonpath([os.path.dirname(path) for path in self._project.files])
+        return [path for path in self._workspace.files_below(folder) if path.endswith(SUFFIXES)]
 
     def has_subclass(self, name: str) -> bool:
         return any(self.index.subclasses(cls) != [] for cls in self.index.classes_named(name))

@@ -85,6 +85,14 @@ def _entries(api: str, target: Version | None) -> list[Entry]:
 
 
 @cache
+def releases_with(api: str, target: Version | None) -> tuple[Version, ...]:
+    """The releases whose measurements of an API must all agree. A program that calls it runs on one that has it."""
+    if target is not None and target < OLDEST:
+        return ()
+    return tuple(version for version in releases_for(target) if release.entry(version, api) or ".__" in api)
+
+
+@cache
 def signatures_of(api: str, target: Version | None, of_instance: bool) -> tuple[Signature, ...]:
     """Every signature that a call might fit, or none if any is unknown."""
     if target is not None and target < OLDEST and (target < _OLDEST_READ or api in CHANGED_SINCE_1_6):

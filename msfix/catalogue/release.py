@@ -64,6 +64,11 @@ def _fields(rows: list[str], key: str) -> list[str] | None:
     return fields if found == key else None
 
 
+def measured(version: Version, table: str, key: str) -> list[str] | None:
+    """The fields of one row of "arguments" or "dtypes", which scripts/generate_probes.py writes."""
+    return _fields(_rows(version, f"-{table}"), key)
+
+
 @cache
 def entry(version: Version, api: str) -> Entry | None:
     fields = _fields(_rows(version), f"api {api}")

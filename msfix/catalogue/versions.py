@@ -1,4 +1,4 @@
-"""The MindSpore version that the analysed project targets."""
+"""The MindSpore version and the device that the analysed project targets."""
 
 from __future__ import annotations
 
@@ -19,3 +19,7 @@ def behaves_as_newest() -> bool | None:
     if target is None or OLDEST < target < NEWEST:
         return None
     return target >= NEWEST
+
+
+DEVICE: ContextVar[str | None] = ContextVar("device", default=None)
+"""What `--device` names: "CPU", "GPU" or "Ascend". A script's own `set_context` outranks it."""

@@ -41,6 +41,7 @@ class Root:
     spent = False
     steps = 0
     recursions = 0
+    recasts = False  # it gives a network another precision
 
     def __init__(self, kind: str, path: str, name: str) -> None:
         self.kind = kind
@@ -57,6 +58,7 @@ class Root:
         self.handed_over: set[Any] = set()  # classes whose instances may be called in ways that are not seen
         self.caveats: dict[bool, Caveat] = {}  # the first of each kind
         self.written: list[tuple[int, Value]] = []  # when it changed which tensor in place
+        self.cpu_only: set[Any] = set()  # the calls that would fail if the device were known to be a CPU
         self.configs: list[str] = []  # the config files that it read
         self.choices: dict[str, tuple[Value, ...]] = {}  # command-line option -> the values that it allows
 
@@ -103,6 +105,11 @@ class Event:
     conditional = False  # under an undecided condition
     tolerated = False  # under a handler, an expectation of failure, or a check of what is installed
     circumstances = Circumstances()
+    is_checked = False  # the generated tables had an answer for its arguments
+    # Of a constructor, for the calls of its layer:
+    given: Any = None
+    verdict: Any = None
+    postponed: Fault | None = None
 
     def __init__(
         self,

@@ -115,6 +115,7 @@ class Class(Obj):
 class Function(Obj):
     owner: Class | None = None
     binding = "instance"  # or "static", "class", "property", "cached"
+    runs_as = ""  # "graph" under `jit`, and "python" under `constexpr`
     setter: Value = None
     deleter: Value = None
 

@@ -91,3 +91,33 @@ def _add_to(statement: Site, name: str) -> list[Edit]:
         return [Edit(source, source.start(following), source.start(following), f"{name},{gap}")]
     end = source.span(aliases[-1])[1]
     return [Edit(source, end, end, f",{gap}{name}")]
+
+
+def spell(at: Site, *paths: str) -> Spelling:
+    """How to write one API at a node, and the edits that make it valid. `paths` are its full names, best first."""
+    source = at.source
+    top = [at.node, *ancestors(at)][-2]
+    imports = [
+        node for node in source.tree.body if isinstance(node, ast.Import | ast.ImportFrom) and node.lineno <= top.lineno
+    ]
+    in_scope = _imported_apis(at, imports, paths[0].rpartition(".")[2])
+    for depth in range(4):
+        for parts in (path.split(".") for path in paths):
+            start = parts[: len(parts) - depth]
+            if start and (word := in_scope.get(canonical(".".join(start)))) and (depth < 3 or len(start) > 1):
+                return ".".join([word, *parts[len(start) :]]), []
+    module, _, name = paths[0].rpartition(".")
+    package, _, last = module.rpartition(".")
+    usual = {"mindspore": "ms", "numpy": "np"}.get(module, last)
+    alias = next((word for word in (usual, module if not package else f"ms_{usual}") if _is_free(source, word)), None)
+    if alias is None:
+        raise CannotEdit
+    line = f"from {package} import {last}" if package else f"import {module}"
+    line += "" if alias == last else f" as {alias}"
+    edits = insert_after(Site(source, imports[-1]), line) if imports else insert_before(Site(source, top), line)
+    return f"{alias}.{name}", edits
+
+
+def spell_dtype(at: Site, name: str) -> Spelling:
+    name = "bool_" if name == "bool" else name
+    return spell(at, f"mindspore.{name}", f"mindspore.dtype.{name}")

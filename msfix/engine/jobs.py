@@ -12,8 +12,8 @@ from typing import TypeVar
 
 from msfix.analysis.logs import Clue
 from msfix.analysis.projects import Project
-from msfix.analysis.site_counts import count_sites
-from msfix.catalogue.versions import TARGET
+from msfix.analysis.site_counts import count_checks, count_sites
+from msfix.catalogue.versions import DEVICE, TARGET
 from msfix.engine.analyser import Analyser
 from msfix.engine.memory import leave_behind, start_project
 from msfix.engine.plugins import load_rules
@@ -21,7 +21,7 @@ from msfix.engine.repair import Repair, Review
 from msfix.engine.rules import INVALID_FILE
 from msfix.engine.suppression import OptOuts
 from msfix.errors import MsfixError, described, suggestion
-from msfix.results import Failure, Finding, Location, Report, Summary
+from msfix.results import Checks, Failure, Finding, Location, Report, Summary
 from msfix.settings import Settings
 from msfix.source.file import InvalidFile, SourceFile
 from msfix.source.requirements import parse_version, required_version
@@ -57,12 +57,14 @@ def analysing(project: Project, settings: Settings, clues: tuple[Clue, ...] = ()
     given = settings.mindspore_version
     folder = Path(os.path.commonpath([os.path.dirname(path) for path in project.analysed or project.named]))
     token = TARGET.set(parse_version(given) if given else required_version(folder, workspace))
+    device = DEVICE.set(settings.device)
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
     try:
         yield analyser
     finally:
         TARGET.reset(token)
+        DEVICE.reset(device)
         sys.setrecursionlimit(limit)
         leave_behind(analyser.worlds.machines)
 
@@ -76,17 +78,20 @@ def check_project(
 ) -> Report:
     with analysing(project, settings, clues) as analyser:
         analyser.worlds.on_module = on_module or analyser.worlds.on_module
-        return _with_deep_stack(partial(_check, analyser, Repair(analyser, settings.unsafe_fixes, review)))
+        return _with_deep_stack(
+            partial(_check, analyser, Repair(analyser, settings.unsafe_fixes, review, settings.log))
+        )
 
 
 def _check(analyser: Analyser, repair: Repair) -> Report:
     project = analyser.project
     findings = [finding for path in project.named for finding in _invalid(analyser.workspace, path, analyser.opt_outs)]
-    summary = Summary(len(project.named))
+    summary, checks = Summary(len(project.named)), Checks()
     try:
         first = analyser.survey()
         spent = sum(root.spent for root in first.trace.roots) + len(analyser.worlds.postponed)
         summary = Summary(len(project.named), *count_sites(first.trace, analyser.named), spent)
+        checks = count_checks(first.trace, analyser.named)
         repair.run(first)
     except MsfixError:
         raise
@@ -97,6 +102,7 @@ def _check(analyser: Analyser, repair: Repair) -> Report:
         changes=tuple(repair.history.changes()),
         failures=tuple(dict.fromkeys(analyser.failures)),
         summary=summary,
+        checks=checks,
         notices=tuple(dict.fromkeys(analyser.opt_outs.notices())),
     )
 

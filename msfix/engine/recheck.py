@@ -8,13 +8,14 @@ from typing import Any
 
 from msfix.analysis.trace import Trace
 from msfix.domain.events import Event, Root, producer
+from msfix.domain.faults import DtypeRefused
 from msfix.edits.history import History, Place
 from msfix.edits.proposal import Proposal
 from msfix.edits.splices import Edit
 from msfix.engine.analyser import Analysis
 from msfix.engine.lost_names import loses_name
 from msfix.index.syntax import nodes_around
-from msfix.shapes.dims import is_int
+from msfix.shapes.dims import Unknown, is_int
 from msfix.shapes.tensor import Tensor
 
 _RootKey = tuple[str, str, str]
@@ -25,6 +26,8 @@ class _Outcome(Enum):
     FAILED = auto()
     HIDDEN = auto()
     """It ran after a fault, on sizes that were not known."""
+    DTYPE_HIDDEN = auto()
+    """It ran after a fault, on sizes that were known but dtypes that were not."""
     WORKED = auto()
 
 
@@ -32,9 +35,13 @@ def _key(event: Event, history: History) -> _CallKey:
     return history.place(event.site), event.api
 
 
-def _is_known(event: Event) -> bool:
+def _after_fault(event: Event) -> _Outcome:
     inputs = event.inputs
-    return bool(inputs) and all(x.shape is not None and all(isinstance(size, int) for size in x.shape) for x in inputs)
+    if not inputs or not all(x.shape is not None and all(isinstance(size, int) for size in x.shape) for x in inputs):
+        return _Outcome.HIDDEN
+    if event.role == "cell" or any(isinstance(value, Unknown) for value in event.args):
+        return _Outcome.HIDDEN
+    return _Outcome.WORKED if all(x.dtype_name for x in inputs) else _Outcome.DTYPE_HIDDEN
 
 
 class Baseline:
@@ -70,9 +77,9 @@ class Baseline:
             if event.node is not None:
                 outcomes = self._outcomes_of(root.key)
                 may_be_hidden = _Outcome.FAILED in outcomes.values() and not _is_new_code(event, history)
-                if (
-                    outcomes.get(_key(event, history), _Outcome.HIDDEN if may_be_hidden else _Outcome.WORKED)
-                    is _Outcome.WORKED
+                before = outcomes.get(_key(event, history), _Outcome.HIDDEN if may_be_hidden else _Outcome.WORKED)
+                if before is _Outcome.WORKED or (
+                    before is _Outcome.DTYPE_HIDDEN and type(event.fault) is not DtypeRefused
                 ):
                     return True
         return False
@@ -87,8 +94,8 @@ class Baseline:
                 place = _key(event, self._history)
                 if event.fault is not None:
                     outcomes[place], after_fault = _Outcome.FAILED, True
-                elif outcomes.get(place) in (None, _Outcome.HIDDEN):
-                    outcomes[place] = _Outcome.HIDDEN if after_fault and not _is_known(event) else _Outcome.WORKED
+                elif outcomes.get(place) in (None, _Outcome.HIDDEN, _Outcome.DTYPE_HIDDEN):
+                    outcomes[place] = _after_fault(event) if after_fault else _Outcome.WORKED
         return self._outcomes[key]
 
     def _loses_shape(self, root: Root, history: History) -> bool:

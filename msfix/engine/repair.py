@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from msfix.analysis.logs import frames_leading_to, read_frames
 from msfix.analysis.steps import assumed_options, trace_of
 from msfix.analysis.trace import Trace
 from msfix.analysis.worlds import Seed
@@ -30,8 +31,9 @@ Batch = dict[Key, Proposal]
 
 
 class Repair:
-    def __init__(self, analyser: Analyser, unsafe_fixes: bool, review: Review | None) -> None:
+    def __init__(self, analyser: Analyser, unsafe_fixes: bool, review: Review | None, log: str | None) -> None:
         self.analyser = analyser
+        self._frames = read_frames(log or "")
         self.unsafe_fixes = unsafe_fixes
         self.review = review
         self.history = History()
@@ -199,6 +201,7 @@ class Repair:
             excerpt=source.line(line).rstrip("\r\n"),
             trace=trace_of(event, self.history) if event is not None and is_traced else (),
             notes=tuple(notes),
+            log_frames=frames_leading_to(event, diagnostic.site, self._frames) if diagnostic.severity == "error" else 0,
         )
 
     def _attach(self, key: Key, proposal: Proposal) -> None:

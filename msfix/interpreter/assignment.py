@@ -46,6 +46,8 @@ def assign(frame: Frame, target: Any, value: Value, expression: Any = None) -> N
     else:
         parts = target.elts
         items = value if type(value) is tuple and len(value) == len(parts) and _is_flat(parts) else None
+        if items is None and type(value) is tuple and _is_flat(parts):
+            frame.machine.library.miscounted(frame, target, value, expression)
         is_spelled = type(expression) is ast.Tuple and len(expression.elts) == len(parts)
         spelled = (
             expression.elts if is_spelled and _is_flat(parts) and _is_flat(expression.elts) else [None] * len(parts)

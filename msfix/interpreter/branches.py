@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from msfix.domain.values import part_of
 from msfix.index.bindings import api_of
@@ -119,8 +120,19 @@ def _both_arms(frame: Frame, node: ast.If, condition: Value) -> bool:
     if _refuses(node.orelse) and is_uncaught and not (isinstance(condition, Unknown) and condition.by_install):
         return execute(frame, node.body)
     frame.machine.coverage.taken.update(node.body[:1] + node.orelse[:1])
-    arms = (lambda: execute(frame, node.body), lambda: execute(frame, node.orelse))
-    return fork(frame, condition, arms)
+    watcher = frame.graph and frame.machine.library.watch_arms(frame, node, condition)
+    ends: list[Any] = []  # of each arm: its variables, or else what it returns
+
+    def arm(block: list[ast.stmt]) -> bool:
+        has_left = execute(frame, block)
+        if watcher:
+            ends.append(frame.returns[-1] if has_left and type(block[-1]) is ast.Return else dict(frame.vars))
+        return has_left
+
+    has_left = fork(frame, condition, (lambda: arm(node.body), lambda: arm(node.orelse)))
+    if watcher:
+        watcher(ends)
+    return has_left
 
 
 def _skip(frame: Frame, test: ast.expr, first: ast.AST, block: list[ast.stmt] | None = None) -> None:
@@ -161,8 +173,17 @@ def _if_expression(frame: Frame, node: ast.IfExp) -> Value:
     taken = frame.machine.coverage.taken
     if holds is None:
         taken.update((node.body, node.orelse))
-        arms = (lambda: evaluate(frame, node.body), lambda: evaluate(frame, node.orelse))
-        return alternatives(frame, condition, arms)
+        watcher = frame.graph and frame.machine.library.watch_arms(frame, node, condition)
+        ends: list[Value] = []
+
+        def arm(expression: ast.expr) -> Value:
+            ends.append(evaluate(frame, expression))
+            return ends[-1]
+
+        result = alternatives(frame, condition, (lambda: arm(node.body), lambda: arm(node.orelse)))
+        if watcher:
+            watcher(ends)
+        return result
     chosen, other = (node.body, node.orelse) if holds else (node.orelse, node.body)
     taken.add(chosen)
     if type(other) is ast.Call:

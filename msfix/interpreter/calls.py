@@ -177,6 +177,8 @@ def call_function(function: Function, call: Call) -> Value:
     machine.stack.entered.add(call.node)
     machine.stack.active[node] = active + 1
     try:
+        if machine.process.compiles:
+            machine.library.entered(frame)
         if isinstance(node, ast.Lambda):
             machine.spend(1)
             return evaluate(frame, node.body)
@@ -229,7 +231,10 @@ def instantiate(cls: Class, call: Call) -> Value:
         machine.heap.abandon(instance)
     initialiser = special_method(call.frame, instance, "__init__")
     if initialiser is not MISSING:
+        faults = machine.stack.faults
         call_value(initialiser, call)
+        if not instance.is_initialised and faults == machine.stack.faults:
+            machine.library.initialised(instance, initialiser, call)
     return instance
 
 

@@ -88,7 +88,7 @@ def fresh(value: Value) -> Value:
     if type(value) is Tensor and any(isinstance(dim, Unknown) for dim in value.tail):
         dims: Any = fresh(value.tail)  # sizes stay sizes
         result = Tensor(None if value.shape is None else dims, value.dtype, dims, value.numpy)
-        result.source, result.foreign = value.source, value.foreign
+        result.source, result.foreign, result.dtype_name = value.source, value.foreign, value.dtype_name
         return result
     if type(value) is not Unknown:
         if isinstance(value, Obj):

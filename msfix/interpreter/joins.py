@@ -114,6 +114,7 @@ def _join_tensors(frame: Frame, a: Tensor, b: Tensor) -> Tensor:
     ranked = a.shape is not None and b.shape is not None and len(a.shape) == len(b.shape)
     result = Tensor(dims if ranked else None, a.dtype if a.dtype == b.dtype else None, dims, a.numpy)
     result.foreign = a.foreign or b.foreign
+    result.dtype_name = a.dtype_name if a.dtype_name == b.dtype_name else None
     result.source = event = make_event("join", frame, None, (a, b), {})
     event.result = result
     shaper = producer(a)
@@ -149,7 +150,7 @@ def present(frame: Frame, value: Value) -> Value:
 def outline(value: Value) -> object:
     """What is known of a value, without the identity of its unknowns. Loops end when this stops changing."""
     if type(value) is Tensor:
-        return value.shape is None, outline(value.tail)
+        return value.shape is None, outline(value.tail), value.dtype_name or value.dtype
     if type(value) is tuple:
         return tuple(map(outline, value))
     if isinstance(value, Unknown) or type(value) in (ListValue, DictValue):

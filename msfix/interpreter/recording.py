@@ -7,7 +7,7 @@ from typing import Any
 
 from msfix.domain.events import Caveat, Circumstances, Event
 from msfix.domain.scopes import Scope
-from msfix.interpreter.machine import Call, Frame
+from msfix.interpreter.machine import Call, Frame, Machine
 from msfix.shapes.dims import Unknown, Value, unknown
 from msfix.shapes.faults import Fault
 from msfix.source.site import Site
@@ -64,3 +64,11 @@ def note_caveat(frame: Frame, node: Any = None, *, alters_python: bool = False) 
     machine.root.caveats.setdefault(alters_python, caveat)
     if not machine.heap.undo_before:
         machine.process.caveats.setdefault(alters_python, caveat)
+
+
+def note_recast(machine: Machine) -> None:
+    """Some network's floats may have another size from now on."""
+    machine.root.recasts = True
+    if not machine.process.recasts:
+        machine.process.recasts = True
+        machine.heap.summaries.clear()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from msfix.catalogue.versions import DEVICE
 from msfix.domain.events import Caveat
 from msfix.domain.scopes import Module
 from msfix.domain.values import Instance, ListValue
@@ -44,12 +45,18 @@ class Process:
     __slots__ = (
         "argv",
         "caveats",
+        "compiles",
         "config_swap",
         "defined",
+        "device",
         "folder",
         "is_path_unclear",
+        "mode",
         "modules",
         "patched",
+        "precisions",
+        "recasts",
+        "saved",
         "search_path",
         "tables",
         "unknown_imports",
@@ -69,12 +76,29 @@ class Process:
         self.patched: set[str] = set()  # outside names that the project replaced
         self.tables: dict[str, Value] = {}  # `sys.argv` and `sys.modules`, once they are read
         self.written: set[str | None] = set()  # the files that it may have changed; None stands for any
+        self.saved: dict[str | None, Any] = {}  # the checkpoints among them, with their shapes where known
+        self.device = DEVICE.get()
+        self.mode: int | None = 1  # as `set_context` takes it; None if it is not known
+        self.compiles = False  # some code may run as a graph
+        self.recasts = False  # some network was given another precision
+        self.precisions: dict[Any, str | None] = {}  # Cell -> what `to_float` gave it
 
 
 class Layers:
     """What the library tracks of one root's layers. Loops and summaries go by it."""
 
-    __slots__ = ("calls", "default_mode", "depth", "last_mode_time", "made", "mode", "modes", "size_reads")
+    __slots__ = (
+        "calls",
+        "consumers",
+        "default_mode",
+        "depth",
+        "last_mode_time",
+        "made",
+        "mode",
+        "modes",
+        "precision",
+        "size_reads",
+    )
 
     def __init__(self, mode: bool | None = False) -> None:
         self.made = 0
@@ -85,3 +109,5 @@ class Layers:
         self.default_mode = mode  # of a Cell that was given none
         self.last_mode_time = 0  # of any Cell
         self.size_reads: dict[Any, Value] = {}  # `x.size` node -> x
+        self.precision: str | None = None  # of the Cell that is running, if `to_float` gave it one
+        self.consumers: dict[Instance, dict[Any, Any]] = {}  # dataset -> the calls that surely read from it

@@ -57,7 +57,7 @@ def _renamed(value: Value, names: dict[Unknown, Unknown]) -> Value:
         return value
     dims: Any = _renamed(value.tail, names)
     result = Tensor(None if value.shape is None else dims, value.dtype, dims, value.numpy)
-    result.source = value.source
+    result.source, result.dtype_name = value.source, value.dtype_name
     return result
 
 

@@ -74,7 +74,8 @@ class Key:
             # Rules look at what shaped an input, so calls that differ in that are not the same.
             shaper = producer(value)
             origin = shaper and (shaper.node if shaper.role == "reshape" else shaper.role in ("conv", "pool"))
-            return Tensor, value.shape is None, self.of_all(value.tail), value.dtype, value.numpy, origin
+            dtype = value.dtype_name or value.dtype
+            return Tensor, value.shape is None, self.of_all(value.tail), dtype, value.numpy, origin
         if type(value) is Class or type(value) is Function or (isinstance(value, Obj) and value.watched):
             self.held.append(value)
             return value

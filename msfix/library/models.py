@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from msfix.catalogue import lookup
+from msfix.domain.faults import NotCallable
 from msfix.domain.scopes import External
 from msfix.index.expectations import SWALLOWS
 from msfix.interpreter.machine import Call
+from msfix.interpreter.recording import fail
 from msfix.interpreter.summaries import summarised_layer
 from msfix.library import tensors
 from msfix.library.externals import external
@@ -32,6 +34,8 @@ def model_of(callee: External) -> Model:
     if not callee.framework:
         return special or _outside_mindspore(callee)
     kind = lookup.kind(name)
+    if kind == "module":
+        return lambda call: fail(call, name, NotCallable(f"{name} is a module, and cannot be called", what="module"))
     if kind in ("cell", "primitive") and special is None:
         return lambda call: summarised_layer(callee, call, layers.construct)
     if kind == "class" and special is None and name not in ("ms.Tensor", "ms.Parameter"):

@@ -13,8 +13,17 @@ from msfix.index.bindings import is_snippet
 from msfix.interpreter.machine import Frame
 from msfix.interpreter.recording import note_caveat
 from msfix.library import tensors, unknown_calls
+from msfix.library.checks import graphs, misuse
 from msfix.library.externals import external, find_api
-from msfix.library.framework import cells, datasets, layers, names, training, transforms  # noqa: F401
+from msfix.library.framework import (  # noqa: F401
+    cells,
+    checkpoints,  # noqa: F401
+    datasets,
+    layers,
+    names,
+    training,
+    transforms,
+)
 from msfix.library.models import Model, model_of
 from msfix.library.python import (  # noqa: F401
     arguments,
@@ -77,6 +86,8 @@ class Outside:
             return owner.derive() if is_patched else tensors.unknown_member(frame, node, owner, name)
         if type(owner) is Super:
             return Bound(external(f"builtins.object.{name}"), (owner.receiver,))
+        if type(owner) is tuple and misuse.reads_pair_as_tensor(frame, node, owner, name):
+            return unknown("an earlier call fails")
         if type(owner) in _BUILTIN_TYPES:
             if type(owner) is DictValue and not hasattr(dict, name):
                 return part_of(owner) if owner.open or not owner.dotted else MISSING
@@ -114,6 +125,10 @@ class Outside:
     has_member = staticmethod(names.has_member)
 
     operate = staticmethod(tensors.operate)
+    miscounted = staticmethod(misuse.miscounted)
+    initialised = staticmethod(misuse.check_initialised)
+    entered = staticmethod(graphs.enter)
+    watch_arms = staticmethod(graphs.watch_arms)
 
     def unpack(self, frame: Frame, value: Value, count: int) -> list[Value] | None:
         return tensors.unpack(frame, value, count)

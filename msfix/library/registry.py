@@ -47,11 +47,23 @@ _SYNONYMS = (
 class DType(Abstract):
     """A data type such as `mindspore.float32` or `numpy.int64`. `kind` is "bool", "int", "float" or None."""
 
-    __slots__ = ("kind", "name")
+    __slots__ = ("is_numpy", "kind", "name")
 
-    def __init__(self, name: str, kind: str | None) -> None:
-        self.name = name
+    def __init__(self, name: str | None, kind: str | None, *, is_numpy: bool = False) -> None:
+        self.name = name  # such as "float32"
         self.kind = kind
+        self.is_numpy = is_numpy
+
+    def __eq__(self, other: object) -> bool:
+        """Whether the analysis knows the same of both, so that calls with either share a summary."""
+        return type(other) is DType and (self.name, self.kind, self.is_numpy) == (
+            other.name,
+            other.kind,
+            other.is_numpy,
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.name)
 
 
 class Layer:

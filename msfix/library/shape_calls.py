@@ -11,8 +11,9 @@ from msfix.domain.events import Event
 from msfix.domain.values import ANY_KEYWORD, CONSTANTS, MAX_ITEMS, SPREAD, Choice, ListValue, part_of
 from msfix.interpreter.machine import Call, make_event
 from msfix.interpreter.recording import record_fault
+from msfix.library.checks.calls import check_call
 from msfix.library.registry import DType, Parameters
-from msfix.shapes.dims import Unknown, Value
+from msfix.shapes.dims import Unknown, Value, unknown
 from msfix.shapes.faults import Fault, Undecided
 from msfix.shapes.tensor import Tensor
 
@@ -89,6 +90,7 @@ def run_shape_function(event: Event, handler: Any, call: Call, *, on_mindspore: 
     """`on_mindspore` is False when the operands may be NumPy's, whose faults no rule reports."""
     event.parameters = parameters = parameters_of(handler)
     event.forward, args = handler, event.args
+    fault = None
     try:
         if call.loose:
             result = None
@@ -98,19 +100,26 @@ def run_shape_function(event: Event, handler: Any, call: Call, *, on_mindspore: 
             result = handler(*args, **parameters.bind(len(args), event.kwargs))
     except Undecided:
         result = None
-    except Fault as fault:
-        if on_mindspore:
-            event.result = result = _stamped(fault.result, event, call)
-            record_fault(event, fault)
-            return result
-        result = None
+    except Fault as raised:
+        fault, result = (raised, raised.result) if on_mindspore else (None, None)
     if type(result) is Tensor and result.source is None and result not in args:
         result.source = event
     else:
         result = _stamped(result, event, call)
     event.result = result
-    call.frame.machine.root.events.append(event)
-    return result
+    return conclude(event, call, fault) if on_mindspore else call.frame.machine.record(event).result
+
+
+def conclude(event: Event, call: Call, fault: Fault | None = None) -> Value:
+    """Check a call of MindSpore against the tables too, and record it. A wrong shape is told before a wrong dtype."""
+    refusal = check_call(event, call, event.result)
+    if refusal is not None and refusal.kind in ("argument", "no-return"):
+        event.result, fault = unknown("an earlier call fails"), refusal
+    if fault := fault or refusal:
+        record_fault(event, fault)
+    else:
+        call.frame.machine.root.events.append(event)
+    return event.result
 
 
 def _stamped(result: Value, event: Event, call: Call) -> Value:
@@ -138,6 +147,7 @@ class UnmodelledMethod(Unknown):
     """What an instance of one of MindSpore's classes has under a name of which the library knows no more."""
 
     api: str
+    owner: Value = None
 
 
 def record_plain(api: str, call: Call) -> Event:
@@ -147,7 +157,7 @@ def record_plain(api: str, call: Call) -> Event:
     return call.machine.record(event)
 
 
-def unmodelled_method(api: str, may_change: Value = None) -> UnmodelledMethod:
+def unmodelled_method(api: str, owner: Value, may_change: Value = None) -> UnmodelledMethod:
     method = UnmodelledMethod()
-    method.api, method.reach = api, part_of(may_change).reach
+    method.api, method.owner, method.reach = api, owner, part_of(may_change).reach
     return method

@@ -11,11 +11,14 @@ from msfix.domain.scopes import Function, Scope
 from msfix.domain.values import Bound, Instance, ListValue, objects_in, part_of
 from msfix.interpreter.escape import lose_scope, note_handed_over, opaque, run_escaped
 from msfix.interpreter.machine import Call, Frame
-from msfix.interpreter.recording import note_caveat, record_fault
+from msfix.interpreter.recording import note_caveat, note_recast, record_fault
 from msfix.interpreter.stores import note_written, objects_behind, store_field
+from msfix.library.checks import misuse
+from msfix.library.checks.dtype_rules import in_numpy
+from msfix.library.checks.tokens import NothingReturned, dtype_name
 from msfix.library.externals import external, find_api
 from msfix.library.registry import APIS, DType, special
-from msfix.library.shape_calls import new_event, record_plain, run_shape_function, tensors_in
+from msfix.library.shape_calls import conclude, new_event, run_shape_function, tensors_in
 from msfix.shapes.axes import element_count
 from msfix.shapes.compact import compact
 from msfix.shapes.dims import Unknown, Value, is_int, unknown
@@ -53,7 +56,6 @@ _RESHAPE_IN_PLACE = (
     "Tensor.unsqueeze",
 )
 _NAMESPACES = frozenset({"__dict__", "__globals__", "f_globals", "f_locals"})
-_DTYPES = {kind: DType("?", kind) for kind in ("bool", "int", "float", None)}
 
 
 @compact
@@ -79,7 +81,9 @@ def rank_of(value: Value) -> Value:
 
 
 def dtype_of(value: Value) -> DType:
-    return _DTYPES[value.dtype if type(value) is Tensor else None]
+    if type(value) is not Tensor or value.foreign:
+        return DType(None, getattr(value, "dtype", None))
+    return DType(value.dtype_name, value.dtype, is_numpy=value.numpy)
 
 
 def tensor_member(frame: Frame, node: Any, x: Tensor, name: str) -> Value:
@@ -105,6 +109,8 @@ def tensor_member(frame: Frame, node: Any, x: Tensor, name: str) -> Value:
 
 
 def unknown_member(frame: Frame, node: Any, owner: Unknown, name: str) -> Value:
+    if type(owner) is NothingReturned:
+        return misuse.read_from_nothing(frame, node, owner, name)
     if name == "shape" and not owner.by_install:
         return shape_of(owner)
     if name in _PORTABLE_METHODS:
@@ -138,8 +144,9 @@ def call_function(api: str, call: Call) -> Value:
     if model.is_numpy:
         if type(result) is Tensor and result.shape is None and not result.tail and not result._axes:
             return unknown((call.frame.source, call.node))  # which spares following it through data processing
+        name = None if call.loose or type(result) is not Tensor else in_numpy(event)
         for x in tensors_in(result):
-            x.numpy = True
+            x.typed(name).numpy = True
     return result
 
 
@@ -150,6 +157,8 @@ def call_portable(method: str, call: Call) -> Value:
     result = run_shape_function(new_event(model.name, model.role, call), model.handler, call, on_mindspore=False)
     if type(result) is Tensor:
         result.foreign = True
+        if method == "astype":
+            result.typed(dtype_name(call.get(1, "dtype")))
     return result
 
 
@@ -204,7 +213,7 @@ def operate(frame: Frame, node: Any, method: str, operands: tuple[Value, ...]) -
         return call_portable(method, call) if find_api("Tensor." + method) else Unknown()
     result = call_function("ndarray." + method, call)
     if type(result) is Tensor and method != "__getitem__" and _has_unknown(operands):
-        result.numpy, result.foreign = False, True
+        result.numpy, result.foreign, result.dtype, result.dtype_name = False, True, None, None
     return result
 
 
@@ -270,12 +279,18 @@ def _to_list(call: Call) -> Value:
 @special("Tensor.set_data Tensor.assign_value Tensor.set_dtype")
 def _set_data(call: Call) -> Value:
     """`assign_value`, and `set_data` with `slice_shape`, may give the tensor another shape."""
-    if call.get(2, "slice_shape", False) is not False or getattr(call.node.func, "attr", "") == "assign_value":
+    x, method = call.get(0), getattr(getattr(call.node, "func", None), "attr", "")
+    if method != "set_data" and type(x) is Tensor:
+        x.dtype = x.dtype_name = None
+        note_recast(call.machine)
+    if call.get(2, "slice_shape", False) is not False or method == "assign_value":
         replace_data(call.frame, call.get(0), call.get(1, "data"))
     return call.get(0)
 
 
 def replace_data(frame: Frame, x: Value, new: Value) -> None:
+    if type(x) is Tensor and x.dtype_name != getattr(new, "dtype_name", None):
+        x.dtype = x.dtype_name = None
     if type(x) is not Tensor or (type(new) is Tensor and new.shape == x.shape):
         return
     forget_shape(frame, x)
@@ -298,9 +313,11 @@ def forget_shape(frame: Frame, x: Value) -> None:
 
 
 def _unmodelled(api: str, call: Call) -> Value:
-    result = opaque(call)
+    result: Value = opaque(call)
     if not api.startswith(("np.", "ndarray.")):
-        record_plain(api, call).result = result
+        event = new_event(api, "other", call)
+        event.is_plain, event.result = True, result
+        result = conclude(event, call)
         note_handed_over(call.machine, call.args)
         if call.args and type(call.args[0]) in (Function, Bound):  # as `vmap` takes
             run_escaped(call, list(call.args))

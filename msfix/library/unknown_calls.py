@@ -9,8 +9,10 @@ from msfix.index.expectations import is_assertion_of_failure
 from msfix.interpreter.escape import call_unknown, lose_modules, note_shown, opaque, run_escaped, run_method_somewhere
 from msfix.interpreter.machine import Call
 from msfix.interpreter.private_names import attribute_name
+from msfix.interpreter.recording import note_recast
 from msfix.interpreter.signals import Raised
 from msfix.library import tensors
+from msfix.library.checks import misuse
 from msfix.library.framework import cells
 from msfix.library.python import process
 from msfix.library.shape_calls import UnmodelledMethod, record_plain
@@ -29,7 +31,11 @@ def call_other(callee: Value, call: Call) -> Value:
     function = getattr(call.node, "func", None) if call.direct else None
     method = attribute_name(function) if type(function) is ast.Attribute else ""
     if type(callee) is UnmodelledMethod:
-        record_plain(callee.api, call)
+        record_plain(callee.api, call).callee = callee.owner
+    if method in ("to_float", "set_dtype", "half", "add_flags", "add_flags_recursive"):
+        note_recast(call.machine)
+    if not isinstance(callee, Unknown) and (result := misuse.call_of_value(callee, call)) is not None:
+        return result
     if method == "size" and (result := tensors.call_size(call)) is not None:
         return result
     if not method or not isinstance(callee, Unknown):

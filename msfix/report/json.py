@@ -17,6 +17,7 @@ def render(outcome: Outcome) -> str:
             "findings": [_finding(finding) for finding in report.findings],
             "summary": {
                 **report.summary._asdict(),
+                **report.checks._asdict(),
                 "errors": sum(finding.severity == "error" for finding in report.findings),
                 "warnings": sum(finding.severity == "warning" for finding in report.findings),
                 "fixed": sum(finding.fixed for finding in report.findings),
@@ -41,7 +42,13 @@ def _finding(finding: Finding) -> dict[str, object]:
         **_location(finding.location),
         "message": finding.message,
         "trace": [
-            {"label": step.label, **_location(step.location), "shape": step.shape, "note": step.note}
+            {
+                "label": step.label,
+                **_location(step.location),
+                "shape": step.shape,
+                "dtype": step.dtype,
+                "note": step.note,
+            }
             for step in finding.trace
         ],
         "notes": finding.notes,

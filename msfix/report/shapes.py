@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 def table(steps: Sequence[Step], look: Look) -> list[str]:
     """A line for each step, in aligned columns."""
-    rows = [(step.label, look.place(step.location, column=False), step.shape) for step in steps]
+    rows = [
+        (step.label, look.place(step.location, column=False), f"{step.shape} {step.dtype}".rstrip()) for step in steps
+    ]
     widths = [max(map(look.width, column)) for column in zip(*rows, strict=True)]
     lines = []
     for step, row in zip(steps, rows, strict=True):

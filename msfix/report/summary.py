@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from msfix.report.outcome import Outcome
 from msfix.report.terminal import Look
-from msfix.results import Finding, Summary
+from msfix.results import Checks, Finding, Summary
 
 
 def render(outcome: Outcome, look: Look, *, unsafe_fixes: bool) -> str:
@@ -17,7 +17,7 @@ def render(outcome: Outcome, look: Look, *, unsafe_fixes: bool) -> str:
     withheld = sum(f.fix is not None and f.fix.applicability == "unsafe" and not f.fixed for f in report.findings)
     if withheld and not unsafe_fixes:
         lines.append(f"{_count(withheld, 'unsafe fix is', 'unsafe fixes are')} available with --unsafe-fixes.")
-    return "".join(f"{line}\n" for line in (*lines, *_coverage(report.summary)))
+    return "".join(f"{line}\n" for line in (*lines, *_coverage(report.summary), *_checks(report.checks)))
 
 
 def _verdict(outcome: Outcome) -> str:
@@ -51,6 +51,16 @@ def _coverage(summary: Summary) -> Iterator[str]:
     if summary.budgets_spent:
         roots = _count(summary.budgets_spent, "script or class", "scripts or classes")
         yield f"The analysis budget ran out in {roots}, so findings there may be missing."
+
+
+def _checks(checks: Checks) -> Iterator[str]:
+    if calls := checks.calls_checked + checks.calls_unknown:
+        layers = checks.dtypes_checked + checks.dtypes_unknown
+        dtypes = f", and dtypes at {checks.dtypes_checked} of {_count(layers, 'layer or loss', 'layers and losses')}"
+        of_calls = f"{checks.calls_checked} of {_count(calls, 'MindSpore call', 'MindSpore calls')}"
+        yield f"Arguments were checked in {of_calls}{dtypes * bool(layers)}."
+    if checks.cpu_only:
+        yield f"--device CPU would report {_count(checks.cpu_only, 'call', 'calls')} with no CPU kernel."
 
 
 def _count(number: int, one: str, many: str) -> str:

@@ -19,6 +19,7 @@ class Basis(Flag):
 
     NOTHING = 0
     SHAPE = auto()
+    """The shapes, dtypes or other values that reach the call."""
     VALUE = auto()
     """The values of the arguments that `Fault.arguments` names."""
     CALLEE = auto()
@@ -28,6 +29,12 @@ class Basis(Flag):
     ATTRIBUTES = auto()
     """Which attributes other code gives an object."""
     VERSION = auto()
+    PRECISION = auto()
+    """That nothing casts the network's floats, as `to_float` and AMP do."""
+    OPTIONS = auto()
+    """That an option keeps an empty default, which its users most likely replace."""
+    PROCESS = auto()
+    """All that the program did before, which only a script shows."""
 
 
 class Fault(Exception):
@@ -37,8 +44,9 @@ class Fault(Exception):
     """
 
     kind: ClassVar[str]
-    depends_on: ClassVar[Basis] = Basis.SHAPE
+    depends_on = Basis.SHAPE
     arguments: ClassVar[tuple[str, ...]] = ()
+    awaits_iteration = False  # it is in a pipeline that nothing has read from yet
     logged = False  # its sizes come from `--from-log`
 
     def __init__(self, message: str, result: Value = None) -> None:
@@ -125,3 +133,15 @@ class ConvPadding(Fault):
     kind = "conv-padding"
     depends_on = Basis.CALLEE | Basis.VALUE
     arguments = ("pad_mode", "padding")
+
+
+class BadPaddings(Fault):
+    kind = "paddings"
+
+
+class BadIndex(Fault):
+    kind = "index"
+
+
+class UnfitData(Fault):
+    kind = "dataset"

@@ -12,16 +12,17 @@ class Tensor(Abstract):
     """A MindSpore tensor or NumPy array.
 
     `shape` is None when the rank is unknown. `tail` is always the known trailing axes, so it is the whole
-    shape when there is one. `dtype` is "bool", "int", "float", or None when not known. `foreign` means that it may
-    be any library's tensor, so that no fault of its own methods is a proof.
+    shape when there is one. `dtype` is "bool", "int", "float", or None when not known, and `dtype_name` is exact, such
+    as "float32". `foreign` means that it may be any library's tensor, so that no fault of its own methods is a proof.
     """
 
-    __slots__ = ("_axes", "dtype", "foreign", "numpy", "shape", "source", "tail")
+    __slots__ = ("_axes", "dtype", "dtype_name", "foreign", "numpy", "shape", "source", "tail")
 
     def __init__(self, shape: Shape | None = None, dtype: str | None = None, tail: Shape = (), numpy: bool = False):
         self.shape = shape
         self.tail = tail if shape is None else shape
         self.dtype = dtype
+        self.dtype_name: str | None = None
         self.numpy = numpy
         self.foreign = False
         self.source: Any = None  # the event that made it, which is opaque here
@@ -35,6 +36,13 @@ class Tensor(Abstract):
                 self._axes = {}
             result._axes = self._axes
         return result
+
+    def typed(self, name: str | None) -> Tensor:
+        """Give this tensor an exact dtype."""
+        self.dtype_name = name
+        if name is not None:
+            self.dtype = kind_of_dtype(name)
+        return self
 
     def with_last(self, size: Dim) -> Tensor:
         """A new tensor that differs in its last axis alone."""
@@ -69,6 +77,10 @@ class Tensor(Abstract):
         if self.shape is not None:
             return show_shape(self.shape)
         return f"(..., {', '.join(map(show, self.tail))})" if self.tail else "unknown"
+
+
+def kind_of_dtype(name: str) -> str:
+    return "float" if "float" in name else "int" if "int" in name else "bool"
 
 
 def tensor(value: Value) -> Tensor:

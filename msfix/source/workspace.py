@@ -6,9 +6,11 @@ import copy
 import os
 import stat
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from msfix.source.checkpoints import Shapes, read_shapes
 from msfix.source.file import InvalidFile, SourceFile
 
 MAX_FILE_BYTES = 16 << 20
@@ -45,6 +47,16 @@ class Workspace:
                 return stream.read()
         except (OSError, ValueError):
             return None
+
+    def checkpoint(self, path: str) -> Shapes:
+        """The names and shapes in a checkpoint of the project. Empty if there is none to read."""
+        key = ("checkpoint", path)
+        if key not in self._found:
+            self._found[key] = {}
+            if os.path.isfile(path) and self.contains(os.path.realpath(path)):
+                with suppress(OSError), open(path, "rb") as stream:
+                    self._found[key] = read_shapes(stream, path)
+        return self._found[key]  # type: ignore[no-any-return]
 
     def parses(self, path: str) -> bool:
         """Whether all the code of a Python file or notebook can be read."""

@@ -8,7 +8,7 @@ from typing import Any
 from msfix.catalogue import lookup
 from msfix.domain.faults import MissingAttribute
 from msfix.domain.scopes import Class, External
-from msfix.domain.values import ANY_KEYWORD, MISSING, DictValue, Instance, ListValue, is_exact, part_of
+from msfix.domain.values import ANY_KEYWORD, MISSING, Bound, DictValue, Instance, ListValue, is_exact, part_of
 from msfix.interpreter import containers
 from msfix.interpreter.attributes import store_attribute
 from msfix.interpreter.escape import (
@@ -21,7 +21,7 @@ from msfix.interpreter.escape import (
 )
 from msfix.interpreter.inheritance import special_method
 from msfix.interpreter.machine import Call, Frame, call_value, make_event
-from msfix.interpreter.recording import record_fault
+from msfix.interpreter.recording import note_recast, record_fault
 from msfix.interpreter.stores import (
     objects_behind,
     store_field,
@@ -29,6 +29,7 @@ from msfix.interpreter.stores import (
     store_under_unknown_name,
 )
 from msfix.interpreter.summaries import summarised
+from msfix.library.checks import misuse
 from msfix.library.externals import external
 from msfix.library.framework import layers
 from msfix.library.framework.modes import in_mode, set_mode
@@ -88,7 +89,11 @@ def _run_construct(cell: Instance, call: Call) -> Value:
     event = call.frame.machine.record(call.event(cell.cls.name))
     event.role, event.callee = "cell", cell
     construct = cell.attrs.get("construct") or special_method(call.frame, cell, "construct")
+    if type(construct) is Bound and type(construct.callee) is External:
+        construct = misuse.stand_in_for_construct(cell, call) or construct
     event.result = call_value(construct, call)
+    if event.result is None:
+        event.result = misuse.nothing_from(event, construct)
     event.end = len(event.root.events)
     return event.result
 
@@ -127,6 +132,8 @@ def _add_flags_recursive(call: Call) -> Value:
 
 
 def _flags(call: Call) -> dict[str, Value]:
+    if not _OWN_FLAGS.isdisjoint(call.kwargs):
+        note_recast(call.machine)
     return {name: value for name, value in call.kwargs.items() if name not in _OWN_FLAGS}
 
 

@@ -11,14 +11,18 @@ from msfix.domain.scopes import Class, External
 from msfix.domain.values import MISSING, Bound, DictValue, Instance, ListValue, objects_in, part_of
 from msfix.interpreter.escape import note_shown, opaque
 from msfix.interpreter.machine import Call, Frame, make_event
-from msfix.interpreter.recording import record_fault
+from msfix.interpreter.recording import note_recast, record_fault
 from msfix.interpreter.stores import note_written
 from msfix.library import tensors
+from msfix.library.checks import misuse, optimizers
+from msfix.library.checks.calls import check_constructor
+from msfix.library.checks.tokens import dtype_name
 from msfix.library.externals import external, find_api
 from msfix.library.framework.modes import mode_of
 from msfix.library.registry import APIS, Api, Layer, special
 from msfix.library.shape_calls import (
     apply,
+    conclude,
     new_event,
     parameters_of,
     plain,
@@ -70,6 +74,8 @@ def construct(cls: External, call: Call) -> Instance:
 
 def initialise_base(base: External, call: Call) -> None:
     """`super().__init__(...)`."""
+    if call.args and type(call.args[0]) is Instance:
+        misuse.note_initialised(call.args[0], call)
     is_bare_cell = base.name == "nn.Cell" and len(call.args) == 1 and not call.kwargs
     if call.args and type(call.args[0]) is Instance and not is_bare_cell:
         _initialise(call.args[0], base, call.without_receiver())
@@ -101,8 +107,12 @@ def _initialise(instance: Instance, cls: External, call: Call) -> None:
             instance.model = apply(api.handler, event.args, event.kwargs)
         except Undecided:
             pass
-        except Fault as refusal:
-            fault = fault or refusal
+        except Fault as raised:
+            fault = fault or raised
+    if fault is None or fault.kind == "conv-padding":
+        refusal = optimizers.refusal(event, call) or check_constructor(event, call)
+        if refusal is not None:
+            fault, instance.model = refusal, instance.model if custom else None
     if fault is not None:
         record_fault(event, fault)
     else:
@@ -149,15 +159,16 @@ def forward(layer: Instance, api: str, call: Call) -> Value:
     return run_shape_function(event, model, call)
 
 
-def _unmodelled(event: Event, made: Event, call: Call) -> Unknown:
+def _unmodelled(event: Event, made: Event, call: Call) -> Value:
     if "construct" in getattr(event.callee, "attrs", ()):  # it has a hook
         for x in event.inputs:
             note_written(call.frame, x)
     known = find_api(event.api) is not None
     event.result = result = opaque(call)
     result.why = f"the arguments of {event.api} are not known" if known else f"{event.api} is not modelled"
-    call.machine.record(event)
-    return result
+    if known or made.fault is not None or getattr(event.callee, "open", True):
+        return call.machine.record(event).result
+    return conclude(event, call)
 
 
 def inherited(frame: Frame, instance: Instance, base: External, name: str) -> Value:
@@ -181,7 +192,7 @@ def inherited(frame: Frame, instance: Instance, base: External, name: str) -> Va
     if api == "ms.Model" and name.endswith("_network"):  # a wrapper of MindSpore's around it
         note_shown(frame.machine, [instance])
     if lookup.kind(f"{api}.{name}") == "method":
-        return unmodelled_method(f"{api}.{name}", instance)
+        return unmodelled_method(f"{api}.{name}", instance, instance)
     if not is_cell:
         return MISSING if _is_defined_later(instance, name) else part_of(instance)
     if name == "training":
@@ -195,7 +206,7 @@ def inherited(frame: Frame, instance: Instance, base: External, name: str) -> Va
         return instance.model
     own = lookup.attributes(api)
     if name in lookup.cell_attributes():
-        return unmodelled_method(f"nn.Cell.{name}")
+        return unmodelled_method(f"nn.Cell.{name}", instance)
     if own is None:
         return MISSING if _is_defined_later(instance, name) else part_of(instance)
     if name not in own:
@@ -204,7 +215,7 @@ def inherited(frame: Frame, instance: Instance, base: External, name: str) -> Va
         operator, *parameters = _OPERATORS[name].split()
         given = [instance.made.argument(parameter).value for parameter in parameters]
         return construct(external(operator, True), Call(frame, None, given, {}, False))
-    return unmodelled_method(f"{api}.{name}", None if isinstance(instance.model, Layer) else instance)
+    return unmodelled_method(f"{api}.{name}", instance, None if isinstance(instance.model, Layer) else instance)
 
 
 def _as_parameter(frame: Frame, layer: Instance, name: str, value: Value) -> Value:
@@ -236,6 +247,8 @@ def is_altered_by(layer: Instance, name: str, value: Value) -> bool:
 def rebind(frame: Frame, layer: Instance, name: str, value: Value) -> None:
     model = layer.model
     if callable(model):
+        if type(value) is Tensor or isinstance(value, Unknown) and name in ("weight", "bias", "gamma", "beta"):
+            note_recast(frame.machine)  # the new parameter may have any dtype
         layer.model = _rebound(layer, name, value)
         if layer.model is not model and layer.born <= frame.machine.heap.branch_start:
             layer.model = None
@@ -281,4 +294,8 @@ def _get_activation(call: Call) -> Value:
 @special("nn.Cell.to_float")
 def _to_float(call: Call) -> Value:
     note_shown(call.machine, call.args[:1])  # each child casts its input, and so would a new one
+    note_recast(call.machine)
+    if type(call.args[0]) is Instance:
+        is_sure = not call.machine.conditions.conditional
+        call.machine.process.precisions[call.args[0]] = dtype_name(call.get(1, "dst_type")) if is_sure else None
     return call.args[0]

@@ -1,4 +1,7 @@
-"""What `self.training` reads. It is known only while the Cells that `set_train` was called on all agree."""
+"""How Cells run: whether they train, in which precision, and on which device and in which mode.
+
+`self.training` is known only while the Cells that `set_train` was called on all agree.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,7 @@ from msfix.domain.values import Instance, part_of
 from msfix.interpreter.machine import Call, Machine
 from msfix.interpreter.stores import store_somewhere
 from msfix.library.registry import special
-from msfix.shapes.dims import Unknown, Value
+from msfix.shapes.dims import Unknown, Value, is_int
 
 
 def set_mode(call: Call, cell: Value, training: Value) -> None:
@@ -42,10 +45,13 @@ def in_mode(cell: Instance, call: Call, run: Callable[[Instance, Call], Value]) 
     else:
         state.mode = outer if outer is False or (cell.born < time and not _is_global(call)) else None
     state.depth += 1
+    precision = state.precision
+    state.precision = call.frame.machine.process.precisions.get(cell, precision)
     try:
         return run(cell, call)
     finally:
         state.depth -= 1
+        state.precision = precision
         state.mode = outer if time == state.last_mode_time else None
 
 
@@ -58,3 +64,20 @@ def _is_global(call: Call) -> bool:
 def _set_train(call: Call) -> Value:
     set_mode(call, call.args[0], call.get(1, "mode", True))
     return call.args[0]
+
+
+@special("ms.set_context ms.set_device")
+def _set_context(call: Call) -> None:
+    process, heap = call.machine.process, call.machine.heap
+    if call.machine.root.alone:
+        return
+    is_sure = not call.machine.conditions.conditional
+    before = process.device, process.mode
+    if (device := call.get(0, "device_target")) is not None:
+        process.device = device if type(device) is str and (is_sure or device == process.device) else "?"
+    if "mode" in call.kwargs or call.loose:
+        mode = call.kwargs.get("mode")
+        process.mode = int(mode) if is_int(mode) and (is_sure or mode == process.mode) else None
+        process.compiles = process.compiles or process.mode != 1
+    if before != (process.device, process.mode):
+        heap.summaries.clear()

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import math
 import os
-import re
 from typing import Any
 
 from msfix.catalogue import lookup
 from msfix.domain.scopes import External
 from msfix.interpreter.machine import Frame, make_event
 from msfix.interpreter.recording import note_caveat, record_fault
+from msfix.library.checks.tokens import dtype_called
 from msfix.library.externals import external
 from msfix.library.python import process
-from msfix.library.registry import APIS, DType
+from msfix.library.registry import APIS
 from msfix.library.signatures import removed
 from msfix.shapes.dims import Unknown, Value
 
-_DTYPE = re.compile(r"(?:dtype|np)\.(?:(b?float\d*_?|half|single|double)|(u?int\d*_?|u?byte|short|long)|(bool_?))")
 _CONSTANTS: dict[str, Value] = {
     "math.pi": math.pi, "np.pi": math.pi, "math.e": math.e, "math.inf": math.inf, "np.inf": math.inf,
     "np.newaxis": None, "mnp.newaxis": None, "os.sep": os.sep, "os.path.sep": os.sep, "os.pardir": "..",
@@ -58,9 +57,7 @@ def _meaning(api: str, framework: bool) -> Value:
         return _CONSTANTS[api]
     if api in _VARIABLE or api in process.TABLES or api.startswith(_FRAMEWORK_DATA):
         return _VARIES
-    if dtype := _DTYPE.fullmatch(api):
-        return DType(api, "float" if dtype[1] else "int" if dtype[2] else "bool")
-    return external(api, framework)
+    return dtype_called(api) or external(api, framework)
 
 
 def has_member(owner: External, name: str = "") -> bool:

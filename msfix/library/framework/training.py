@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from msfix.domain.events import Event
-from msfix.domain.faults import WrongArity
+from msfix.domain.events import Event, producer
+from msfix.domain.faults import SeedShape, WrongArity
 from msfix.domain.scopes import Class, Function
 from msfix.domain.values import ANY_KEYWORD, SPREAD, Bound, Choice, Instance, part_of
 from msfix.interpreter import attributes
 from msfix.interpreter.escape import run_escaped
 from msfix.interpreter.machine import Call, call_value
-from msfix.interpreter.recording import fail
+from msfix.interpreter.recording import fail, note_recast
 from msfix.library.externals import external
 from msfix.library.framework import cells, datasets, layers
 from msfix.library.framework.layers import receiver
 from msfix.library.framework.modes import set_mode
 from msfix.library.registry import special
 from msfix.library.shape_calls import plain
-from msfix.shapes.dims import Unknown, Value
+from msfix.shapes.dims import Unknown, Value, is_int
 from msfix.shapes.tensor import Tensor
 
 _TRAINERS = (
@@ -90,6 +90,7 @@ def _train_step(call: Call) -> Value:
 
 @special("ms.build_train_network")
 def _build_train_network(call: Call) -> Value:
+    note_recast(call.machine)
     network, loss = call.get(0, "network"), call.get(2, "loss_fn")
     if isinstance(loss, Unknown):
         return part_of(network)
@@ -103,6 +104,8 @@ def _build_train_network(call: Call) -> Value:
 
 @special("ms.Model.__init__")
 def _model(call: Call) -> None:
+    if call.get(7, "amp_level", "O0") != "O0" or call.get(8, "boost_level", "O0") != "O0":
+        note_recast(call.machine)
     receiver(call).attrs.update(
         _network=call.get(1, "network"), _loss_fn=call.get(2, "loss_fn"), _eval_network=call.get(5, "eval_network")
     )
@@ -177,23 +180,40 @@ def _export(call: Call) -> None:
         _run(call, network, (SPREAD,))  # of a dataset it takes only some columns
 
 
-@special("ms.jit ms.ms_function ms.constexpr ms.jit_class ms.ms_class ms.lazy_inline ms.no_inline")
-@special("ops.primitive._primexpr _extends.cell_attr_register ops.prim_attr_register")
+@special("ms.jit_class ms.ms_class ms.lazy_inline ms.no_inline _extends.cell_attr_register ops.prim_attr_register")
+@special("decorator.transparent")
 def _transparent(call: Call) -> Value:
     """A decorator, with or without options, that changes no shape."""
     subject = call.get(0, "fn", call.kwargs.get("function"))
+    return external("decorator.transparent") if subject is None else subject
+
+
+@special("ms.jit ms.ms_function")
+def _jit(call: Call) -> Value:
+    call.machine.process.compiles = True
+    if len(call.args) == 1 and not call.kwargs and not call.direct and type(call.args[0]) is Function:
+        call.args[0].runs_as = "graph"
+    return _transparent(call) if call.args or call.kwargs else external("ms.jit", True)
+
+
+@special("ms.constexpr ops.primitive._primexpr decorator.constexpr")
+def _constexpr(call: Call) -> Value:
+    subject = call.get(0, "fn")
     if call.get(1, "get_instance", True) is False:
-        return Unknown()  # `constexpr` then gives a class
-    return external("ms.jit", True) if subject is None else subject
+        return Unknown()  # it then gives a class
+    if type(subject) is Function:
+        subject.runs_as = "python"
+    return external("decorator.constexpr") if subject is None else subject
 
 
 @special("ops.MultitypeFuncGraph.register")
 def _overload(call: Call) -> Value:
-    return external("ms.jit", True)
+    return external("decorator.transparent")
 
 
 @special("amp.auto_mixed_precision amp.custom_mixed_precision")
 def _same_network(call: Call) -> Value:
+    note_recast(call.machine)
     return call.get(0, "network")
 
 
@@ -223,9 +243,28 @@ def _grad_operation(call: Call) -> Value:
     if made is None:
         return Unknown()
     sens = made.args[2] if len(made.args) > 2 else made.kwargs.get("sens_param", False)
-    if sens is not False or ANY_KEYWORD in made.kwargs:
-        return external("gradient.with_sens")  # its forward pass is always run beside it
-    return Bound(external("gradient.alone"), (call.get(1, "fn"),))
+    if type(sens) is not bool or ANY_KEYWORD in made.kwargs:
+        return external("gradient.of_unknown_inputs")
+    return Bound(external("gradient.with_seed" if sens else "gradient.alone"), (call.get(1, "fn"),))
+
+
+@special("gradient.with_seed")
+def _run_with_seed(call: Call) -> Value:
+    """A seed that is made from the loss fits, and its forward pass has been run already."""
+    seed = call.args[-1]
+    if type(seed) is Tensor and seed.shape and len(call.args) > 1 and not call.kwargs:
+        _check_seed(call, _run(call, call.args[0], call.args[1:-1]), seed)
+    return Unknown()
+
+
+def _check_seed(call: Call, output: Value, seed: Tensor) -> None:
+    if type(output) is not Tensor or not output.shape or not all(map(is_int, output.shape + seed.tail)):
+        return
+    # A graph does not compare them, so there it is the backward pass of the last layer that fails, if any does.
+    shaper, process = producer(output, ()), call.machine.process
+    is_compared = not process.compiles or (shaper is not None and shaper.role in ("dense", "matmul"))
+    if output.shape != seed.shape and is_compared and (not process.compiles or len(seed.tail) == len(output.tail) == 2):
+        fail(call, "ops.GradOperation", SeedShape(f"the gradient's seed is {seed}, but the output is {output}"))
 
 
 @special("gradient.with_value")
@@ -257,7 +296,7 @@ def _clipped(call: Call) -> Value:
     return gradients if type(gradients) is tuple else Unknown()
 
 
-@special("ms.set_context ms.set_seed ms.load_checkpoint ms.load_param_into_net ms.save_checkpoint")
+@special("ms.set_seed")
 def _inert(call: Call) -> Value:
     """Listed so that the commonest calls need no search among the operators."""
     return Unknown()

@@ -8,8 +8,8 @@ from msfix.interpreter.machine import Call
 from msfix.library.framework import datasets
 from msfix.library.framework.layers import receiver
 from msfix.library.registry import DType, Layer, layer, special, stateless
-from msfix.shapes.dims import Dim, Unknown, Value, add, as_dim, is_int
-from msfix.shapes.faults import Undecided
+from msfix.shapes.dims import Dim, Unknown, Value, add, as_dim, is_int, show_shape
+from msfix.shapes.faults import Undecided, UnfitData
 from msfix.shapes.tensor import Tensor, tensor
 
 Transform = Callable[[Value], Tensor]
@@ -46,14 +46,21 @@ def _sides(value: Value) -> tuple[Dim, Dim]:
         event = value.source
         if event is None or not event.api.startswith("dataset.") or not event.args:
             break
-        if type(event.forward) is FixedSize:
+        if isinstance(event.forward, FixedSize):
             return event.forward.sides
         value = event.args[0] if event.role in ("pointwise", "convert") else None
     return Unknown(), Unknown()
 
 
-def _resized(value: Value, height: Dim, width: Dim) -> Tensor:
+def _decoded(value: Value) -> Tensor:
     x = tensor(value)
+    if x.shape is not None and len(x.shape) == 1:
+        raise UnfitData(f"the transform needs an image, but gets {x}; decode it first")
+    return x
+
+
+def _resized(value: Value, height: Dim, width: Dim) -> Tensor:
+    x = _decoded(value)
     if x.shape is None:
         return Tensor(None, x.dtype, (height, width, x.tail[-1]) if len(x.tail) >= 3 else (), numpy=True)
     if len(x.shape) < 2:
@@ -118,21 +125,46 @@ def type_cast(data_type: Value) -> Transform:
 def one_hot(num_classes: Value, smoothing_rate: Value = 0.0) -> Transform:
     """Its result is squeezed, so one class gives a scalar."""
     shape = (num_classes,) if is_int(num_classes) and num_classes > 1 else None
-    return lambda x: _image(shape if shape and tensor(x).shape == () else None)
+
+    def forward(x: Value) -> Tensor:
+        if tensor(x).dtype == "float":
+            raise UnfitData("OneHot needs whole numbers, but gets floats")
+        return _image(shape if shape and tensor(x).shape == () else None)
+
+    return forward
 
 
 @stateless(_vision("Decode"))
 def decode(x: Value) -> Tensor:
+    if len(tensor(x).tail) > 1:
+        raise UnfitData(f"Decode needs the bytes of a file, but gets {tensor(x)}, which is decoded already")
     return _image((Unknown(), Unknown(), 3), "int")
 
 
-@layer(_vision("CenterCrop RandomCrop RandomResizedCrop"))
+@layer(_vision("CenterCrop RandomResizedCrop"))
 class FixedSize(Layer):
     def __init__(self, size: Value, *_: Value, **__: Value) -> None:
         self.sides = _pair(size)
 
     def __call__(self, x: Value) -> Tensor:
         return _resized(x, *self.sides)
+
+
+@layer(_vision("RandomCrop"))
+class RandomCrop(FixedSize):
+    def __init__(
+        self, size: Value, padding: Value = None, pad_if_needed: Value = False, *_: Value, **__: Value
+    ) -> None:
+        super().__init__(size)
+        self.pads = padding not in (None, 0) or pad_if_needed is not False
+
+    def __call__(self, x: Value) -> Tensor:
+        pairs = zip(self.sides, _sides(x), strict=True)
+        if not self.pads and any(is_int(wanted) and is_int(side) and wanted > side for wanted, side in pairs):
+            raise UnfitData(
+                f"the crop {show_shape(self.sides)} is larger than the image {tensor(x)}, whose channels must come last"
+            )
+        return super().__call__(x)
 
 
 @layer(_vision("Resize"))
@@ -180,7 +212,14 @@ def pad(padding: Value, *_: Value, **__: Value) -> Transform:
 @layer(_vision("Normalize", _NATIVE), role="pointwise")
 def normalize(mean: Value, std: Value, is_hwc: Value = True) -> Transform:
     def forward(value: Value) -> Tensor:
-        x = tensor(value)
+        x = _decoded(value)
+        if x.shape is not None and len(x.shape) in (2, 3) and type(is_hwc) is bool and isinstance(mean, tuple):
+            channels = x.shape[-1 if is_hwc else 0] if len(x.shape) == 3 else 1
+            if is_int(channels) and len(mean) not in (1, channels):
+                layout = "last; after ToTensor or HWC2CHW, pass is_hwc=False" if is_hwc else "first"
+                raise UnfitData(
+                    f"Normalize has {len(mean)} means, but gets {x}, and takes the channels to come {layout}"
+                )
         if x.shape is None and is_hwc is True and isinstance(mean, tuple) and len(mean) == 3:
             return Tensor(None, "float", (*_sides(x), 3), numpy=True)
         return _image(x.shape, "float") if x.shape is not None and len(x.shape) != 2 else _image(None)
@@ -193,7 +232,9 @@ stateless(_vision("Normalize", "vision.py_transforms"), role="pointwise")(_same)
 
 @stateless(_vision("HWC2CHW"), role="permute")
 def channels_first(value: Value) -> Tensor:
-    x = tensor(value)
+    x = _decoded(value)
+    if len(x.tail) > 3:
+        raise UnfitData(f"HWC2CHW takes one image, but gets {x}; map it before `batch`")
     if x.shape is None and len(x.tail) < 3:
         return Tensor(None, x.dtype, _sides(x), numpy=True)
     if len(x.tail) not in (2, 3):

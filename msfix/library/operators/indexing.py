@@ -8,14 +8,21 @@ from msfix.library.operators.binary import where
 from msfix.library.registry import function, layer, stateless
 from msfix.shapes.axes import array, blurred, element_count, integers, position, replaced, unknowns
 from msfix.shapes.dims import Dim, Unknown, Value, as_dim, is_int, sub
-from msfix.shapes.faults import Undecided
+from msfix.shapes.faults import BadIndex, Undecided
 from msfix.shapes.indexing import subscript
 from msfix.shapes.tensor import Tensor, tensor
 
 
 @function("Tensor.__getitem__")
 def getitem(x: Value, index: Value) -> Tensor:
-    return subscript(tensor(x), index, numpy=False)
+    source, items = tensor(x), index if type(index) is tuple else (index,)
+    if source.shape and all(is_int(item) or type(item) is slice for item in items):
+        if len(items) > len(source.shape):
+            raise BadIndex(f"{len(items)} indices are too many for {source}")
+        for item, size in zip(items, source.shape, strict=False):
+            if is_int(item) and is_int(size) and not -size <= item < size:
+                raise BadIndex(f"index {int(item)} is out of range for an axis of {int(size)} in {source}")
+    return subscript(source, index, numpy=False)
 
 
 @function("ndarray.__getitem__")

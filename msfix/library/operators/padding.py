@@ -8,7 +8,7 @@ from msfix.library.operators.stored import Stored
 from msfix.library.registry import function, layer, stateless
 from msfix.shapes.axes import unknowns
 from msfix.shapes.dims import Dim, Unknown, Value, add, as_dim, is_int
-from msfix.shapes.faults import Undecided
+from msfix.shapes.faults import BadPaddings, Undecided
 from msfix.shapes.ranks import accept, trailing, with_trailing
 from msfix.shapes.tensor import Tensor, tensor
 
@@ -32,6 +32,10 @@ def pad_each_axis(x: Value, paddings: Value) -> Tensor:
     x = tensor(x)
     if not isinstance(paddings, tuple):
         return _of_same_rank(x)
+    if x.shape is not None and len(x.shape) != len(paddings):
+        raise BadPaddings(
+            f"the paddings need a pair for each of the {len(x.shape)} axes of {x}, but have {len(paddings)}"
+        )
     return Tensor(tuple(map(_grown, accept(x, (len(paddings),)).tail, paddings)))
 
 
@@ -51,8 +55,8 @@ def pad_last_axes(
     x, sides = tensor(x), pad if padding is None else padding
     if not isinstance(sides, tuple):
         return _of_same_rank(x)
-    if len(sides) % 2:
-        raise Undecided
+    if len(sides) % 2 or (x.shape and len(sides) > 2 * len(x.shape)):
+        raise BadPaddings(f"the padding needs two numbers for each of the last axes of {x}, but has {len(sides)}")
     pairs = list(zip(sides[::2], sides[1::2], strict=True))
     return with_trailing(x, tuple(map(_grown, trailing(x, len(pairs)), reversed(pairs))))
 

@@ -10,6 +10,7 @@ from functools import cache
 from typing import Any
 
 from msfix.catalogue import lookup
+from msfix.domain.faults import BaseNotInitialised
 from msfix.domain.scopes import Class, External, Function, Module
 from msfix.domain.values import (
     CONSTANTS,
@@ -32,6 +33,7 @@ from msfix.interpreter.dispatch import Variable
 from msfix.interpreter.escape import call_unknown, opaque
 from msfix.interpreter.joins import join, present
 from msfix.interpreter.machine import Call
+from msfix.interpreter.recording import fail
 from msfix.interpreter.signals import Raised
 from msfix.interpreter.stores import store_under_unknown_name
 from msfix.library.externals import external
@@ -169,6 +171,13 @@ def _super(call: Call) -> Value:
     after, receiver = call.args if len(call.args) == 2 else (function and function.owner, call.frame.receiver)
     if type(after) is Class and (type(receiver) is Instance or type(receiver) is Class) and after in receiver.mro:
         return Super(after, receiver)
+    if len(call.args) == 1:
+        return Unknown()  # it is bound to nothing
+    if type(after) is Class and type(receiver) is Instance and all(type(base) is not Unknown for base in receiver.mro):
+        is_other = all(getattr(base, "node", None) is not after.node for base in receiver.mro)
+        if is_other and call.machine.library.is_layer(receiver) and not call.machine.shallow:
+            message = f"`super` is given {after.name}, which {receiver.cls.name} does not derive from"
+            fail(call, "super", BaseNotInitialised(message))
     return part_of(receiver)
 
 

@@ -1,4 +1,4 @@
-"""Run one snippet on real MindSpore and through msfix, and compare the shapes.
+"""Run one snippet on real MindSpore and through msfix, and compare the shapes and dtypes.
 
 Each `cases_*.py` beside this file has `CASES`: canonical API name -> Hypothesis strategy of snippets, and may have
 `NOT_COMPARED`: name -> reason, and `ADD_MISTAKES = True` to have near misses of its snippets compared as well.
@@ -62,7 +62,10 @@ def run_real(snippet):
 
 
 def agrees(inferred, real):
-    """Whether nothing that msfix claims is wrong."""
+    """Whether nothing that msfix claims is wrong. Where only the graph compiler answers, it gives no dtype."""
+    if isinstance(real, dict):
+        is_tensor = isinstance(inferred, Tensor) and inferred.dtype_name is not None
+        return (not is_tensor or inferred.dtype_name == real["dtype"]) and agrees(inferred, real["shape"])
     if isinstance(inferred, Unknown):
         return True
     if isinstance(inferred, Tensor):
@@ -109,5 +112,9 @@ def _judge(snippet, outcome, real, error, target):
         return "fault"
     if error is not None:
         return "missed"
-    assert agrees(outcome.value, real), f"{snippet} gives {real}, but msfix {target} says {outcome.value}"
+    assert agrees(outcome.value, real), f"{snippet} gives {real}, but msfix {target} says {_shown(outcome.value)}"
     return "shape" if is_informative(outcome.value) else "unknown"
+
+
+def _shown(value):
+    return [*map(_shown, value)] if isinstance(value, tuple) else f"{value} {getattr(value, 'dtype_name', '')}"

@@ -5,6 +5,7 @@ import random
 
 _MAKERS = ("f", "i", "b")
 _EXTRA_ARGUMENTS = (0, 1, -1, True, None)
+_DTYPES = ("float16", "float64", "int32", "int64", "uint8", "bool_")
 
 
 def mistaken(snippet):
@@ -29,3 +30,13 @@ def mistaken(snippet):
 
 def _is_whole(node):
     return isinstance(node, ast.Constant) and isinstance(node.value, int)
+
+
+def retyped(snippet):
+    """The snippet with one or all of its inputs in another dtype. None if it makes no input."""
+    tree, chance = ast.parse(snippet), random.Random(snippet)
+    calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call) and getattr(node.func, "id", "") in _MAKERS]
+    dtype = ast.parse(f"ms.{chance.choice(_DTYPES)}", mode="eval").body
+    for call in calls if chance.random() < 0.5 else chance.sample(calls, min(len(calls), 1)):
+        call.func, call.args = ast.Attribute(ast.Call(call.func, call.args, []), "astype"), [dtype]
+    return ast.unparse(tree) if calls else None

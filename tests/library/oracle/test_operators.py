@@ -14,7 +14,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from msfix.catalogue.versions import NEWEST
 from msfix.library.externals import all_apis
 from tests.library.oracle.compare import compare, framework
-from tests.library.oracle.mistakes import mistaken
+from tests.library.oracle.mistakes import mistaken, retyped
 
 FAMILIES = {
     path.stem.removeprefix("cases_"): import_module(f"tests.library.oracle.{path.stem}")
@@ -45,7 +45,10 @@ def test_agrees_with_mindspore(family, api):
     )
     @given(FAMILIES[family].CASES[api])
     def run(snippet):
-        outcomes[compare(api, snippet)] += 1
+        verdict = compare(api, snippet)
+        outcomes[verdict] += 1
+        if verdict == "shape" and (other := retyped(snippet)):
+            compare(None, other)
         if getattr(FAMILIES[family], "ADD_MISTAKES", False) and outcomes.total() % 2:
             to_spoil.add(snippet)  # remembered, so that a failure recurs when Hypothesis replays it
         if snippet in to_spoil:

@@ -43,7 +43,7 @@ def outline(value):
     if hasattr(value, "asnumpy"):
         value = value.asnumpy()  # operators run asynchronously, so this is where they raise
     if hasattr(value, "shape"):
-        return tuple(map(int, value.shape))
+        return {"shape": tuple(map(int, value.shape)), "dtype": str(getattr(value, "dtype", ""))}
     return value if type(value) in (bool, int, float, str, type(None)) else repr(value)
 
 

@@ -1,0 +1,78 @@
+"""A network's parameters, under the names that optimizers and checkpoints know them by."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from msfix.catalogue import lookup
+from msfix.domain.scopes import Class, External
+from msfix.domain.values import CONSTANTS, Instance, ListValue
+from msfix.interpreter.machine import Frame
+from msfix.interpreter.stores import objects_behind
+from msfix.library.registry import DType, Layer
+from msfix.shapes.dims import Unknown, Value
+from msfix.shapes.faults import Undecided
+from msfix.shapes.tensor import Tensor
+
+_TRAINED = ("weight", "bias", "gamma", "beta", "embedding_table")
+_RENAMING = ("update_parameters_name", "update_local_parameters_name", "insert_child_to_cell")
+
+
+def named_parameters(frame: Frame, cell: Value) -> dict[str, Tensor]:
+    """Those whose names are certain. A Cell that another holds has that one's prefix, so none of its names is."""
+    if type(cell) is not Instance or frame.machine.root.alone:
+        return {}
+    if any(event.api.endswith(_RENAMING) for event in frame.machine.root.events if event.is_plain):
+        return {}
+    holders = (obj for obj in objects_behind(frame, Unknown(), True) if type(obj) is Instance and obj is not cell)
+    if any(_is_cell(holder) and any(child is cell for _, child in _members(holder)) for holder in holders):
+        return {}
+    return dict(_below(cell, "", 0))
+
+
+def _is_cell(value: Value) -> bool:
+    return type(value) is Instance and any(type(base) is External and lookup.is_cell(base.name) for base in value.mro)
+
+
+def _members(cell: Instance) -> list[tuple[str, Value]]:
+    if type(cell.model) is ListValue and not cell.attrs:
+        return [(str(at), item) for at, item in enumerate(cell.model.items or ())]
+    return [(name, value) for name, value in cell.attrs.items() if type(cell.cls) is Class or cell.model is not None]
+
+
+def _below(cell: Instance, prefix: str, depth: int) -> Iterator[tuple[str, Tensor]]:
+    has_options = type(cell.cls) is Class and cell.made is not None and cell.made.api == "nn.Cell"  # `auto_prefix`
+    if cell.open or has_options or depth > 20:
+        return
+    for name in _TRAINED if isinstance(cell.model, Layer) else ():
+        try:
+            if type(x := cell.model.attribute(name)) is Tensor and name not in cell.attrs:
+                yield prefix + name, x
+        except Undecided:
+            continue
+    members = _members(cell)
+    for name, child in members:
+        is_own = type(cell.cls) is not Class or getattr(child, "born", 0) > cell.born or getattr(child, "shared", False)
+        is_held_once = getattr(child, "shared", False) or sum(other is child for _, other in members) == 1
+        if type(child) is Instance and _is_cell(child) and is_own and is_held_once:
+            yield from _below(child, f"{prefix}{name}.", depth + 1)
+
+
+def has_none(value: Value, depth: int = 0) -> bool:
+    """Whether a Cell surely has no parameter. The layers in a plain list are not its children."""
+    if type(value) in CONSTANTS or type(value) is DType:
+        return True
+    if type(value) in (ListValue, tuple):
+        items = value if isinstance(value, tuple) else getattr(value, "items", None)
+        return items is not None and all(type(item) in CONSTANTS or _is_cell(item) for item in items)
+    if type(value) is not Instance or value.open or depth > 20:
+        return False
+    if type(value.cls) is External:
+        is_bare = (
+            value.made is not None
+            and value.made.role in ("pointwise", "pool", "flatten")
+            and "PReLU" not in value.cls.name
+        )
+        return lookup.is_primitive(value.cls.name) or is_bare
+    is_plain = all(type(base) is Class or getattr(base, "name", "") == "nn.Cell" for base in value.mro)
+    return is_plain and all(has_none(child, depth + 1) for child in value.attrs.values())
