@@ -195,5 +195,5 @@ def inherited(instance: Instance, base: External, name: str) -> Value:
     if is_dict or base.name in _CLOSED or name.startswith("__"):
         return MISSING
     if base.name == "data.Dataset":
-        return unmodelled_method(f"dataset.Dataset.{name}")
+        return unmodelled_method(f"dataset.Dataset.{name}", instance)
     return part_of(instance) if type(instance.cls) is Class or name.startswith("_") else Unknown()
