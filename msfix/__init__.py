@@ -4,7 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from msfix.errors import MsfixError
-from msfix.results import Change, Checks, Failure, Finding, Fix, Location, Network, Report, Step, Summary, TextEdit
+from msfix.results import (
+    Change,
+    Checks,
+    Failure,
+    Finding,
+    Fix,
+    Location,
+    Network,
+    Report,
+    Step,
+    Summary,
+    Target,
+    TextEdit,
+)
 from msfix.settings import Settings
 from msfix.version import __version__
 
@@ -26,6 +39,7 @@ __all__ = [
     "Settings",
     "Step",
     "Summary",
+    "Target",
     "TextEdit",
     "__version__",
     "check",

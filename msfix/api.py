@@ -15,7 +15,8 @@ from msfix.engine.jobs import analysing, check_project, selected_rules
 from msfix.engine.memory import collecting_between_projects
 from msfix.engine.plugins import load_rules, loading_rules_once
 from msfix.engine.rules import Rule
-from msfix.results import Change, Checks, Finding, Location, Network, Report, Summary
+from msfix.engine.targets import origin_of
+from msfix.results import Change, Checks, Finding, Location, Network, Report, Summary, Target
 from msfix.settings import Settings
 from msfix.source.discovery import discover
 
@@ -39,6 +40,7 @@ def check(
     files are done, of how many. Raises `MsfixError` for a missing path, an unknown rule or a bad setting.
     """
     selected_rules(settings)
+    origin_of(settings)
     projects = _projects(paths, settings, buffers or {})
     clues, notices = ((), ()) if settings.log is None else _settle_clues(settings.log, projects, settings)
     reports: list[Report] = []
@@ -76,8 +78,18 @@ def check(
         failures=tuple(sorted(failure for report in reports for failure in report.failures)),
         summary=Summary(*map(sum, zip(*(report.summary for report in reports), strict=True))),
         checks=Checks(*map(sum, zip(*(report.checks for report in reports), strict=True))),
+        targets=_merged([target for report in reports for target in report.targets]),
         notices=(*notices, *sorted(notice for report in reports for notice in report.notices)),
     )
+
+
+def _merged(targets: Sequence[Target]) -> tuple[Target, ...]:
+    """One for each release and reason, with the most files first."""
+    totals: dict[tuple[str | None, str], Target] = {}
+    for each in targets:
+        _, _, files, more = totals.get(each[:2], Target(None, "", 0))
+        totals[each[:2]] = each._replace(files=files + each.files, more_on_newest=more + each.more_on_newest)
+    return tuple(sorted(totals.values(), key=lambda each: (-each.files, each.version or "", each.reason)))
 
 
 @loading_rules_once()

@@ -16,6 +16,7 @@ from msfix.edits.layout import quoted
 from msfix.edits.proposal import Proposal
 from msfix.edits.splices import CannotEdit, Edit, replace, surround
 from msfix.edits.statements import insert_after, insert_before, insert_item_before
+from msfix.engine import dialects
 from msfix.engine.rules import Diagnostic, Rule, rule
 from msfix.errors import one_slip_from
 from msfix.fixes.cells import add_length, add_receiver, add_return, initialise_base, rename_attribute, rename_method
@@ -36,7 +37,7 @@ from msfix.source.site import Site
 __all__ = [
     "Adapter", "Argument", "CannotEdit", "Diagnostic", "Dim", "Edit", "Event", "InputSizes", "Leftovers", "Method",
     "Proposal", "Rule", "Site", "Tensor", "Trace", "Unknown", "adapt_loss", "add_length", "add_receiver", "add_return",
-    "call_as_subscript", "call_method", "can_be_dropped", "differ", "dotted", "entry_site", "flatten_at",
+    "call_as_subscript", "call_method", "can_be_dropped", "dialects", "differ", "dotted", "entry_site", "flatten_at",
     "has_no_effect", "has_only_these_readers", "initialise_base", "insert_after", "insert_before", "insert_item_before",
     "instances_of", "is_always_none", "is_int", "is_loss", "is_reached_blindly", "is_visible_at", "is_written_through",
     "lineage", "method_called", "one_slip_from", "producer", "product", "pytorch_defaults", "quoted",

@@ -56,11 +56,23 @@ _OPTIONS = (
     click.option(
         "--unsafe-fixes/--no-unsafe-fixes", default=None, help="Also make the fixes that pick among possible intents."
     ),
+    click.option("--crashes-only/--no-crashes-only", default=None, help="Leave out the tidy-ups of code that works."),
     click.option(
         "--mindspore-version",
         metavar="VERSION",
         callback=_version,
         help="The version to check against. Default: the one in the project's requirements.",
+    ),
+    click.option(
+        "--upgrade-from",
+        metavar="VERSION",
+        callback=_version,
+        help="The version that the code was written for. Calls keep their old meaning on the newest one.",
+    ),
+    click.option(
+        "--from-pytorch/--no-from-pytorch",
+        default=None,
+        help="The code was written with PyTorch in mind. Calls keep PyTorch's meaning.",
     ),
     click.option(
         "--device",

@@ -79,6 +79,8 @@ class Finding:
     """The report's `changes` repair it."""
     log_frames: int = 0
     """How many frames of the log's traceback lead to it."""
+    cause: str = ""
+    """The API that it is about, which `--statistics` counts by."""
 
 
 class Change(NamedTuple):
@@ -118,6 +120,17 @@ class Checks(NamedTuple):
     """Calls that have no CPU kernel, where the device is not known."""
 
 
+class Target(NamedTuple):
+    """The MindSpore release that some of the files were checked against."""
+
+    version: str | None
+    """None if it is not known, so that only what fails on every release is reported."""
+    reason: str
+    files: int
+    more_on_newest: int = 0
+    """Names and calls that the newest known release would refuse as well."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Report:
     findings: tuple[Finding, ...] = ()
@@ -125,5 +138,6 @@ class Report:
     failures: tuple[Failure, ...] = ()
     summary: Summary = Summary()
     checks: Checks = Checks()
+    targets: tuple[Target, ...] = ()
     notices: tuple[str, ...] = ()
     """Remarks about the run as a whole, such as a log that matched no layer."""

@@ -20,6 +20,12 @@ class Settings:
     unsafe_fixes: bool = False
     mindspore_version: str | None = None
     """Such as "2.3". None means the version in the project's requirements, if there is one."""
+    upgrade_from: str | None = None
+    """The release that the code was written for. The target is then `mindspore_version`, or else the newest known."""
+    from_pytorch: bool = False
+    """The code was written with PyTorch's meanings in mind."""
+    crashes_only: bool = False
+    """Leave out the tidy-ups of code that works."""
     device: str | None = None
     """One of "CPU", "GPU" or "Ascend", for scripts that do not say. None means that it is not known."""
     inputs: tuple[str, ...] = ()

@@ -23,12 +23,17 @@ def is_version(value: object) -> bool:
 
 
 _STRINGS = _Kind("a list of strings", lambda value: type(value) is list and all(type(item) is str for item in value))
+_FLAG = _Kind("true or false", lambda value: type(value) is bool)
+_VERSION = _Kind('a version in quotes, such as "2.10"', is_version)
 KEYS = {
     "select": _STRINGS,
     "ignore": _STRINGS,
     "exclude": _STRINGS,
-    "unsafe-fixes": _Kind("true or false", lambda value: type(value) is bool),
-    "mindspore-version": _Kind('a version in quotes, such as "2.10"', is_version),
+    "unsafe-fixes": _FLAG,
+    "crashes-only": _FLAG,
+    "mindspore-version": _VERSION,
+    "upgrade-from": _VERSION,
+    "from-pytorch": _FLAG,
     "device": _Kind(f"one of {', '.join(DEVICES)}", lambda value: value in DEVICES),
     "inputs": _STRINGS,
     "jobs": _Kind("a whole number (0 for every core)", lambda value: type(value) is int and value >= 0),

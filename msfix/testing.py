@@ -38,6 +38,8 @@ def run_rules(
     unsafe_fixes: bool = False,
     paths: Sequence[str] = (".",),
     mindspore_version: str | None = None,
+    upgrade_from: str | None = None,
+    from_pytorch: bool = False,
 ) -> Outcome:
     """Check and fix a project, which is `{name: text}` or the text of one `main.py`.
 
@@ -49,6 +51,8 @@ def run_rules(
         unsafe_fixes=unsafe_fixes,
         plugins=tuple(Path(plugin).resolve() for plugin in plugins),
         mindspore_version=mindspore_version,
+        upgrade_from=upgrade_from,
+        from_pytorch=from_pytorch,
     )
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

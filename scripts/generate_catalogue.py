@@ -1,7 +1,7 @@
 """Write the catalogue of the installed MindSpore to msfix/catalogue/data/.
 
-Run it under MindSpore 2.10.0 first and then under 2.0.0 (Python 3.9), because the older file reuses the newer
-one's names. msfix/library/release.py describes the format.
+Run it under MindSpore 2.10.0 first, and then under 2.0.0 (Python 3.9) and 2.7.0 to 2.9.0, because their files hold
+only what differs from the newest. msfix/catalogue/release.py describes the format.
 """
 
 from __future__ import annotations
@@ -9,10 +9,11 @@ from __future__ import annotations
 import argparse
 import inspect
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import catalogue_modules
 import catalogue_primitives
 import catalogue_signatures as signatures
 import mindspore
@@ -97,14 +98,24 @@ def write(path: Path, lines: Iterator[str]) -> None:
     path.write_bytes("".join(f"{line}\n" for line in sorted(lines)).encode())
 
 
+def differences(suffix: str, lines: Iterable[str]) -> Iterator[str]:
+    own = {line.partition("\t")[0]: line for line in lines}
+    text = "" if INSTALLED == NEWEST else (DATA / f"{NEWEST}{suffix}.tsv").read_text(encoding="utf-8")
+    newest = {line.partition("\t")[0]: line for line in text.splitlines()}
+    yield from (line for key, line in own.items() if newest.get(key) != line)
+    yield from (f"{key}\t-" for key in newest.keys() - own.keys())
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--output", type=Path, default=DATA, help="the folder to write to")
     parser.add_argument("--primitives", nargs="+", default=(), help="measure only these and keep the other rows")
+    parser.add_argument("--no-primitives", action="store_true", help="for a release between the oldest and newest")
     options = parser.parse_args()
-    # First, because a process that has run an operator cannot be forked.
-    write(options.output / PRIMITIVES, primitive_rows(options.primitives))
-    write(options.output / f"{INSTALLED}.tsv", rows())
+    if not options.no_primitives:  # First, because a process that has run an operator cannot be forked.
+        write(options.output / PRIMITIVES, primitive_rows(options.primitives))
+    write(options.output / f"{INSTALLED}.tsv", differences("", rows()))
+    write(options.output / f"{INSTALLED}-modules.tsv", differences("-modules", catalogue_modules.rows()))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from msfix.codemod import (
     Diagnostic,
@@ -11,6 +12,7 @@ from msfix.codemod import (
     Site,
     Tensor,
     Trace,
+    dialects,
     one_slip_from,
     quoted,
     replace,
@@ -42,7 +44,12 @@ def argument_value(event: Event, trace: Trace) -> Diagnostic:
     """
     call = detail(event, "call")
     site = call.argument(detail(event, "key")).site or call.site
-    return Diagnostic(site, message_of(event), fixes=lambda: _fixes(event, call, trace), holds_for_any_input=True)
+    return Diagnostic(
+        site,
+        message_of(event),
+        fixes=lambda: chain(_fixes(event, call, trace), dialects.counterpart_fixes(call, trace)),
+        holds_for_any_input=True,
+    )
 
 
 def _fixes(event: Event, call: Event, trace: Trace) -> Iterator[Proposal]:

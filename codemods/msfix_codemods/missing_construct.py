@@ -40,7 +40,10 @@ def missing_construct(event: Event, trace: Trace) -> Diagnostic:
     ```
     """
     method = detail(event, "method")
-    return Diagnostic(method or event.site, message_of(event), fixes=lambda: _fixes(method, trace))
+    is_pytorchs = method is not None and method.node.name == "forward"
+    return Diagnostic(
+        method or event.site, message_of(event), fixes=lambda: _fixes(method, trace), translates=is_pytorchs
+    )
 
 
 def _fixes(method: Site | None, trace: Trace) -> Iterator[Proposal]:

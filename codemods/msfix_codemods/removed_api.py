@@ -1,20 +1,28 @@
 from __future__ import annotations
 
-from msfix.codemod import Diagnostic, Event, Trace, rule
+from msfix.codemod import Diagnostic, Event, Trace, dialects, rule
 from msfix_codemods._common import detail, message_of
 
 
-@rule(faults="removed-api")
+@rule(faults="removed-api", scan=dialects.removed_names)
 def removed_api(event: Event, trace: Trace) -> Diagnostic:
-    """The code uses an API that the target version of MindSpore lacks.
+    """The code imports or uses a name that the target version of MindSpore lacks.
 
-    The version comes from `--mindspore-version` or the project's requirements. Names are known for 2.0 and 2.10; for
-    any other version, or none, only PyTorch names that no MindSpore 2 has are reported. Code behind a version check or
-    in a `try` draws nothing. There is no fix, but the finding names a successor where there is one.
+    This covers what newer releases dropped or moved, and PyTorch's names. A failing import is reported once, at the
+    import, and its fix also changes every use. The default fix is the counterpart that gives the same numbers; one that
+    may differ is unsafe, and says how. If the version is not known, only names that are in the table of counterparts
+    and in no MindSpore 2 are reported. Code behind a version check or in a `try` draws nothing.
 
     ```python
     nn.Sequential(nn.ReLU())
     ```
+
+    becomes
+
+    ```python
+    nn.SequentialCell(nn.ReLU())
+    ```
     """
     successor = detail(event, "suggestion")
-    return Diagnostic(event.site, message_of(event), notes=(f"perhaps use {successor}",) if successor else ())
+    notes = (f"perhaps use {successor}",) if successor else ()
+    return dialects.removed_name(event, trace) or Diagnostic(event.site, message_of(event), notes=notes)

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from msfix.codemod import Diagnostic, Event, Proposal, Tensor, Trace, one_slip_from, rename_keyword, rule
+from msfix.codemod import Diagnostic, Event, Proposal, Tensor, Trace, dialects, one_slip_from, rename_keyword, rule
 from msfix_codemods._common import detail, message_of
 
 _SAME_MEANING = {
@@ -45,12 +45,18 @@ def unknown_keyword(event: Event, trace: Trace) -> Diagnostic:
     nn.Dense(in_channels=4, out_channels=2, has_bias=False)
     ```
     """
-    return Diagnostic(event.site, message_of(event), fixes=lambda: _fixes(event), notes=lambda: _notes(event))
+    return Diagnostic(
+        event.site, message_of(event), fixes=lambda: _all_fixes(event, trace), notes=lambda: _notes(event, trace)
+    )
 
 
 def _names(event: Event, kind: str) -> tuple[str, ...]:
     names = detail(event, kind)
     return names if isinstance(names, tuple) else ()
+
+
+def _all_fixes(event: Event, trace: Trace) -> list[Proposal]:
+    return sorted([*_fixes(event), *dialects.counterpart_fixes(event, trace)], key=lambda each: each.unsafe)
 
 
 def _fixes(event: Event) -> Iterator[Proposal]:
@@ -68,6 +74,6 @@ def _fixes(event: Event) -> Iterator[Proposal]:
             yield Proposal(f"{old} -> {meant}", rename_keyword(event.site, old, meant), unsafe=True)
 
 
-def _notes(event: Event) -> Iterator[str]:
-    if not any(_fixes(event)) and (accepted := _names(event, "accepted")):
+def _notes(event: Event, trace: Trace) -> Iterator[str]:
+    if not _all_fixes(event, trace) and (accepted := _names(event, "accepted")):
         yield f"it takes {', '.join(accepted)}"

@@ -7,13 +7,14 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from msfix.domain.events import Event, Root, lineage
-from msfix.domain.faults import BaseNotInitialised, MissingAttribute, NoConstruct, WrongArity
+from msfix.domain.faults import BaseNotInitialised, MissingAttribute, NoConstruct, NoMethod, WrongArity
 from msfix.domain.scopes import Class, Function, callers
 from msfix.domain.values import Instance
 from msfix.index.attributes import is_global_stored_elsewhere, is_stored_from_outside, stores_computed_names, uses_of
 from msfix.index.bindings import receiver_class
 from msfix.index.definitions import definitions
 from msfix.index.expectations import is_expected_to_fail
+from msfix.index.missing_names import has_adapter
 from msfix.index.project import Index
 from msfix.index.reflection import reflection_in
 from msfix.index.syntax import descendants, names_in
@@ -107,6 +108,8 @@ def withdraw_excused(roots: Sequence[Root], index: Index, events_at: Callable[[A
 def _is_excused(
     event: Event, fault: Fault, roots: Sequence[Root], index: Index, events_at: Callable[[Any], list[Event]]
 ) -> bool:
+    if type(fault) is NoMethod:
+        return has_adapter(index) or _may_be_made(event, fault.name, index)
     if type(fault) is MissingAttribute:
         return _may_be_made(event, fault.name, index)
     if type(fault) is BaseNotInitialised:

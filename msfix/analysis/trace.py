@@ -48,6 +48,10 @@ class Trace:
         """Every event of the same call in the source and of the same kind, in every root."""
         return list(self._by_api(event.node).get(event.api, ()))
 
+    def events_at(self, node: ast.AST) -> list[Event]:
+        """Of any kind, in every root."""
+        return self._by_node.get(node, [])
+
     def apis_at(self, call: ast.AST) -> set[str]:
         """What a call in the source was seen to call."""
         return set(self._by_api(call))

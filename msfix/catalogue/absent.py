@@ -1,18 +1,4 @@
-"""Names that no MindSpore 2 has, what to write instead, and signatures that it no longer has.
-
-Absence from 2.0 and 2.10 is not enough when the release is unknown, because one between them may have had the name.
-"""
-
-_FROM_PYTORCH = {
-    "nn.Module": "nn.Cell",
-    "nn.ModuleDict": "nn.CellDict",
-    "nn.ModuleList": "nn.CellList",
-    "nn.Sequential": "nn.SequentialCell",
-}
-
-NEVER_IN_2 = frozenset(_FROM_PYTORCH)
-
-SUCCESSORS = {**_FROM_PYTORCH}
+"""Signatures that MindSpore 2 no longer has."""
 
 # Read from the source of 1.6.0, not run: these took calls that 2.0 and 2.10 both refuse.
 CHANGED_SINCE_1_6 = frozenset({

@@ -1,15 +1,17 @@
-"""MindSpore's names and signatures, as measured on the oldest and the newest supported release."""
+"""MindSpore's names and signatures, as measured on each release that can be installed."""
 
 from __future__ import annotations
 
 from functools import cache
 
 from msfix.catalogue import release
-from msfix.catalogue.absent import CHANGED_SINCE_1_6, NEVER_IN_2, SUCCESSORS
+from msfix.catalogue.absent import CHANGED_SINCE_1_6
 from msfix.catalogue.release import Entry, Signature
 from msfix.catalogue.versions import NEWEST, OLDEST, TARGET, Version
 
-MEASURED = (NEWEST, OLDEST)
+MEASURED = (NEWEST, OLDEST, (2, 7), (2, 8), (2, 9))
+PROBED = (NEWEST, OLDEST)
+"""The releases whose argument values and dtypes were measured too."""
 _OLDEST_READ = (1, 6)
 
 LISTED_IN_FULL = frozenset({
@@ -25,7 +27,7 @@ def member(owner: str, name: str) -> str:
     """The canonical name of an attribute of a canonical module or class. The root package is "ms"."""
     if owner == "ms.Tensor":
         return f"Tensor.{name}"
-    return release.member(NEWEST, owner, name) or release.member(OLDEST, owner, name) or f"{owner}.{name}"
+    return next(filter(None, (release.member(version, owner, name) for version in MEASURED)), f"{owner}.{name}")
 
 
 def exported(module: str) -> tuple[str, ...] | None:
@@ -39,14 +41,24 @@ def _exported(module: str, versions: tuple[Version, ...]) -> tuple[str, ...] | N
     return tuple(sorted({name for names in found for name in names})) if found else None
 
 
+@cache
 def releases_for(target: Version | None) -> tuple[Version, ...]:
-    return (target,) if target is not None and target in MEASURED else MEASURED
+    """The measured releases that speak for a target: itself, or its neighbours."""
+    if target is None or target < OLDEST:
+        return MEASURED
+    below = max(version for version in MEASURED if version <= target)
+    above = min((version for version in MEASURED if version >= target), default=below)
+    return tuple(dict.fromkeys((above, below)))
+
+
+def is_bounded(target: Version | None) -> bool:
+    """Whether the target is a measured release, or lies between two."""
+    return target is not None and OLDEST <= target <= NEWEST
 
 
 @cache
 def kind(api: str) -> str | None:
-    entry = release.entry(NEWEST, api) or release.entry(OLDEST, api)
-    return entry.kind if entry else None
+    return next((entry.kind for version in MEASURED if (entry := release.entry(version, api))), None)
 
 
 def is_cell(api: str) -> bool:
@@ -64,7 +76,7 @@ def is_class(api: str) -> bool:
 
 @cache
 def cell_attributes() -> frozenset[str]:
-    """Every attribute that an `nn.Cell` instance has, or gets from its own methods, on either release."""
+    """Every attribute that an `nn.Cell` instance has, or gets from its own methods, on any release."""
     return frozenset(name for entry in _entries("nn.Cell", None) for name in entry.attributes or ())
 
 
@@ -78,10 +90,10 @@ def attributes(api: str) -> frozenset[str] | None:
 
 
 def _entries(api: str, target: Version | None) -> list[Entry]:
-    """The API on each release that has a say. For a release that was not measured, both must have it."""
+    """The API on each release that has a say. For a release that was not measured, all must have it."""
     found = [entry for version in releases_for(target) if (entry := release.entry(version, api))]
     is_unmeasured = target is not None and target not in MEASURED
-    return [] if is_unmeasured and len(found) < len(MEASURED) else found
+    return [] if is_unmeasured and len(found) < len(releases_for(target)) else found
 
 
 @cache
@@ -89,7 +101,8 @@ def releases_with(api: str, target: Version | None) -> tuple[Version, ...]:
     """The releases whose measurements of an API must all agree. A program that calls it runs on one that has it."""
     if target is not None and target < OLDEST:
         return ()
-    return tuple(version for version in releases_for(target) if release.entry(version, api) or ".__" in api)
+    probed = [version for version in PROBED if version == target] or PROBED
+    return tuple(version for version in probed if release.entry(version, api) or ".__" in api)
 
 
 @cache
@@ -103,15 +116,22 @@ def signatures_of(api: str, target: Version | None, of_instance: bool) -> tuple[
 
 @cache
 def is_absent(api: str, target: Version | None) -> bool:
-    if target not in MEASURED:
-        return (target is None or target > OLDEST) and api in NEVER_IN_2
-    assert target is not None
+    """From every release that the target may be. A member of a module that is itself absent does not count."""
     owner, _, name = api.rpartition(".")
-    if name.startswith("_") or release.entry(target, api):
+    versions = releases_for(target)
+    if (target or OLDEST) < OLDEST or name.startswith("_") or any(release.entry(each, api) for each in versions):
         return False
     if not owner:
         return kind(api) == "module"
-    return owner in LISTED_IN_FULL
+    return owner in LISTED_IN_FULL and not is_absent(owner, target)
+
+
+@cache
+def lacks_method(receiver: str, name: str, target: Version | None) -> bool:
+    """On every release that the target may be. `receiver` is "Tensor" or "Cell"."""
+    if receiver == "Tensor":
+        return not any(release.entry(version, f"Tensor.{name}") for version in releases_for(target))
+    return not any(name in (entry.attributes or ()) for entry in _entries("nn.Cell", target))
 
 
 @cache
@@ -122,9 +142,6 @@ def successor_of(api: str, versions: tuple[Version, ...]) -> str | None:
         return all(release.entry(version, candidate) for version in versions)
 
     owner, _, name = api.rpartition(".")
-    for candidate in (SUCCESSORS.get(api), SUCCESSORS.get(owner, "") + f".{name}"):
-        if candidate and exists(candidate):
-            return candidate
     # A class is no stand-in for a function, and the first letter tells them apart.
     names = [other for other in release.member_names(versions[0], owner) if other[0] != "_"]
     alike = {other.lower(): other for other in sorted(names, key=lambda other: other[0].isupper() == name[0].isupper())}

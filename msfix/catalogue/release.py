@@ -7,7 +7,8 @@ A data file has sorted rows of tab-separated fields, so that a row is found with
     inputs NAME     (signature) of calling a primitive; these rows have a file of their own
     members MODULE  groups such as `ops.* Add old>new`: MODULE.Add is ops.Add, and MODULE.old is ops.new
 
-An empty or absent field means "not known". A call may fit any one of a field's signatures.
+An empty or absent field means "not known". A call may fit any one of a field's signatures. An older release's file
+holds only the rows that differ from the newest's, with `-` for a row that it lacks.
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ import os
 from bisect import bisect_left
 from functools import cache
 
-from msfix.catalogue.versions import Version
+from msfix.catalogue.versions import NEWEST, OLDEST, Version
 
 _DATA = os.path.join(os.path.dirname(__file__), "data")
 
@@ -64,6 +65,14 @@ def _fields(rows: list[str], key: str) -> list[str] | None:
     return fields if found == key else None
 
 
+def row(version: Version, key: str, suffix: str = "") -> list[str] | None:
+    """From a table that is stored as differences."""
+    fields = _fields(_rows(version, suffix), key)
+    if fields is None and version != NEWEST:
+        return _fields(_rows(NEWEST, suffix), key)
+    return None if fields == ["-"] else fields
+
+
 def measured(version: Version, table: str, key: str) -> list[str] | None:
     """The fields of one row of "arguments" or "dtypes", which scripts/generate_probes.py writes."""
     return _fields(_rows(version, f"-{table}"), key)
@@ -71,17 +80,20 @@ def measured(version: Version, table: str, key: str) -> list[str] | None:
 
 @cache
 def entry(version: Version, api: str) -> Entry | None:
-    fields = _fields(_rows(version), f"api {api}")
+    fields = row(version, f"api {api}")
     if fields is None:
         return None
     found = Entry(*fields)
     if found.kind == "primitive":
-        found.invocation = _signatures("".join(_fields(_rows(version, "-primitives"), f"inputs {api}") or ()))
+        # Only the oldest and the newest were probed. One between them may have either's inputs.
+        probed = [version] if version in (OLDEST, NEWEST) else [each for each in (OLDEST, NEWEST) if entry(each, api)]
+        inputs = ["".join(measured(each, "primitives", f"inputs {api}") or ()) for each in probed]
+        found.invocation = _signatures("".join(inputs)) if all(inputs) else ()
     return found
 
 
 def exports(version: Version, module: str) -> list[str] | None:
-    fields = _fields(_rows(version), f"exports {module}")
+    fields = row(version, f"exports {module}")
     return None if fields is None else "".join(fields).split()
 
 
@@ -100,4 +112,4 @@ def member_names(version: Version, owner: str) -> list[str]:
 
 @cache
 def _groups(version: Version, owner: str) -> list[str]:
-    return [f"{group} " for group in _fields(_rows(version), f"members {owner}") or ()]
+    return [f"{group} " for group in row(version, f"members {owner}") or ()]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from contextvars import ContextVar
 
 Version = tuple[int, int]
@@ -23,3 +24,12 @@ def behaves_as_newest() -> bool | None:
 
 DEVICE: ContextVar[str | None] = ContextVar("device", default=None)
 """What `--device` names: "CPU", "GPU" or "Ascend". A script's own `set_context` outranks it."""
+
+UPGRADE_FROM: ContextVar[Version | None] = ContextVar("upgrade_from", default=None)
+FROM_PYTORCH: ContextVar[bool] = ContextVar("from_pytorch", default=False)
+
+
+def show_releases(versions: Iterable[Version]) -> str:
+    """Such as "2.10", "2.0 or 2.7", or "2.0 to 2.10"."""
+    names = [f"{major}.{minor}" for major, minor in sorted(versions)]
+    return " or ".join(names) if len(names) < 3 else f"{names[0]} to {names[-1]}"

@@ -51,6 +51,7 @@ _CLASHES = (
     default="full",
     help="full (default) or concise; or json, sarif, github or gitlab, on stdout in place of the patch.",
 )
+@click.option("--statistics", is_flag=True, help="Also count the findings by rule and cause.")
 @click.option("--absolute-paths", is_flag=True, help="Show absolute paths in findings, as PyCharm's links need.")
 @click.option("--stdin-filename", metavar="PATH", help="Where the source on stdin belongs in the project.")
 @click.option("--exit-zero", is_flag=True, help="Exit with 0 even when findings remain.")
@@ -70,6 +71,7 @@ def command(
     from_log: str | None,
     shapes: bool,
     output_format: str,
+    statistics: bool,
     absolute_paths: bool,
     stdin_filename: str | None,
     exit_zero: bool,
@@ -103,7 +105,7 @@ def command(
         settings = settings_for(named, log=None if from_log is None else streams.read_log(from_log), **options)
         if shapes:
             return modes.show_shapes(named, settings, streams)
-        run = modes.Run(settings, streams, output_format, dry_run)
+        run = modes.Run(settings, streams, output_format, dry_run, statistics)
         status = run.filter(buffer) if buffer else run.fix(named, interactive, verify, verify_timeout)
     return modes.CLEAN if exit_zero and status == modes.FINDINGS else status
 

@@ -54,6 +54,7 @@ class Run(NamedTuple):
     streams: Streams
     output_format: str
     dry_run: bool
+    statistics: bool = False
 
     def fix(self, paths: Sequence[str | Path], interactive: bool, verify: str | None, verify_timeout: float) -> int:
         report = self._check(paths, interactive=interactive)
@@ -123,6 +124,7 @@ class Run(NamedTuple):
         for notice in report.notices:
             err.say("note", notice, "strong")
         if not (is_machine and result is err):
+            err.write(summary.statistics(report.findings) if self.statistics else "")
             err.write(summary.render(outcome, err.look, unsafe_fixes=self.settings.unsafe_fixes))
         return FAILED if report.failures else FINDINGS if outcome.remaining else CLEAN
 

@@ -61,6 +61,17 @@ class RemovedApi(Fault):
         self.suggestion = suggestion
 
 
+class NoMethod(Fault):
+    """PyTorch has it."""
+
+    kind = "no-method"
+    depends_on = Basis.SHAPE | Basis.VERSION
+
+    def __init__(self, message: str, *, name: str) -> None:
+        super().__init__(message)
+        self.name = name
+
+
 class BadArgument(Fault):
     """`call` is given the argument. That is a layer's constructor, even if it fails only when the layer is called."""
 

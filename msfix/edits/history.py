@@ -83,6 +83,16 @@ class History:
             offset, version = version.widened(offset, to_end=to_end)[0], version.previous
         return offset
 
+    def current_offset(self, path: str, offset: int) -> int:
+        """Where an offset of the original file is now."""
+        versions, version = [], self.versions.get(path)
+        while version is not None:
+            versions.append(version)
+            version = version.previous
+        for version in reversed(versions):
+            offset = version.moved(offset, to_end=True)
+        return offset
+
     def offsets(self, edit: Edit) -> list[int]:
         """One in each line that the edit changes."""
         source = edit.source

@@ -37,9 +37,9 @@ def spell_nn(frame: object, at: Site, name: str) -> Spelling:
     for api, rest in ((f"nn.{name}", ""), ("nn", f".{name}"), ("ms", f".nn.{name}")):
         if api in in_scope and (api != "ms" or not _from_nn(imports)):
             return in_scope[api] + rest, []
-    if (statement := _from_nn(imports)) is not None and _is_free(source, name):
-        return name, _add_to(Site(source, statement), name)
-    alias = next((word for word in ("nn", "ms_nn") if _is_free(source, word)), None)
+    if (statement := _from_nn(imports)) is not None and is_free(source, name):
+        return name, add_to(Site(source, statement), name)
+    alias = next((word for word in ("nn", "ms_nn") if is_free(source, word)), None)
     if alias is None:
         raise CannotEdit
     line = "from mindspore import nn" + ("" if alias == "nn" else f" as {alias}")
@@ -69,7 +69,7 @@ def _imported_apis(at: Site, imports: list[ast.Import | ast.ImportFrom], wanted:
     return found
 
 
-def _is_free(source: SourceFile, word: str) -> bool:
+def is_free(source: SourceFile, word: str) -> bool:
     """Whether a new global of that name would hide nothing, and be hidden nowhere."""
     is_spelled = any(type(node) not in (ast.Attribute, ast.alias, ast.Constant) for node in spelling(source, word))
     return not is_spelled and word not in bound_in(module_of(source))
@@ -80,7 +80,7 @@ def _from_nn(imports: list[ast.Import | ast.ImportFrom]) -> ast.ImportFrom | Non
     return next((node for node in found if node.names[0].name != "*"), None)
 
 
-def _add_to(statement: Site, name: str) -> list[Edit]:
+def add_to(statement: Site, name: str) -> list[Edit]:
     """In its sorted place, if the names are sorted."""
     source, aliases = statement.source, statement.node.names
     one_a_line = len(aliases) > 1 and len({alias.lineno for alias in aliases}) == len(aliases)
@@ -109,7 +109,7 @@ def spell(at: Site, *paths: str) -> Spelling:
     module, _, name = paths[0].rpartition(".")
     package, _, last = module.rpartition(".")
     usual = {"mindspore": "ms", "numpy": "np"}.get(module, last)
-    alias = next((word for word in (usual, module if not package else f"ms_{usual}") if _is_free(source, word)), None)
+    alias = next((word for word in (usual, module if not package else f"ms_{usual}") if is_free(source, word)), None)
     if alias is None:
         raise CannotEdit
     line = f"from {package} import {last}" if package else f"import {module}"

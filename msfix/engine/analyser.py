@@ -20,6 +20,7 @@ from msfix.engine.rules import Rule
 from msfix.engine.suppression import OptOuts
 from msfix.errors import described
 from msfix.index.definitions import definitions
+from msfix.index.project import Index
 from msfix.interpreter.modules import frame_of
 from msfix.library.framework.cells import is_cell
 from msfix.results import Failure
@@ -51,12 +52,16 @@ class Analyser:
         rules: Sequence[Rule],
         selected: Collection[str],
         clues: Sequence[Clue],
+        crashes_only: bool = False,
     ) -> None:
         self.project = project
         self.rules = rules
         self.selected = selected
         self.opt_outs = OptOuts([rule.name for rule in rules])
         self.clues = clues
+        self._crashes_only = crashes_only
+        self.why_this_target = ""
+        self.surveyed = History()  # the version of the files that `workspace` and `worlds` hold
         self.named = frozenset(project.named)
         self.workspace = workspace
         self.failures: list[Failure] = []
@@ -64,17 +69,23 @@ class Analyser:
         self._latest: tuple[object, Worlds] = None, self.worlds  # kept, so that roots can be added to an analysis
         self._by_text: dict[tuple[str, SourceFile], list[Found]] = {}
 
-    def survey(self) -> Analysis:
+    def survey(self, history: History | None = None) -> Analysis:
         """Every root, quickly. What it finds is confirmed by a detailed analysis before it is reported."""
+        if history is not None:
+            self.surveyed, self.workspace = history, self.workspace.with_sources(history.sources)
+            self.worlds = self.worlds.after(self.workspace, detailed=False, vets_sizes=False)
         survey(self.worlds)
-        return self._conclude(self.worlds, list(self.worlds.roots.values()), History())
+        return self._conclude(self.worlds, list(self.worlds.roots.values()), self.surveyed, scans=True)
+
+    def index_of(self, history: History) -> Index:
+        return Index(self.workspace.with_sources(history.sources), self.project.files)
 
     def analyse(
         self, seeds: Iterable[Seed], history: History | None = None, *, detailed: bool = False, vets_sizes: bool = False
     ) -> Analysis:
-        history = history or History()
+        history = history or self.surveyed
         key = (tuple(history.versions.values()), detailed, vets_sizes)
-        is_surveyed = not history.versions and not detailed
+        is_surveyed = history.versions == self.surveyed.versions and not detailed
         if key != self._latest[0] and not is_surveyed:
             workspace = self.workspace.with_sources(history.sources)
             self._latest = key, self.worlds.after(workspace, detailed=detailed, vets_sizes=vets_sizes)
@@ -88,7 +99,8 @@ class Analyser:
         code: set[object] = set()
         own_roots = set()
         classes = []
-        for (_, path, offset, _), found in suspects.items():
+        for (_, path, first_offset, _), found in suspects.items():
+            offset = self.surveyed.current_offset(path, first_offset)
             code |= self._code_around(path, offset, code)
             classes += [Seed("class", path, name) for name in self._cells_at(path, offset)]
             own_roots.add(found.event and found.event.root.key)
@@ -127,20 +139,36 @@ class Analyser:
             return {path} if path in known else {path, *definitions(source).values()}
         return {outer, *getattr(outer, "body", ())}
 
-    def _conclude(self, worlds: Worlds, roots: list[Root], history: History) -> Analysis:
+    def _conclude(self, worlds: Worlds, roots: list[Root], history: History, *, scans: bool = False) -> Analysis:
         self.failures += worlds.failures
         workspace = worlds.workspace
         apply_clues(self.clues, roots, history)
         trace = Trace(self.project, workspace, roots)
         found, reported = {}, {}
-        for each in (*diagnose(self.rules, trace, self.failures), *self._from_text(workspace)):
+        scanned = self.scan(trace) if scans else ()
+        for each in (*diagnose(self.rules, trace, self.failures), *scanned, *self._from_text(workspace)):
             key = Key(each.rule.name, *history.place(each.diagnostic.site))
             found[key] = each
-            if each.rule.name in self.selected and key.path in self.named:
+            is_wanted = each.rule.name in self.selected and not (self._crashes_only and each.is_tidy_up)
+            if is_wanted and key.path in self.named:
                 source = history.original(each.diagnostic.site.source)
                 if not self.opt_outs.silences(source, source.line_number(key.start), each.rule.name):
                     reported[key] = each
         return Analysis(trace, found, reported)
+
+    def scan(self, trace: Trace) -> list[Found]:
+        """What rules find in the named files' syntax, whether or not any root reaches it."""
+        rules = [rule for rule in self.rules if rule.scan is not None and rule.name in self.selected]
+        found = []
+        for path in filter(self.workspace.parses, self.project.named if rules else ()):
+            source = self.workspace.source(path)
+            for rule in rules:
+                assert source is not None and rule.scan is not None
+                try:
+                    found += [Found(rule, diagnostic, None) for diagnostic in rule.scan(source, trace)]
+                except Exception as error:
+                    self.failures.append(Failure(Path(path), f"rule {rule.name}: {described(error)}"))
+        return found
 
     def _from_text(self, workspace: Workspace) -> list[Found]:
         rules = [rule for rule in self.rules if rule.rewrite is not None and rule.name in self.selected]

@@ -20,6 +20,13 @@ class Found(NamedTuple):
     diagnostic: Diagnostic
     event: Event | None
 
+    @property
+    def is_tidy_up(self) -> bool:
+        """It is about code that runs, and means what it did."""
+        events = (self.event, *self.diagnostic.explains)
+        is_crash = self.diagnostic.severity == "error" or any(each is not None and each.proven for each in events)
+        return not is_crash and not self.diagnostic.translates
+
 
 def diagnose(rules: Sequence[Rule], trace: Trace, failures: list[Failure]) -> list[Found]:
     """One for each rule and place. Errors come before warnings, and real callers before the rest."""

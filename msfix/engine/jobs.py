@@ -13,18 +13,20 @@ from typing import TypeVar
 from msfix.analysis.logs import Clue
 from msfix.analysis.projects import Project
 from msfix.analysis.site_counts import count_checks, count_sites
-from msfix.catalogue.versions import DEVICE, TARGET
+from msfix.catalogue.versions import DEVICE, FROM_PYTORCH, TARGET, UPGRADE_FROM
 from msfix.engine.analyser import Analyser
+from msfix.engine.ledger import Ledger, Review
 from msfix.engine.memory import leave_behind, start_project
 from msfix.engine.plugins import load_rules
-from msfix.engine.repair import Repair, Review
+from msfix.engine.repair import Repair
 from msfix.engine.rules import INVALID_FILE
 from msfix.engine.suppression import OptOuts
+from msfix.engine.targets import choose_target, describe_target, holding, origin_of
+from msfix.engine.translation import translate
 from msfix.errors import MsfixError, described, suggestion
 from msfix.results import Checks, Failure, Finding, Location, Report, Summary
 from msfix.settings import Settings
 from msfix.source.file import InvalidFile, SourceFile
-from msfix.source.requirements import parse_version, required_version
 from msfix.source.workspace import MAX_FILE_BYTES, Workspace
 
 RECURSION_LIMIT = 4000
@@ -53,18 +55,20 @@ def selected_rules(settings: Settings) -> frozenset[str]:
 def analysing(project: Project, settings: Settings, clues: tuple[Clue, ...] = ()) -> Iterator[Analyser]:
     workspace = project.workspace()
     start_project(workspace, project.named)
-    analyser = Analyser(project, workspace, load_rules(settings.plugins), selected_rules(settings), clues)
-    given = settings.mindspore_version
-    folder = Path(os.path.commonpath([os.path.dirname(path) for path in project.analysed or project.named]))
-    token = TARGET.set(parse_version(given) if given else required_version(folder, workspace))
-    device = DEVICE.set(settings.device)
+    rules, selected = load_rules(settings.plugins), selected_rules(settings)
+    analyser = Analyser(project, workspace, rules, selected, clues, settings.crashes_only)
+    target, analyser.why_this_target = choose_target(project, settings, workspace)
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
     try:
-        yield analyser
+        with (
+            holding(TARGET, target),
+            holding(DEVICE, settings.device),
+            holding(UPGRADE_FROM, origin_of(settings)),
+            holding(FROM_PYTORCH, settings.from_pytorch),
+        ):
+            yield analyser
     finally:
-        TARGET.reset(token)
-        DEVICE.reset(device)
         sys.setrecursionlimit(limit)
         leave_behind(analyser.worlds.machines)
 
@@ -79,30 +83,32 @@ def check_project(
     with analysing(project, settings, clues) as analyser:
         analyser.worlds.on_module = on_module or analyser.worlds.on_module
         return _with_deep_stack(
-            partial(_check, analyser, Repair(analyser, settings.unsafe_fixes, review, settings.log))
+            partial(_check, analyser, Ledger(analyser, settings.unsafe_fixes, review, settings.log))
         )
 
 
-def _check(analyser: Analyser, repair: Repair) -> Report:
+def _check(analyser: Analyser, ledger: Ledger) -> Report:
     project = analyser.project
     findings = [finding for path in project.named for finding in _invalid(analyser.workspace, path, analyser.opt_outs)]
-    summary, checks = Summary(len(project.named)), Checks()
+    summary, checks, targets = Summary(len(project.named)), Checks(), []
     try:
-        first = analyser.survey()
+        first = translate(ledger, analyser.survey())
+        targets.append(describe_target(analyser, first))
         spent = sum(root.spent for root in first.trace.roots) + len(analyser.worlds.postponed)
         summary = Summary(len(project.named), *count_sites(first.trace, analyser.named), spent)
         checks = count_checks(first.trace, analyser.named)
-        repair.run(first)
+        Repair(ledger).run(first)
     except MsfixError:
         raise
     except Exception as error:
         analyser.failures.append(Failure(Path(project.named[0]), described(error)))
     return Report(
-        findings=(*(findings if INVALID_FILE.name in analyser.selected else ()), *repair.findings.values()),
-        changes=tuple(repair.history.changes()),
+        findings=(*(findings if INVALID_FILE.name in analyser.selected else ()), *ledger.findings.values()),
+        changes=tuple(ledger.history.changes()),
         failures=tuple(dict.fromkeys(analyser.failures)),
         summary=summary,
         checks=checks,
+        targets=tuple(targets),
         notices=tuple(dict.fromkeys(analyser.opt_outs.notices())),
     )
 

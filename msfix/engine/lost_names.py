@@ -41,7 +41,7 @@ def _is_unresolved(site: Site, word: str) -> bool:
         is_unbound = home_of(site, word) is None and not unbound_meaning(site.source, word)
         return is_unbound and all(canonical(each.module or "") for each in star_imports(site.source))
     owner = api_of(site).rpartition(".")[0] if type(site.node) is ast.Attribute else ""
-    return owner in lookup.LISTED_IN_FULL and lookup.kind(api_of(site)) is None
+    return owner in lookup.LISTED_IN_FULL and word[0] != "_" and lookup.kind(api_of(site)) is None
 
 
 def _is_global_lost(old: SourceFile, new: SourceFile, word: str, after: Index) -> bool:

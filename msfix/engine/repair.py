@@ -2,55 +2,33 @@
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
-from pathlib import Path
+from functools import partial
 
-from msfix.analysis.logs import frames_leading_to, read_frames
-from msfix.analysis.steps import assumed_options, trace_of
-from msfix.analysis.trace import Trace
 from msfix.analysis.worlds import Seed
-from msfix.domain.events import Event
 from msfix.edits.history import History
-from msfix.edits.proposal import Proposal
-from msfix.edits.splices import CannotEdit, Edit, loses_comment
-from msfix.engine.analyser import Analyser, Analysis, Key
+from msfix.engine.analyser import Analysis, Key
 from msfix.engine.diagnosis import Found
+from msfix.engine.ledger import Batch, Ledger, Verdict, depends_on_sizes, needs_origins
 from msfix.engine.recheck import Baseline
-from msfix.engine.rules import Diagnostic
-from msfix.errors import described
-from msfix.results import Change, Failure, Finding, Fix
-from msfix.source.file import InvalidFile, SourceFile
 
 MAX_PASSES = 20
-MAX_PROPOSALS = 6
-
-Review = Callable[[Finding, Sequence[Change]], bool]
-Batch = dict[Key, Proposal]
 
 
 class Repair:
-    def __init__(self, analyser: Analyser, unsafe_fixes: bool, review: Review | None, log: str | None) -> None:
-        self.analyser = analyser
-        self._frames = read_frames(log or "")
-        self.unsafe_fixes = unsafe_fixes
-        self.review = review
-        self.history = History()
-        self.findings: dict[Key, Finding] = {}
-        self._settled: set[Key] = set()  # fixed, or declined in review
-        self._proposed: dict[Diagnostic, list[Proposal]] = {}
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._analyser = ledger.analyser
         self._seeds: list[Seed] = []
         self._vets_sizes = False  # some fix is right only for certain sizes, so loops are followed further
 
     def run(self, first: Analysis) -> None:
-        suspects = {}
-        for key, found in first.reported.items():
-            if _needs_origins(found) or self._proposals(found, first.trace):
+        ledger, suspects = self._ledger, {}
+        for key, found in ledger.pending(first).items():
+            if needs_origins(found) or ledger.proposals(found, first.trace):
                 suspects[key] = found
             else:
-                self.findings[key] = self._finding(found)
-                self._settled.add(key)
+                ledger.findings[key] = ledger.finding(found)
+                ledger.settled.add(key)
         for _ in range(MAX_PASSES):
             if not suspects:
                 return
@@ -58,207 +36,42 @@ class Repair:
             # What only vets a fix is run once there is one: other configs, and the users of code that it edits.
             edited = {
                 Key(key.rule, str(edit.source.path), offset, offset): found
-                for key, found in self._pending(before).items()
-                for proposal in self._proposals(found, before.trace)
+                for key, found in ledger.pending(before).items()
+                for proposal in ledger.proposals(found, before.trace)
                 for edit in proposal.edits
-                for offset in self.history.offsets(edit)
+                for offset in ledger.history.offsets(edit)
             }
-            wide = any(map(_depends_on_sizes, edited.values()))
+            wide = any(map(depends_on_sizes, edited.values()))
             self._vets_sizes = self._vets_sizes or wide
             before = self._analyse(suspects | edited, wide, before)
-            after = self._pass(before)
+            pending = ledger.pending(before)
+            ledger.findings |= {key: ledger.finding(found) for key, found in pending.items() if self._is_fresh(key)}
+            after = ledger.fix(pending, before, partial(self._judge, Baseline(before, ledger.history)))
             if after is None:
                 return
-            for key in (before.reported.keys() & self.findings.keys()) - after.found.keys():
-                self.findings[key] = replace(self.findings[key], fixed=True)  # perhaps by another finding's fix
-            suspects = self._pending(after)
+            ledger.note_gone(before, after)
+            suspects = ledger.pending(after)
 
-    def _pending(self, analysis: Analysis) -> dict[Key, Found]:
-        return {key: found for key, found in analysis.reported.items() if key not in self._settled}
+    def _is_fresh(self, key: Key) -> bool:
+        """A finding is told as it was before any of these fixes."""
+        return key not in self._ledger.findings or self._ledger.history.versions == self._analyser.surveyed.versions
 
     def _analyse(self, suspects: dict[Key, Found], wide: bool = False, latest: Analysis | None = None) -> Analysis:
-        seeds = list(dict.fromkeys([*self._seeds, *self.analyser.seeds_for(suspects, wide=wide)]))
+        seeds = list(dict.fromkeys([*self._seeds, *self._analyser.seeds_for(suspects, wide=wide)]))
         if latest is not None and seeds == self._seeds:
             return latest
         self._seeds = seeds
-        detailed = any(map(_needs_origins, suspects.values()))
-        return self.analyser.analyse(seeds, self.history, detailed=detailed, vets_sizes=self._vets_sizes)
+        detailed = any(map(needs_origins, suspects.values()))
+        return self._analyser.analyse(seeds, self._ledger.history, detailed=detailed, vets_sizes=self._vets_sizes)
 
-    def _pass(self, analysis: Analysis) -> Analysis | None:
-        """Returns the analysis of the edited files, or None if nothing was edited."""
-        pending = self._pending(analysis)
-        for key, found in pending.items():
-            if key not in self.findings or not self.history.versions:
-                self.findings[key] = self._finding(found)
-        baseline = Baseline(analysis, self.history)
-        options = {key: self._proposals(found, analysis.trace) for key, found in pending.items()}
-        allowed = {key: [p for p in found if self.unsafe_fixes or not p.unsafe] for key, found in options.items()}
-        batch, after = self._choose(allowed, baseline)
-        if not batch:
-            self._offer({key: [p for p in found if p not in allowed[key]] for key, found in options.items()}, baseline)
+    def _judge(self, baseline: Baseline, batch: Batch, history: History) -> Verdict | None:
+        after = self._analyser.analyse(self._seeds, history, vets_sizes=self._vets_sizes)
+        if baseline.is_broken_by(after.trace, history, batch.values()):
             return None
-        for key, proposal in batch.items():
-            self._attach(key, proposal)
-        if self.review is not None:
-            accepted = {key: proposal for key, proposal in batch.items() if self._is_accepted(key, proposal)}
-            self._settled.update(batch.keys() - accepted.keys())
-            if len(accepted) < len(batch):
-                batch, after = self._choose({key: [proposal] for key, proposal in accepted.items()}, baseline)
-        self.history = self.history.edited(_edits(batch))
-        self._settled.update(batch)
-        for key in batch:
-            self.findings[key] = replace(self.findings[key], fixed=True)
-        return after or analysis
-
-    def _is_accepted(self, key: Key, proposal: Proposal) -> bool:
-        assert self.review is not None
-        return self.review(self.findings[key], History().edited(proposal.edits).changes())
-
-    def _offer(self, options: dict[Key, list[Proposal]], baseline: Baseline) -> None:
-        """Re-check the fixes that this run may not make, so that they can be shown."""
-        while batch := self._choose(options, baseline)[0]:
-            for key, proposal in batch.items():
-                self._attach(key, proposal)
-                del options[key]
-
-    def _choose(self, options: dict[Key, list[Proposal]], baseline: Baseline) -> tuple[Batch, Analysis | None]:
-        """Proposals that pass together. Those that fail are taken out of `options`."""
-        while batch := _compatible(options):
-            failed, after = self._failing(batch, baseline)
-            if not failed:
-                return batch, after
-            for key in failed:
-                del options[key][0]
-        return {}, None
-
-    def _failing(self, batch: Batch, baseline: Baseline) -> tuple[list[Key], Analysis | None]:
-        try:
-            history = self.history.edited(_edits(batch))
-            after = self.analyser.analyse(self._seeds, history, vets_sizes=self._vets_sizes)
-            if not baseline.is_broken_by(after.trace, history, batch.values()):
-                moved = after.found.keys() - baseline.findings
-                return [key for key in batch if key in after.found or any(_overlap(key, new) for new in moved)], after
-        except InvalidFile:
-            pass
-        keys = list(batch)
-        if len(keys) == 1:
-            return keys, None
-        halves = (keys[: len(keys) // 2], keys[len(keys) // 2 :])
-        failed = [key for half in halves for key in self._failing({key: batch[key] for key in half}, baseline)[0]]
-        return failed or keys[-1:], None
-
-    def _proposals(self, found: Found, trace: Trace) -> list[Proposal]:
-        if found.diagnostic not in self._proposed:
-            self._proposed[found.diagnostic] = self._propose(found, trace)
-        return self._proposed[found.diagnostic]
-
-    def _propose(self, found: Found, trace: Trace) -> list[Proposal]:
-        proposals: list[Proposal] = []
-        source, line = self._first_line(found)
-        if self.analyser.opt_outs.may_be_meant_for(source, line):
-            return proposals
-        if found.event and found.event.node is found.diagnostic.site.node and trace.has_other_callee(found.event):
-            return proposals
-        try:
-            for proposal in itertools.islice(
-                filter(None, found.diagnostic.fixes() if found.diagnostic.fixes else ()), MAX_PROPOSALS
-            ):
-                inside = all(str(edit.source.path) in self.analyser.named for edit in proposal.edits)
-                if proposal.edits and inside and not loses_comment(proposal.edits):
-                    proposals.append(_despite_unread(proposal, trace) if _depends_on_sizes(found) else proposal)
-        except CannotEdit:
-            pass
-        except Exception as error:
-            self._fail(found, error)
-        return proposals
-
-    def _first_line(self, found: Found) -> tuple[SourceFile, int]:
-        """In the original file."""
-        source = self.history.original(found.diagnostic.site.source)
-        return source, source.line_number(self.history.place(found.diagnostic.site)[1])
-
-    def _fail(self, found: Found, error: Exception) -> None:
-        path = Path(found.diagnostic.site.source.path)
-        self.analyser.failures.append(Failure(path, f"rule {found.rule.name}: {described(error)}"))
-
-    def _finding(self, found: Found) -> Finding:
-        rule, diagnostic, event = found
-        source, line = self._first_line(found)
-        try:
-            notes = list(diagnostic.notes() if callable(diagnostic.notes) else diagnostic.notes)
-        except Exception as error:
-            self._fail(found, error)
-            notes = []
-        is_traced = _needs_origins(found) and event is not None and not _fails_for_any_shape(event)
-        message = diagnostic.message
-        if event is not None and is_traced and diagnostic.severity == "error" and (options := assumed_options(event)):
-            message += f" (assuming {', '.join(options)})"
-        return Finding(
-            rule=rule.name,
-            severity=diagnostic.severity,
-            location=self.history.location(diagnostic.site),
-            message=message,
-            excerpt=source.line(line).rstrip("\r\n"),
-            trace=trace_of(event, self.history) if event is not None and is_traced else (),
-            notes=tuple(notes),
-            log_frames=frames_leading_to(event, diagnostic.site, self._frames) if diagnostic.severity == "error" else 0,
-        )
-
-    def _attach(self, key: Key, proposal: Proposal) -> None:
-        finding = self.findings[key]
-        edits = sorted(set(proposal.edits), key=lambda edit: (edit.source.path, edit.start, edit.end))
-        fix = Fix(
-            "unsafe" if proposal.unsafe else "safe", proposal.description, tuple(map(self.history.text_edit, edits))
-        )
-        self.findings[key] = replace(finding, fix=fix, notes=tuple(dict.fromkeys((*finding.notes, *proposal.notes))))
-
-
-def _needs_origins(found: Found) -> bool:
-    """Whether only a detailed analysis can confirm, trace and fix it."""
-    return found.diagnostic.traced and not _is_shapeless(found)
-
-
-def _is_shapeless(found: Found) -> bool:
-    return found.event is None or (_fails_for_any_shape(found.event) and found.diagnostic.severity == "error")
-
-
-def _depends_on_sizes(found: Found) -> bool:
-    return found.diagnostic.fixes is not None and not found.diagnostic.holds_for_any_input and not _is_shapeless(found)
-
-
-def _edits(batch: Batch) -> Iterator[Edit]:
-    return (edit for proposal in batch.values() for edit in proposal.edits)
-
-
-def _compatible(options: dict[Key, list[Proposal]]) -> Batch:
-    """Each finding's best proposal, leaving for a later pass those that touch one before them."""
-    batch: Batch = {}
-    taken: dict[object, object] = {}
-    for key, proposals in options.items():
-        if proposals:
-            wanted = {**dict.fromkeys(proposals[0].claims, key), **dict(_positions(proposals[0].edits))}
-            if all(taken.get(thing, owner) == owner for thing, owner in wanted.items()):
-                taken.update(wanted)
-                batch[key] = proposals[0]
-    return batch
-
-
-def _positions(edits: Iterable[Edit]) -> Iterator[tuple[object, object]]:
-    """Identical edits, such as one added import, do not conflict."""
-    return (((edit.source, offset), edit) for edit in edits for offset in range(edit.start, edit.end + 1))
-
-
-def _fails_for_any_shape(event: Event) -> bool:
-    return event.proven and event.fault is not None and not event.fault.needs_shapes
+        moved = after.found.keys() - baseline.findings
+        return [key for key in batch if key in after.found or any(_overlap(key, new) for new in moved)], after
 
 
 def _overlap(old: Key, new: Key) -> bool:
     """Whether a new finding may be the old one, whose range the edit changed. The next call of a chain is longer."""
     return (old.rule, old.path) == (new.rule, new.path) and old.start <= new.start <= new.end <= old.end
-
-
-def _despite_unread(proposal: Proposal, trace: Trace) -> Proposal:
-    if not trace.unread:
-        return proposal
-    note = f"{Path(trace.unread[0]).name} could not be read, and may use this code with other sizes"
-    return replace(proposal, unsafe=True, notes=(*proposal.notes, note))

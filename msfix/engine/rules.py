@@ -29,9 +29,14 @@ class Diagnostic:
     """The fix does not depend on sizes, so the project's other configs need not be tried."""
     traced: bool = True
     """False if it needs no shape trace and no origins of sizes, which spares a slower analysis."""
+    translates: bool = False
+    """Its fix is made before shapes are looked at, and may uncover other faults. Only names are re-checked."""
+    cause: str = ""
+    """What `--statistics` counts it by, if not the event's API."""
 
 
 Check = Callable[[Event, Trace], Diagnostic | None]
+Scan = Callable[[SourceFile, Trace], Iterable[Diagnostic]]
 
 
 @dataclass(frozen=True)
@@ -45,13 +50,17 @@ class Rule:
     fallback: bool = False
     rewrite: Callable[[SourceFile], Iterable[Diagnostic]] | None = None
     """In place of `check`, for a rule that works on a file's text."""
+    scan: Scan | None = None
+    """Beside `check`: it is given each named file, with the code that no root reaches."""
 
     @property
     def summary(self) -> str:
         return " ".join(self.doc.partition("\n\n")[0].split())
 
 
-def rule(*, faults: str = "", roles: str = "", apis: str = "", fallback: bool = False) -> Callable[[Check], Rule]:
+def rule(
+    *, faults: str = "", roles: str = "", apis: str = "", fallback: bool = False, scan: Scan | None = None
+) -> Callable[[Check], Rule]:
     """Make a rule of a function. Its name gives the rule's, and its docstring is the manual.
 
     The function gets each event with a proven fault of one of the `faults`, and each event with one of the `roles` or
@@ -60,9 +69,8 @@ def rule(*, faults: str = "", roles: str = "", apis: str = "", fallback: bool = 
 
     def decorate(check: Any) -> Rule:
         name, doc = check.__name__.replace("_", "-"), inspect.cleandoc(check.__doc__ or "")
-        return Rule(
-            name, doc, check, frozenset(faults.split()), frozenset(roles.split()), frozenset(apis.split()), fallback
-        )
+        of_faults, of_roles, of_apis = (frozenset(words.split()) for words in (faults, roles, apis))
+        return Rule(name, doc, check, of_faults, of_roles, of_apis, fallback, scan=scan)
 
     return decorate
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -34,6 +34,13 @@ class Index:
         self._spelled: dict[str, list[Site]] = {}
         self._references: dict[tuple[Site, str], list[Site]] = {}
         self._subclasses: dict[Site, list[Site] | None] = {}
+        self._facts: dict[object, bool] = {}
+
+    def remembered(self, key: object, find: Callable[[], bool]) -> bool:
+        """A fact about the whole project, found once."""
+        if key not in self._facts:
+            self._facts[key] = find()
+        return self._facts[key]
 
     @cached_property
     def sources(self) -> list[SourceFile]:

@@ -4,11 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from msfix.catalogue import release
-from msfix.catalogue.lookup import MEASURED, is_absent, is_primitive, releases_for, signatures_of, successor_of
+from msfix.catalogue import counterparts, release
+from msfix.catalogue.lookup import (
+    MEASURED,
+    is_absent,
+    is_bounded,
+    is_primitive,
+    lacks_method,
+    releases_for,
+    signatures_of,
+    successor_of,
+)
 from msfix.catalogue.release import Signature
-from msfix.catalogue.versions import TARGET
-from msfix.domain.faults import RemovedApi, UnknownKeyword, WrongArity
+from msfix.catalogue.versions import TARGET, show_releases
+from msfix.domain.faults import NoMethod, RemovedApi, UnknownKeyword, WrongArity
 from msfix.shapes.faults import Fault
 
 
@@ -89,9 +98,16 @@ def _listed(names: Sequence[str], conjunction: str) -> str:
 def removed(api: str) -> Fault | None:
     """A fault if the target release provably lacks this member of a public namespace."""
     target = TARGET.get()
-    if not is_absent(api, target):
+    # A release that was not measured may have any name, unless the table knows it to be foreign.
+    if not is_absent(api, target) or not (is_bounded(target) or counterparts.for_api(api)):
         return None
     exists_in = tuple(version for version in sorted(MEASURED) if release.entry(version, api))
-    where = " or ".join(f"{major}.{minor}" for major, minor in sorted(releases_for(target)))
-    message = f"{api} does not exist in MindSpore {where}"
+    message = f"{api} does not exist in MindSpore {show_releases(releases_for(target))}"
     return RemovedApi(message, exists_in=exists_in, suggestion=successor_of(api, releases_for(target)))
+
+
+def foreign_method(receiver: str, name: str) -> Fault | None:
+    """A fault if this is one of PyTorch's methods, which a MindSpore "Tensor" or "Cell" lacks."""
+    if lacks_method(receiver, name, TARGET.get()) and counterparts.for_api(f"{receiver}.{name}"):
+        return NoMethod(f"a MindSpore {receiver} has no method `{name}`", name=name)
+    return None

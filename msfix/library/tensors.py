@@ -10,7 +10,7 @@ from msfix.domain.faults import SizeCalled
 from msfix.domain.scopes import Function, Scope
 from msfix.domain.values import Bound, Instance, ListValue, objects_in, part_of
 from msfix.interpreter.escape import lose_scope, note_handed_over, opaque, run_escaped
-from msfix.interpreter.machine import Call, Frame
+from msfix.interpreter.machine import Call, Frame, make_event
 from msfix.interpreter.recording import note_caveat, note_recast, record_fault
 from msfix.interpreter.stores import note_written, objects_behind, store_field
 from msfix.library.checks import misuse
@@ -19,6 +19,7 @@ from msfix.library.checks.tokens import NothingReturned, dtype_name
 from msfix.library.externals import external, find_api
 from msfix.library.registry import APIS, DType, special
 from msfix.library.shape_calls import conclude, new_event, run_shape_function, tensors_in
+from msfix.library.signatures import foreign_method
 from msfix.shapes.axes import element_count
 from msfix.shapes.compact import compact
 from msfix.shapes.dims import Unknown, Value, is_int, unknown
@@ -105,6 +106,8 @@ def tensor_member(frame: Frame, node: Any, x: Tensor, name: str) -> Value:
         return x
     if find_api(api) or (not x.numpy and lookup.kind(api) == "method"):
         return Bound(external(api, not x.numpy), (x,))
+    if not x.numpy and type(node) is ast.Attribute and (fault := foreign_method("Tensor", name)):
+        record_fault(make_event(api, frame, node, (x,), {}), fault)
     return Unknown()
 
 

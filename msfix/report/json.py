@@ -24,6 +24,7 @@ def render(outcome: Outcome) -> str:
                 "changed_files": [_path(change.path) for change in report.changes],
                 "written": outcome.written,
             },
+            "targets": [target._asdict() for target in report.targets],
             "notices": report.notices,
             "failures": [{"path": _path(path), "message": message} for path, message in report.failures],
         }
@@ -41,6 +42,7 @@ def _finding(finding: Finding) -> dict[str, object]:
         "severity": finding.severity,
         **_location(finding.location),
         "message": finding.message,
+        "cause": finding.cause,
         "trace": [
             {
                 "label": step.label,

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from msfix.catalogue.versions import NEWEST, show_releases
 from msfix.report.outcome import Outcome
 from msfix.report.terminal import Look
-from msfix.results import Checks, Finding, Summary
+from msfix.results import Checks, Finding, Summary, Target
+
+_MOST_TARGETS = 3
 
 
 def render(outcome: Outcome, look: Look, *, unsafe_fixes: bool) -> str:
@@ -17,7 +21,20 @@ def render(outcome: Outcome, look: Look, *, unsafe_fixes: bool) -> str:
     withheld = sum(f.fix is not None and f.fix.applicability == "unsafe" and not f.fixed for f in report.findings)
     if withheld and not unsafe_fixes:
         lines.append(f"{_count(withheld, 'unsafe fix is', 'unsafe fixes are')} available with --unsafe-fixes.")
-    return "".join(f"{line}\n" for line in (*lines, *_coverage(report.summary), *_checks(report.checks)))
+    lines += [*_coverage(report.summary), *_checks(report.checks), *_targets(report.targets)]
+    return "".join(f"{line}\n" for line in lines)
+
+
+def statistics(findings: Sequence[Finding]) -> str:
+    """A row for each rule and cause, most frequent first."""
+    counts = Counter((finding.rule, finding.cause) for finding in findings)
+    fixed = Counter((finding.rule, finding.cause) for finding in findings if finding.fixed)
+    width = max((len(rule) for rule, _ in counts), default=0)
+    rows = [("found", "fixed", "rule", "cause")] * bool(counts)
+    rows += [(str(counts[key]), str(fixed[key]), *key) for key in sorted(counts, key=lambda key: (-counts[key], key))]
+    return "".join(
+        f"{found:>6} {made:>6}  {rule:{width}}  {cause}".rstrip() + "\n" for found, made, rule, cause in rows
+    )
 
 
 def _verdict(outcome: Outcome) -> str:
@@ -61,6 +78,18 @@ def _checks(checks: Checks) -> Iterator[str]:
         yield f"Arguments were checked in {of_calls}{dtypes * bool(layers)}."
     if checks.cpu_only:
         yield f"--device CPU would report {_count(checks.cpu_only, 'call', 'calls')} with no CPU kernel."
+
+
+def _targets(targets: Sequence[Target]) -> Iterator[str]:
+    for version, reason, files, _ in targets[:_MOST_TARGETS]:
+        release = f"MindSpore {version}" if version else "what every MindSpore 2 refuses"
+        yield f"Checked {_count(files, 'file', 'files') + ' ' if targets[1:] else ''}against {release} ({reason})."
+    if rest := sum(each.files for each in targets[_MOST_TARGETS:]):
+        yield f"{_count(rest, 'other file follows its', 'other files follow their')} own requirements."
+    if more := sum(each.more_on_newest for each in targets):
+        newest = show_releases([NEWEST])
+        errors = _count(more, "more error", "more errors")
+        yield f"MindSpore {newest} would bring at least {errors}: see --mindspore-version {newest} or --upgrade-from."
 
 
 def _count(number: int, one: str, many: str) -> str:

@@ -2,21 +2,33 @@
 
 from __future__ import annotations
 
+import ast
 import fnmatch
+import os
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from msfix.catalogue.versions import NEWEST, Version
+from msfix.catalogue.versions import Version
 from msfix.errors import MsfixError
 from msfix.source.workspace import Workspace
 
 _VERSION = r"v?([0-9]{1,4})\.([0-9]{1,4})((?:\.[0-9]+)*)(?:[-.]?(?:a|alpha|b|beta|rc|post|dev)\.?[0-9]*)*(?:\+[\w.]+)?"
-_REQUIREMENT = r"(?:[\w-]+::)?mindspore(?:[-_.](?:ascend|cpu|gpu|cuda[0-9]*))?(?![\w.-])\s*(?:\[[^\]]*\])?(.*)"
-_CLAUSE = r"(===?|~=|>=?|<=?|!=|[=~^]?)\s*([0-9]{1,4})(?:\.([0-9]{1,4}))?(?:\.([0-9]{1,9}|\*))?[\w.+*]*(?:=\S+)?"
-_ANY = sys.maxsize
+_NAME = r"mindspore(?:[-_.](?:ascend|cpu|gpu|dev|cuda[0-9]*))*"
+_REQUIREMENT = rf"(?:[\w-]+::)?{_NAME}(?![\w.-])\s*(?:\[[^\]]*\])?(.*)"
+_WHEEL = rf"(?:^|[/\\\s]){_NAME}-([0-9][^-\s]*)-\S+\.whl"
+_CHECKOUT = rf"(?:/{_NAME}(?:\.git)?(?:@\S+)?|egg={_NAME})$"
+_INCLUDE = r"(?:-r|-c|--requirement|--constraint)[\s=]*(\S+)"
+_ANY_RELEASE = "mindspore @ unread"
+
+
+class Pin(NamedTuple):
+    """`files` name MindSpore. With no `version`, they allow several releases, disagree, or were not understood."""
+
+    version: Version | None = None
+    files: tuple[str, ...] = ()
 
 
 def parse_version(text: str) -> Version:
@@ -27,61 +39,69 @@ def parse_version(text: str) -> Version:
     return int(match[1]), int(match[2])
 
 
-def required_version(folder: Path, workspace: Workspace) -> Version | None:
-    """The release that the nearest folder naming MindSpore requires, looking no higher than the top.
-
-    None unless all its requirements allow just one minor release, the same one, or none before the newest known.
-    """
-    names = [name for name, is_folder in workspace.listing(str(folder)).items() if not is_folder]
-    found = {
-        _release(match[1])
+def required_version(folder: Path, workspace: Workspace) -> Pin:
+    """What the nearest folder that names MindSpore requires, looking no higher than the top."""
+    names = sorted(name for name, is_folder in workspace.listing(str(folder)).items() if not is_folder)
+    if workspace.listing(str(folder)).get("requirements"):
+        names += [f"requirements/{name}" for name in sorted(workspace.listing(str(folder / "requirements")))]
+    found = [
+        (name, specifier)
         for pattern, read in _READERS.items()
         for name in fnmatch.filter(names, pattern)
-        for requirement in _requirements(workspace.read(str(folder / name)), read)
-        if (match := re.fullmatch(_REQUIREMENT, requirement.strip(), re.IGNORECASE))
-    }
+        for line in _requirements(str(folder / name), read, workspace, set())
+        if (specifier := _specifier(line)) is not None
+    ]
     if found:
-        return found.pop() if len(found) == 1 else None
-    return required_version(folder.parent, workspace) if Path(workspace.top) in folder.parents else None
+        from msfix.source.specifiers import only_release
+
+        return Pin(only_release(specifier for _, specifier in found), tuple(dict.fromkeys(name for name, _ in found)))
+    return required_version(folder.parent, workspace) if Path(workspace.top) in folder.parents else Pin()
 
 
-def _release(specifier: str) -> Version | None:
-    clauses = re.split(r"[;#\\]|\s--", specifier)[0].strip("() \t").split(",")
-    lowest, highest = (0, 0), (_ANY, _ANY)
-    for clause in clauses:
-        match = re.fullmatch(_CLAUSE, clause.strip())
-        if match is None:
-            return None
-        low, high = _allowed(*match.groups())
-        lowest, highest = max(lowest, low), min(highest, high)
-    return lowest if lowest == highest or NEWEST <= lowest < highest else None
+def _specifier(line: str) -> str | None:
+    """None if the line is about another package."""
+    if wheel := re.search(_WHEEL, line, re.IGNORECASE):
+        return f"=={wheel[1]}"
+    if match := re.fullmatch(_REQUIREMENT, line.strip(), re.IGNORECASE):
+        return re.split(r"[;#\\]|\s--", match[1])[0].strip("(), \t")
+    return "@ checkout" if re.search(_CHECKOUT, line.strip(), re.IGNORECASE) else None
 
 
-def _allowed(operator: str, major: str, minor: str | None, patch: str | None) -> tuple[Version, Version]:
-    """The first and last minor release that one clause allows, in the notation of pip, conda or Poetry."""
-    named = int(major), int(minor or 0)
-    if operator == "!=":
-        return (0, 0), (_ANY, _ANY)
-    if operator.startswith(">"):
-        return named, (_ANY, _ANY)
-    if operator == "<" and not (patch or "").strip("0*"):
-        return (0, 0), (named[0], named[1] - 1)
-    if operator.startswith("<"):
-        return (0, 0), named
-    spans_major = minor is None or operator == "^" or (operator == "~=" and patch is None)
-    return named, (named[0], _ANY) if spans_major else named
-
-
-def _requirements(data: bytes | None, read: Callable[[str], Iterable[str]]) -> list[str]:
-    """What the file requires. One that cannot be read might ask for any release."""
-    if data is None:
-        return ["mindspore"]
+def _requirements(
+    path: str, read: Callable[[str], Iterable[str]], workspace: Workspace, seen: set[str]
+) -> Iterator[str]:
+    """With those of the files that it includes. One that cannot be read might ask for any release."""
+    if path in seen or os.path.isdir(path):
+        return
+    seen.add(path)
+    data = workspace.read(path) if workspace.contains(path) else None
     try:
+        if data is None:
+            raise ValueError(path)
         # PowerShell writes `pip freeze > requirements.txt` as UTF-16.
         text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig", "replace")
-        return list(read(text)) if "mindspore" in text.lower() else []
-    except (ValueError, RecursionError):
-        return ["mindspore"]
+        lines = list(read(text)) if read is _from_text or "mindspore" in text.lower() else []
+    except (ValueError, SyntaxError, RecursionError):
+        lines = [_ANY_RELEASE]
+    for line in lines:
+        if included := re.match(_INCLUDE, line.strip()):
+            inner = os.path.normpath(os.path.join(os.path.dirname(path), included[1]))
+            yield from _requirements(inner, _from_text, workspace, seen)
+        elif "mindspore" in line.lower():
+            yield line
+
+
+def _from_text(text: str) -> list[str]:
+    return [re.sub(r"(^|\s)#.*", "", line) for line in re.sub(r"\\\r?\n", "", text).splitlines()]
+
+
+def _from_setup_py(text: str) -> Iterator[str]:
+    """The strings given to a keyword or variable whose name speaks of requirements."""
+    for node in ast.walk(ast.parse(text)):
+        if isinstance(node, ast.keyword | ast.Assign):
+            name = (node.arg or "") if isinstance(node, ast.keyword) else ast.unparse(node.targets[0])
+            strings = (part.value for part in ast.walk(node.value) if isinstance(part, ast.Constant))
+            yield from (each for each in strings if isinstance(each, str) and re.search("req|dep", name, re.IGNORECASE))
 
 
 def _at(tree: Any, *keys: str) -> list[Any]:
@@ -104,7 +124,10 @@ def _from_pyproject(text: str) -> list[str]:
     tree = tomllib.loads(text)
     found = _at(tree, "project", "dependencies") + _at(tree, "project", "optional-dependencies", "*")
     found += _at(tree, "dependency-groups", "*")
-    for table in _at(tree, "tool", "poetry", "dependencies"):
+    poetry = _at(tree, "tool", "poetry")
+    for table in (
+        _at(poetry, "dependencies") + _at(poetry, "dev-dependencies") + _at(poetry, "group", "*", "dependencies")
+    ):
         for name in table if isinstance(table, dict) else ():
             found += [f"{name} {version}" for version in _at(table, name, "version") or _at(table, name)]
     return list(map(str, found))
@@ -139,7 +162,8 @@ def _items(table: Any, key: str) -> list[Any]:
 
 
 _READERS: dict[str, Callable[[str], Iterable[str]]] = {
-    "requirements*.txt": str.splitlines,
+    "*[Rr]equirement*.txt": _from_text,
+    "setup.py": _from_setup_py,
     "pyproject.toml": _from_pyproject,
     "setup.cfg": _from_setup_cfg,
     "environment.yml": _from_environment,

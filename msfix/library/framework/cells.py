@@ -34,6 +34,7 @@ from msfix.library.externals import external
 from msfix.library.framework import layers
 from msfix.library.framework.modes import in_mode, set_mode
 from msfix.library.registry import special
+from msfix.library.signatures import foreign_method
 from msfix.shapes.dims import Unknown, Value, unknown
 
 _OWN_FLAGS = frozenset({"fp16", "fp32", "bf16", "defer_inline", "has_effect", "loop_can_unroll", ANY_KEYWORD})
@@ -106,9 +107,15 @@ def _inherited_call(call: Call) -> Value:
 
 def report_absent(frame: Frame, node: Any, cell: Instance, name: str) -> None:
     machine = frame.machine
-    if not (machine.layers.depth and frame.receiver is cell and type(node) is ast.Attribute and is_cell(cell)):
+    if type(node) is not ast.Attribute or not is_cell(cell) or cell.creator is None:
         return
-    if not any(name.startswith("nn.") for name in machine.process.patched) and cell.creator is not None:
+    if any(name.startswith("nn.") for name in machine.process.patched):
+        return
+    if fault := foreign_method("Cell", name):
+        event = make_event(f"Cell.{name}", frame, node, (cell,), {})
+        event.callee = cell
+        record_fault(event, fault)
+    elif machine.layers.depth and frame.receiver is cell:
         event = make_event(cell.cls.name, frame, node, (), {})
         event.callee = cell
         message = f"{cell.cls.name} has no attribute `{name}`"

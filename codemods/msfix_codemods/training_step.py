@@ -1,0 +1,22 @@
+from __future__ import annotations
+
+from msfix.codemod import Event, Trace, dialects, rule
+
+
+@rule(scan=dialects.training_steps)
+def training_step(event: Event, trace: Trace) -> None:
+    """A network is trained with PyTorch's `zero_grad()`, `backward()` and `step()`.
+
+    MindSpore differentiates a function. The unsafe fix moves the lines that work out the loss into one, which also
+    returns what later lines read, and gives its gradients to the optimizer. Where gradients are accumulated, or one
+    `backward()` serves several optimizers, there is no fix, and the finding shows the pattern to write.
+
+    ```python
+    net = nn.Dense(2, 1)
+    optimizer = nn.SGD(net.trainable_params())
+    optimizer.zero_grad()
+    loss = net(ops.ones((3, 2))).sum()
+    loss.backward()
+    optimizer.step()
+    ```
+    """

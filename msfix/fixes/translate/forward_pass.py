@@ -1,0 +1,182 @@
+"""Which statements before `loss.backward()` work out the loss, and which variables go in and out of them."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from msfix.edits.splices import CannotEdit
+from msfix.index.bindings import api_of, bound_in, home_of, occurrences, receiver_class
+from msfix.index.project import Index
+from msfix.index.syntax import COMPREHENSIONS, ancestors, block_of, dotted, scope_of
+from msfix.source.site import Site
+
+_LEAVES = (ast.Break, ast.Continue, ast.Return, ast.Yield, ast.YieldFrom, ast.Await, ast.Global, ast.Nonlocal)
+
+
+def _names(nodes: Iterable[Any], context: type) -> list[str]:
+    """In the order of the text. The variables of comprehensions and lambdas are their own."""
+    parts = [part for node in nodes for part in ast.walk(node)]
+    loops = (each.target for part in parts if isinstance(part, COMPREHENSIONS) for each in part.generators)
+    own = {part.id for target in loops for part in ast.walk(target) if type(part) is ast.Name}
+    updated = [part.target for part in parts if type(part) is ast.AugAssign]
+    found = [part for part in parts if type(part) is ast.Name and (type(part.ctx) is context or part in updated)]
+    ordered = sorted(found, key=lambda part: (part.lineno, part.col_offset))
+    return list(dict.fromkeys(part.id for part in ordered if part.id not in own))
+
+
+def _written(statement: Any) -> set[str]:
+    """With the objects that it stores into or appends to."""
+    found = set(_names([statement], ast.Store))
+    for node in ast.walk(statement):
+        is_store = type(node) in (ast.Subscript, ast.Attribute) and type(node.ctx) is ast.Store  # type: ignore[attr-defined]
+        if is_store or getattr(node, "attr", "") in ("append", "extend"):
+            found.update(_names([node.value], ast.Load)[:1])  # type: ignore[attr-defined]
+    return found
+
+
+def _read_first(block: list[Any]) -> Iterator[str]:
+    """The names that may be read before the block has assigned them."""
+    assigned: set[str] = set()
+    for statement in block:
+        if type(statement) is ast.For:
+            inner = set(_names([statement.target], ast.Store))
+            reads = [*_names([statement.iter], ast.Load), *(x for x in _read_first(statement.body) if x not in inner)]
+        elif type(statement) is ast.If:
+            reads = [*_names([statement.test], ast.Load), *_read_first(statement.body), *_read_first(statement.orelse)]
+        else:
+            reads = _names([statement], ast.Load)
+        yield from (name for name in reads if name not in assigned)
+        assigned.update(_names([statement], ast.Store))
+
+
+class ForwardPass:
+    """`first` is the place in the block after any earlier step. `networks` is empty if they are not known."""
+
+    def __init__(
+        self, backward: Site, loss: Site, first: int, networks: set[str], zero_grad: Any, index: Index
+    ) -> None:
+        self._source, self._backward, self._networks, self._index = backward.source, backward, networks, index
+        self.doubts: list[str] = []
+        block = block_of(backward)
+        end = block.index(backward.node)
+        needed = self._slice(block[:end], loss.node)
+        live = [each for each in needed if self._may_use_parameters(each)]
+        self.start = min(
+            (block.index(each) for each in needed if block.index(each) >= first and self._is_live(each, needed, live)),
+            default=end,
+        )
+        if self.start == end and type(loss.node) is ast.Name:
+            raise CannotEdit("the loss is worked out in another block")
+        self.body = [each for each in block[self.start : end] if each is not zero_grad]
+        if any(isinstance(node, _LEAVES) for each in self.body for node in ast.walk(each)):
+            raise CannotEdit("the forward pass leaves its loop or function early")
+        # A GAN's generator is run before the critic's step, and again here so that its gradients can be taken.
+        again = [each for each in needed if block.index(each) < first and self._is_live(each, needed, live)]
+        if again and (
+            not networks or any(type(each) is not ast.Assign or each.lineno != each.end_lineno for each in again)
+        ):
+            raise CannotEdit("the loss depends on what was worked out before an earlier step")
+        self.repeated = [self._source.segment(each) for each in again]
+        self.doubts += [f"`{text}` now runs twice, so a BatchNorm in it updates twice" for text in self.repeated]
+        statements = [*again, *self.body, ast.Expr(loss.node)]
+        stored = _names(statements, ast.Store)
+        self.inputs = [name for name in dict.fromkeys(_read_first(statements)) if name in stored or self._varies(name)]
+        result = loss.node.id if type(loss.node) is ast.Name else "_"
+        kept = (name for name in _names(self.body, ast.Store) if name != result)
+        self.outputs = [result, *(name for name in kept if name in self.inputs or self._is_read_outside(name))]
+        self._lay_out(block[self.start], zero_grad)
+
+    def _slice(self, block: list[Any], loss: Any) -> list[Any]:
+        wanted, found = set(self._tracked(loss)), []
+        for statement in reversed(block):
+            if not wanted.isdisjoint(_written(statement)) and not hasattr(statement, "decorator_list"):
+                found.append(statement)
+                wanted -= set(_names([statement], ast.Store)) if type(statement) is ast.Assign else set()
+                wanted |= set(self._tracked(statement))
+        return found[::-1]
+
+    def _followed(self, node: Any) -> Iterator[Any]:
+        """The nodes that gradients may flow back through."""
+        callee = getattr(node, "func", None)
+        managers = [each.context_expr for each in getattr(node, "items", ())]
+        apis = [api_of(Site(self._source, each)) for each in (*managers, *([node] if callee else []))]
+        if getattr(callee, "attr", "") not in ("detach", "item") and not any(
+            x.endswith(("no_grad()", "stop_gradient()")) for x in apis
+        ):
+            yield node
+            for child in ast.iter_child_nodes(node):
+                yield from self._followed(child)
+
+    def _tracked(self, node: Any) -> Iterator[str]:
+        updated = [each.target for each in ast.walk(node) if type(each) is ast.AugAssign]
+        names = (each for each in self._followed(node) if type(each) is ast.Name)
+        return (each.id for each in names if type(each.ctx) is ast.Load or each in updated)
+
+    def _may_use_parameters(self, statement: Any) -> bool:
+        for node in self._followed(statement):
+            if dotted(node) in self._networks:
+                return True
+            callee = Site(self._source, getattr(node, "func", None))
+            if callee.node is not None and not api_of(callee) and self._may_run_network(callee):
+                return True
+        return False
+
+    def _may_run_network(self, callee: Site) -> bool:
+        name = getattr(callee.node, "id", None) or getattr(callee.node, "attr", "")
+        definitions = [each.node for each in self._index.spelling(name) if type(each.node) is ast.FunctionDef]
+        if self._networks:
+            return any(dotted(node) in self._networks for each in definitions for node in ast.walk(each))
+        is_own = type(callee.node) is ast.Attribute and receiver_class(Site(callee.source, callee.node.value))
+        return bool(definitions or is_own) or type(callee.node) is not ast.Attribute
+
+    def _is_live(self, statement: Any, needed: list[Any], live: list[Any]) -> bool:
+        """It uses the parameters, or what an earlier statement made from them."""
+        earlier = (
+            each
+            for each in needed[: needed.index(statement)]
+            if not _written(each).isdisjoint(self._tracked(statement))
+        )
+        return statement in live or any(self._is_live(each, needed, live) for each in earlier)
+
+    def _varies(self, name: str) -> bool:
+        """Whether the loop around the step gives it a new value each time."""
+        scope = scope_of(self._backward)
+        around = ancestors(self._backward)
+        loops = [node for node in around[: around.index(scope.node)] if isinstance(node, ast.For | ast.While)]
+        return name in bound_in(scope) and name in _names(loops[:1], ast.Store)
+
+    def _is_read_outside(self, name: str) -> bool:
+        home = home_of(self._backward, name)
+        if home is None or home != scope_of(self._backward):
+            raise CannotEdit(f"`{name}` belongs to another scope")
+        inside = {node for each in self.body for node in ast.walk(each)}
+        reads = [node for node in occurrences(home, name) if node not in inside and type(node.ctx) is ast.Load]
+        return any(not self._has_own_value(Site(self._source, node), name) for node in reads)
+
+    def _has_own_value(self, read: Site, name: str) -> bool:
+        """Whether a statement before the read, and not before the step as well, has assigned the name again."""
+        around = [read.node, *ancestors(read)]
+        for node, parent in zip(around, around[1:], strict=False):
+            if type(parent) is ast.For and node in parent.body and name in _names([parent.target], ast.Store):
+                return parent not in ancestors(self._backward)
+            block = block_of(Site(read.source, node)) if isinstance(node, ast.stmt) else [node]
+            for earlier in reversed(block[: block.index(node)]):
+                if earlier is self._backward.node or earlier in ancestors(self._backward):
+                    return False
+                if type(earlier) is ast.Assign and name in _names([earlier], ast.Store):
+                    return True
+        return False
+
+    def _lay_out(self, opening: Any, zero_grad: Any) -> None:
+        source = self._source
+        self.first_line = opening.lineno
+        strings = (
+            node for each in self.body for node in ast.walk(each) if isinstance(node, ast.Constant | ast.JoinedStr)
+        )
+        if any(node.lineno != node.end_lineno for node in strings):
+            raise CannotEdit
+        lines = range(self.first_line, self._backward.node.lineno)
+        is_removed = "#" not in source.line(zero_grad.lineno)
+        self.lines = [line for line in lines if line != zero_grad.lineno or not is_removed]

@@ -1,0 +1,182 @@
+"""PyTorch's layers and functions whose arguments depend on one another."""
+
+from __future__ import annotations
+
+import ast
+
+from msfix.edits.calls import rewritten
+from msfix.edits.splices import CannotEdit, surround
+from msfix.fixes.translate.rewrite import NotThisDialect, Rewrite, literal_of
+from msfix.index.attributes import uses_of
+from msfix.index.bindings import api_of
+from msfix.index.flows import call_of, origins, parent_of, uses_of_value
+from msfix.index.project import Index
+from msfix.index.syntax import as_operand, has_no_effect
+from msfix.source.site import Site
+
+
+def convolution(rewrite: Rewrite) -> None:
+    """MindSpore pads to keep the size unless told otherwise, and takes a padding for each side."""
+    padding, value = rewrite.given.get("padding"), rewrite.literal("padding", 0)
+    if value == "pad" or (
+        isinstance(value, str) and padding and padding.written is None and "dilation" in rewrite.given
+    ):
+        raise NotThisDialect
+    if rewrite.has_keyword("pad_mode"):
+        return
+    if padding is not None and isinstance(value, str):
+        if padding.written:
+            padding.keyword = "pad_mode"
+        else:
+            padding.keyword = None  # where MindSpore has its mode
+        rewrite.changes.steps += ["padding -> pad_mode"] * bool(padding.written)
+        return
+    if padding is not None or (rewrite.restores and "Transpose" in rewrite.new):
+        rewrite.add("pad_mode", '"pad"')
+    elif rewrite.restores and rewrite.literal("kernel_size") not in (1, (1, 1)):
+        rewrite.add("pad_mode", '"valid"')
+    items = getattr(padding and padding.value.node, "elts", ())
+    if padding is not None and items and f"{len(items)}d" in rewrite.new and all(map(has_no_effect, items)):
+        sides = [Site(padding.value.source, item).text for item in items for _ in range(2)]
+        padding.content = sides[0] if len(items) == 1 else f"({', '.join(sides)})"
+
+
+def pooling(rewrite: Rewrite) -> None:
+    """Without this mode MindSpore refuses all but the kernel and the stride."""
+    if isinstance(rewrite.literal("padding"), str):
+        raise NotThisDialect
+    if rewrite.given.keys() - {"kernel_size", "stride"}:
+        rewrite.add("pad_mode", '"pad"')
+
+
+def layer_norm(rewrite: Rewrite) -> None:
+    shape = rewrite.given.get("normalized_shape")
+    found = origins(shape.value, rewrite.trace.index) if shape and rewrite.restores else ()
+    if (count := max((len(getattr(each and each.node, "elts", ())) for each in found), default=0)) > 1:
+        rewrite.add("begin_norm_axis", str(-count))
+        rewrite.add("begin_params_axis", str(-count))
+
+
+def upsampling(rewrite: Rewrite) -> None:
+    """MindSpore takes a scale only as a float, and only to work out the size from it."""
+    scale, value = rewrite.given.get("scale_factor"), rewrite.literal("scale_factor")
+    if scale is None or value is None or rewrite.has_keyword("recompute_scale_factor"):
+        return
+    factors = value if isinstance(value, tuple | list) else [value]
+    if value is ...:
+        scale.before, scale.after = "float(", ")"
+    elif any(type(each) is int for each in factors):
+        scale.content = str(tuple(map(float, factors)) if factors is value else float(value))
+    if value is not ... and any(each % 1 for each in factors):
+        rewrite.changes.doubts.append("where the scaled size is not whole, MindSpore samples at other places")
+    rewrite.add("recompute_scale_factor", "True")
+
+
+def gelu(rewrite: Rewrite) -> None:
+    if isinstance(value := rewrite.literal("approximate"), str):
+        rewrite.given["approximate"].content = str(value == "tanh")
+        rewrite.changes.steps.append("convert approximate")
+
+
+def extremum(rewrite: Rewrite) -> None:
+    """`max` is three functions in PyTorch: of all the elements, along an axis, and of two tensors."""
+    name, axis = rewrite.row.old.rpartition(".")[2], rewrite.given.get("dim")
+    if axis is None and not rewrite.row.is_method:
+        if rewrite.call is None or len(rewrite.arguments.slots) > 1 or _is_unpacked(rewrite.call):
+            raise NotThisDialect
+        rewrite.new = f"={{input}}.{name}()"
+    elif axis is not None and not axis.written and not _is_number(axis.value, rewrite.trace.index):
+        if rewrite.call is not None and not _is_unpacked(rewrite.call):
+            first = "self" if rewrite.row.is_method else "input"
+            rewrite.new = f"=<ops.{name}imum>({{{first}}}, {{dim}})"
+    elif axis is not None:
+        pair(rewrite)
+
+
+def _is_unpacked(call: Site) -> bool:
+    parent = parent_of(call).node
+    return type(parent) is ast.Subscript or any(hasattr(each, "elts") for each in getattr(parent, "targets", ()))
+
+
+def _is_number(site: Site, index: Index) -> bool:
+    return any(each and type(literal_of(each.node)) is int for each in origins(site, index))
+
+
+def pair(rewrite: Rewrite) -> None:
+    """MindSpore's pairs of values and indices have no field names."""
+    for use in uses_of_value(rewrite.call, rewrite.trace.index) if rewrite.call else ():
+        field = parent_of(use)
+        if (name := getattr(field.node, "attr", "")) in ("values", "indices"):
+            span = field.source.start(field.node), field.source.span(use.node)[1]
+            if field.source.start(use.node) != span[0]:
+                raise CannotEdit
+            rewrite.changes.edits += rewritten(field, [span, f"[{int(name == 'indices')}]"])
+            rewrite.changes.steps.append(f"take {name} by position")
+
+
+def to_device(rewrite: Rewrite) -> None:
+    """The context, not the tensor, decides where MindSpore runs. A dtype stays."""
+    device = rewrite.given.get("device")
+    if device is None or not all(map(_is_device, origins(device.value, rewrite.trace.index))):
+        raise NotThisDialect
+    if rewrite.literal("device") in ("CPU", "GPU", "Ascend"):
+        raise NotThisDialect
+    rewrite.new = "={self}.astype({dtype})" if "dtype" in rewrite.given else "={self}"
+
+
+def _is_device(site: Site | None) -> bool:
+    node = site and site.node
+    if site is None or type(node) is ast.Constant:
+        return site is not None and isinstance(site.node.value, str)
+    return getattr(node, "attr", "") == "device" or api_of(site) == "ms.device()"
+
+
+def size(rewrite: Rewrite) -> None:
+    rewrite.new = "={self}.shape[{dim}]" if rewrite.given else "={self}.shape"
+
+
+def tensor_of(rewrite: Rewrite) -> None:
+    """`FloatTensor(2, 3)` gives a shape, not data."""
+    if type(rewrite.literal("data")) is int:
+        raise CannotEdit("it is given sizes, not data")
+
+
+def loose_sizes(rewrite: Rewrite) -> None:
+    """These take their sizes one by one, as PyTorch's do."""
+    for slot in rewrite.arguments.slots:
+        slot.before = slot.after = ""
+
+
+def in_place(rewrite: Rewrite) -> None:
+    """Dropping `inplace` is the same only where the result is used."""
+    if rewrite.literal("inplace", False) is not False and rewrite.call is not None:
+        is_function = rewrite.row.old.startswith("ops.")
+        calls = [rewrite.call] if is_function else map(call_of, uses_of_value(rewrite.call, rewrite.trace.index))
+        if any(call is not None and type(parent_of(call).node) is ast.Expr for call in calls):
+            raise CannotEdit("its result is not used, so the input is meant to change")
+
+
+def embedding(rewrite: Rewrite) -> None:
+    if rewrite.literal("padding_idx") is not None and rewrite.restores and rewrite.arguments.edits():
+        rewrite.changes.doubts.append("MindSpore zeroes the padding row at the start, but also trains it")
+
+
+def frozen_parameters(rewrite: Rewrite) -> None:
+    if any(use.stores for use in uses_of(rewrite.trace.index, "requires_grad")):
+        rewrite.changes.doubts.append("trainable_params() leaves out the parameters that are frozen")
+
+
+def class_loss(rewrite: Rewrite) -> None:
+    """PyTorch wants its class indices as int64, and MindSpore as int32."""
+    if rewrite.call is None or not rewrite.restores:
+        return
+    is_function = rewrite.row.old.startswith("ops.")
+    for call in [rewrite.call] if is_function else map(call_of, uses_of_value(rewrite.call, rewrite.trace.index)):
+        target = Site(call.source, call.node.args[1]) if call and len(call.node.args) > 1 else None
+        if call is None or target is None or target.text.endswith(".int()"):
+            continue
+        seen = (each.args[1] for each in rewrite.trace.events_at(call.node) if len(each.args) > 1)
+        if not any(getattr(each, "dtype_name", None) not in (None, "", "int64") for each in seen):
+            is_bare = as_operand(target) == target.text
+            rewrite.changes.edits += surround(target, "(" * (not is_bare), ")" * (not is_bare) + ".int()")
+            rewrite.changes.steps.append("give the labels as int32")

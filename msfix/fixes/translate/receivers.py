@@ -1,0 +1,85 @@
+"""Whether a method is called on the kind of object that a row is about."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any
+
+from msfix.analysis.trace import Trace
+from msfix.catalogue.counterparts import PYTORCH, Counterpart
+from msfix.index.attributes import uses_of
+from msfix.index.bindings import api_of, meanings, receiver_class
+from msfix.index.flows import origins
+from msfix.index.project import Index
+from msfix.index.syntax import enclosing
+from msfix.shapes.tensor import Tensor
+from msfix.source.site import Site
+
+_OF_NUMPY_TOO = frozenset({"max", "min", "repeat", "sort", "squeeze", "std", "var", "flatten", "cumsum"})
+_ONLY_PYTORCHS = frozenset({"dim", "keepdim", "unbiased", "correction"})
+_TO_NUMPY = ("asnumpy", "numpy", "tolist", "item")
+
+
+def is_receiver(call: Site, row: Counterpart, trace: Trace) -> bool:
+    kind, _, name = row.old.partition(".")
+    source, callee = call.source, call.node.func
+    receiver = Site(source, callee.value)
+    if kind == "Iterator":
+        made = (each and getattr(each.node, "func", None) for each in origins(receiver, trace.index))
+        return all(getattr(each, "attr", "") in ("create_dict_iterator", "create_tuple_iterator") for each in made)
+    if faults := [event.api for event in trace.events_at(callee) if event.fault is not None]:
+        return row.old in faults
+    events = trace.events_at(call.node)
+    tensors = [event.args[0] for event in events if event.api == f"Tensor.{name}" and event.args]
+    if any(event.api not in (f"Tensor.{name}", f"nn.Cell.{name}") for event in events):
+        return False
+    if tensors and all(type(x) is Tensor and not x.foreign and not x.numpy for x in tensors):
+        return kind == "Tensor"
+    is_module = all(path and "()" not in path and path[0] != ":" for path in meanings(receiver))
+    if is_module or any(use.stores for use in uses_of(trace.index, name)):
+        return False
+    if name in _OF_NUMPY_TOO and not any(each.arg in _ONLY_PYTORCHS for each in call.node.keywords):
+        return _is_tensor(receiver, trace.index, set())
+    # The user has said that the code is PyTorch's, and no class of the project has such a method.
+    return row.origin == PYTORCH and not api_of(receiver).startswith(("np.", "builtins.", "ms.Model"))
+
+
+def _is_tensor(site: Site, index: Index, seen: set[Any]) -> bool:
+    """It comes from MindSpore's own operators, or from the inputs and layers of a Cell."""
+    source, node = site
+    if node in seen:
+        return True
+    seen.add(node)
+    if api := api_of(site):
+        return api.startswith(("ops.", "mint.", "mnp.", "ms.", "nn.")) and not any(f".{x}(" in api for x in _TO_NUMPY)
+    if type(node) is ast.BinOp:
+        return any(_is_tensor(Site(source, side), index, seen) for side in (node.left, node.right))
+    if type(node) is ast.Subscript or (type(node) is ast.Attribute and node.attr in ("T", "data")):
+        return _is_tensor(Site(source, node.value), index, seen)
+    if type(node) is ast.Call:
+        callee = node.func
+        is_method = type(callee) is ast.Attribute and not receiver_class(Site(source, callee.value))
+        if is_method:
+            return callee.attr not in _TO_NUMPY and _is_tensor(Site(source, callee.value), index, seen)
+        return _is_in_construct(site) or all(
+            each and _is_layer(each, index) for each in origins(Site(source, callee), index)
+        )
+    found = list(origins(site, index))
+    is_input = type(node) is ast.Name and _is_in_construct(site)
+    return found != [site] and all(is_input if each is None else _is_tensor(each, index, seen) for each in found)
+
+
+def _is_layer(made: Site, index: Index) -> bool:
+    callee = getattr(made.node, "func", None)
+    classes = index.classes_named(getattr(callee, "id", None) or getattr(callee, "attr", ""))
+    bases = [api_of(Site(cls.source, base)) for cls in classes for base in cls.node.bases]
+    return api_of(made).startswith("nn.") or "nn.Cell" in bases
+
+
+def _is_in_construct(site: Site) -> bool:
+    """And it does not leave MindSpore there."""
+    function = enclosing(site, ast.FunctionDef)
+    if function is None or function.name not in ("construct", "forward"):
+        return False
+    parts = [Site(site.source, node) for node in ast.walk(function) if type(node) is ast.Attribute]
+    return not any(each.node.attr in ("asnumpy", "numpy") or api_of(each).startswith("np.") for each in parts)

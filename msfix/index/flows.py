@@ -1,0 +1,96 @@
+"""Where the value of an expression goes, and where that of a name comes from, as far as the syntax shows."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from msfix.index.attributes import stores_computed_names, uses_of, uses_on
+from msfix.index.bindings import bound_in, home_of, receiver_class
+from msfix.index.project import Index
+from msfix.index.syntax import ancestors
+from msfix.source.site import Site
+
+
+class Variable(NamedTuple):
+    """A name or an attribute of `self`."""
+
+    stores: list[Site]
+    reads: list[Site]
+
+
+def parent_of(site: Site) -> Site:
+    return Site(site.source, ancestors(site)[0])
+
+
+def call_of(callee: Site) -> Site | None:
+    parent = parent_of(callee)
+    return parent if getattr(parent.node, "func", None) is callee.node else None
+
+
+def variable_of(site: Site, index: Index) -> Variable | None:
+    source, node = site
+    if type(node) is ast.Name and (home := home_of(site, node.id)) and type(home.node) is not ast.ClassDef:
+        stores = [Site(source, binder.node) for binder in bound_in(home)[node.id]]
+        return Variable(stores, index.references(home, node.id))
+    cls = receiver_class(Site(source, node.value)) if type(node) is ast.Attribute else None
+    if cls is None or index.subclasses(cls) is None or stores_computed_names(cls):
+        return None
+    uses = uses_on(index, node.attr, cls)
+    return Variable([use.site for use in uses if use.stores], [use.site for use in uses if not use.stores])
+
+
+def assigned_to(value: Site) -> Site | None:
+    """The one target of the plain assignment whose whole value this is."""
+    statement = ancestors(value)[0]
+    is_plain = type(statement) is ast.Assign and statement.value is value.node and len(statement.targets) == 1
+    return Site(value.source, statement.targets[0]) if is_plain else None
+
+
+def value_stored(store: Site) -> Site | None:
+    statement = ancestors(store)[0]
+    is_plain = type(statement) is ast.Assign and statement.targets == [store.node]
+    return Site(store.source, statement.value) if is_plain else None
+
+
+def uses_of_value(value: Site, index: Index) -> list[Site]:
+    """The reads of the variable that it is assigned to, or else the expression itself."""
+    target = assigned_to(value)
+    variable = target and variable_of(target, index)
+    return variable.reads if variable else [value]
+
+
+def origins(site: Site, index: Index, depth: int = 0) -> Iterator[Site | None]:
+    """The expressions that a value may come from, through variables and parameters. None for any other source."""
+    source, node = site
+    if type(node) is ast.IfExp:
+        yield from (each for arm in (node.body, node.orelse) for each in origins(Site(source, arm), index, depth))
+    elif (variable := variable_of(site, index)) is None or not variable.stores:
+        yield site
+    elif depth > 4:
+        yield None
+    else:
+        for store in variable.stores:
+            for value in _arguments_for(store, index) if type(store.node) is ast.arg else [value_stored(store)]:
+                yield from origins(value, index, depth + 1) if value else [None]
+
+
+def _arguments_for(parameter: Site, index: Index) -> list[Site | None]:
+    arguments, function, owner = ancestors(parameter)[:3]
+    if type(function) is not ast.FunctionDef or parameter.node not in arguments.args:
+        return [None]
+    is_method = type(owner) is ast.ClassDef
+    if is_method and function.name != "__init__":
+        mentions = [use.site for use in uses_of(index, function.name) if not use.stores]
+    else:
+        mentions = index.mentions(Site(parameter.source, owner if is_method else function))
+    defaults = dict(zip(reversed(arguments.args), reversed(arguments.defaults), strict=False))
+    default = Site(parameter.source, defaults[parameter.node]) if parameter.node in defaults else None
+    position = arguments.args.index(parameter.node) - is_method
+    found: list[Site | None] = []
+    for source, call in filter(None, map(call_of, mentions)):
+        named = [item.value for item in call.keywords if item.arg == parameter.node.arg]
+        given = named or call.args[position : position + 1]
+        found.append(Site(source, given[0]) if given else default)
+    return found or [default]

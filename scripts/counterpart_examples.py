@@ -1,0 +1,98 @@
+"""The examples of the table of counterparts as programs, and their results as plain numbers.
+
+It needs only NumPy, because it also runs under PyTorch and under MindSpore 2.0.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+_DATA = """
+x = ms.Tensor(np.sin(np.arange(96, dtype=np.float32) * 0.9).reshape(2, 3, 4, 4))
+m = ms.Tensor(np.cos(np.arange(6, dtype=np.float32) * 2).reshape(2, 3))
+"""
+
+_OLD_MINDSPORE = f"""import io
+import numpy as np
+import mindspore as ms
+from mindspore import dataset, nn, ops
+from PIL import Image
+{_DATA}
+labels = ms.Tensor([2, 0], ms.int32)
+pixels = (np.arange(8 * 9 * 3) * 37 % 256).astype(np.uint8).reshape(8, 9, 3)
+picture, stream = Image.fromarray(pixels), io.BytesIO()
+picture.save(stream, "PNG")
+encoded = np.frombuffer(stream.getvalue(), np.uint8)
+"""
+
+_PYTORCH = f"""import numpy as np
+import mindspore as ms
+from mindspore import nn, ops
+from counterpart_examples import numbers, with_weights
+{_DATA}
+labels = ms.tensor(np.array([2, 0], np.int64))
+"""
+
+# Each is added to the examples that name it.
+_HELPERS = {
+    "run(": "def run(layer, *inputs):\n    return with_weights(layer)(*inputs)\n",
+    "fit": "fitted = nn.Linear(3, 2)\nwith_weights(fitted)\n",
+    "weight": "weight = nn.Linear(400, 200).weight\n",
+    "spread(": "def spread(w):\n    return [round(float(f(numbers(w))), 2) for f in (np.mean, np.std)]\n",
+    "fit(": """def fit(optimizer):
+    for _ in range(3):
+        optimizer.zero_grad()
+        loss = (fitted(m) ** 2).sum()
+        loss.backward()
+        optimizer.step()
+    return fitted(m)
+""",
+    "trained(": """def trained():
+    layer = nn.Linear(3, 2)
+    optimizer = nn.SGD(with_weights(layer).parameters(), lr=0.1)
+    for _ in range(3):
+        out = layer(m)
+        loss = (out**2).sum()
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+    return [loss, out]
+""",
+    "scheduled(": """def scheduled(make):
+    schedule = make(ms.optim.SGD(nn.Linear(3, 2).parameters(), lr=1.0))
+    return [schedule.step() or float(schedule.get_last_lr()[0]) for _ in range(4)]
+""",
+}
+
+
+def program(origin: str, example: str) -> str:
+    """It leaves the example's value in `result`."""
+    *statements, value = example.split("; ")
+    helpers = [text for word, text in _HELPERS.items() if word in example] if origin == "pytorch" else []
+    header = _PYTORCH if origin == "pytorch" else _OLD_MINDSPORE
+    return "\n".join([header, *helpers, *statements, f"result = {value}\n"])
+
+
+def numbers(value: Any) -> list[float]:
+    """Flat, with each array's shape before its elements."""
+    if isinstance(value, (list, tuple)):
+        return [number for item in value for number in numbers(item)]
+    plain = value.asnumpy() if hasattr(value, "asnumpy") else value.detach() if hasattr(value, "detach") else value
+    array = np.asarray(plain, np.float64)
+    return array.ravel().tolist() if array.size > 1000 else [*array.shape, *array.ravel().tolist()]
+
+
+def with_weights(layer: Any) -> Any:
+    """Values that depend only on each parameter's size, in either framework."""
+    is_mindspores = hasattr(layer, "trainable_params")
+    for each in layer.trainable_params() if is_mindspores else layer.parameters():
+        values = 0.3 * np.sin(0.7 * np.arange(np.prod(each.shape)) + 0.3).reshape(each.shape).astype(np.float32)
+        if is_mindspores:
+            import mindspore
+
+            each.set_data(mindspore.Tensor(values))
+        else:
+            each.data.copy_(each.new_tensor(values))
+    return layer
