@@ -32,7 +32,7 @@ import mindspore as ms
 from mindspore import nn, ops
 from counterpart_examples import numbers, with_weights
 {_DATA}
-labels = ms.tensor(np.array([2, 0], np.int64))
+labels = ms.LongTensor([2, 0])
 """
 
 # Each is added to the examples that name it.
@@ -62,7 +62,7 @@ _HELPERS = {
 """,
     "scheduled(": """def scheduled(make):
     schedule = make(ms.optim.SGD(nn.Linear(3, 2).parameters(), lr=1.0))
-    return [schedule.step() or float(schedule.get_last_lr()[0]) for _ in range(4)]
+    return [(schedule.step(), float(schedule.get_last_lr()[0]))[1] for _ in range(4)]
 """,
 }
 

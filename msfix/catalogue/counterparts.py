@@ -1,4 +1,4 @@
-"""What to write for a spelling of PyTorch or of an older MindSpore. data/counterparts.txt has the rows and their format."""
+"""What to write for a spelling of PyTorch or of an older MindSpore. The rows are in data/counterparts.txt."""
 
 from __future__ import annotations
 

@@ -81,7 +81,7 @@ class CallEdit:
         if not kept:
             is_same = not slots and not self.added
             return [] if is_same else [Edit(source, self._opening + 1, self._closing, ", ".join(self.added))]
-        edits = []
+        edits: list[Edit] = []
         for at, slot in enumerate(slots):
             if not slot.is_dropped:
                 edits += slot.edits()

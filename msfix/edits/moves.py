@@ -75,8 +75,10 @@ def move_alias(alias: Site, path: str, name: str) -> list[Edit]:
     item = last if name == last else f"{last} as {name}"
     if module == statement.module:
         return replace(alias, item)
-    earlier = [node for node in source.tree.body if node.lineno < statement.lineno] * (statement in source.tree.body)
-    homes = [node for node in earlier if getattr(node, "module", "") == module and node.names[0].name != "*"]
+    earlier: list[Any] = [node for node in source.tree.body if node.lineno < statement.lineno] * (
+        statement in source.tree.body
+    )
+    homes: list[Any] = [node for node in earlier if getattr(node, "module", "") == module and node.names[0].name != "*"]
     removal = remove_alias(alias)
     if homes and removal and not homes[0].level:
         return [*removal, *add_to(Site(source, homes[0]), item)]

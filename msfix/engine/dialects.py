@@ -60,8 +60,8 @@ def pytorch_calls(source: SourceFile, trace: Trace) -> Iterator[Diagnostic]:
     if FROM_PYTORCH.get():
         from msfix.fixes.translate import cells, scans
 
-        found = scans.pytorch_calls(source, trace), cells.forward_methods(source, trace), cells.modes(source, trace)
-        yield from _diagnostics(*found)
+        finders = scans.pytorch_calls, cells.forward_methods, cells.modes, cells.fields
+        yield from _diagnostics(*(find(source, trace) for find in finders))
 
 
 def pytorch_method(event: Event, trace: Trace) -> Diagnostic | None:

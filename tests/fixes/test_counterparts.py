@@ -1,6 +1,7 @@
 """Each row of the table: after the fix, MindSpore gives the numbers that its own framework was recorded to give."""
 
 import json
+import runpy
 from pathlib import Path
 
 import pytest
@@ -30,8 +31,7 @@ def test_the_fixed_example_gives_the_recorded_numbers(row, examples, tmp_path):
     outcome = run_rules(text, unsafe_fixes=True, mindspore_version=target, **dialect)
     assert [finding.message for finding in outcome.findings if not finding.fixed] == []
     (tmp_path / "main.py").write_text(outcome.source)
-    variables = {}
-    exec(compile(outcome.source, tmp_path / "main.py", "exec"), variables)
+    variables = runpy.run_path(str(tmp_path / "main.py"))
     is_random = "spread(" in row.example or ".std()" in row.example and row.since
     assert examples.numbers(variables["result"]) == pytest.approx(recorded, abs=0.011 if is_random else 1e-4), (
         outcome.source

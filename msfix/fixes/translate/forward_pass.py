@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from msfix.edits.splices import CannotEdit
-from msfix.index.bindings import api_of, bound_in, home_of, occurrences, receiver_class
+from msfix.index.bindings import api_of, bound_in, home_of, occurrences
 from msfix.index.project import Index
 from msfix.index.syntax import COMPREHENSIONS, ancestors, block_of, dotted, scope_of
 from msfix.source.site import Site
@@ -62,17 +63,15 @@ class ForwardPass:
         block = block_of(backward)
         end = block.index(backward.node)
         needed = self._slice(block[:end], loss.node)
-        live = [each for each in needed if self._may_use_parameters(each)]
-        self.start = min(
-            (block.index(each) for each in needed if block.index(each) >= first and self._is_live(each, needed, live)),
-            default=end,
-        )
+        own = (each for each in needed if block.index(each) >= first and not self._only_prepares_data(each))
+        self.start = min(map(block.index, own), default=end)
         if self.start == end and type(loss.node) is ast.Name:
             raise CannotEdit("the loss is worked out in another block")
         self.body = [each for each in block[self.start : end] if each is not zero_grad]
         if any(isinstance(node, _LEAVES) for each in self.body for node in ast.walk(each)):
             raise CannotEdit("the forward pass leaves its loop or function early")
         # A GAN's generator is run before the critic's step, and again here so that its gradients can be taken.
+        live = [each for each in needed if self._may_use_parameters(each)]
         again = [each for each in needed if block.index(each) < first and self._is_live(each, needed, live)]
         if again and (
             not networks or any(type(each) is not ast.Assign or each.lineno != each.end_lineno for each in again)
@@ -114,22 +113,23 @@ class ForwardPass:
         names = (each for each in self._followed(node) if type(each) is ast.Name)
         return (each.id for each in names if type(each.ctx) is ast.Load or each in updated)
 
-    def _may_use_parameters(self, statement: Any) -> bool:
-        for node in self._followed(statement):
-            if dotted(node) in self._networks:
-                return True
-            callee = Site(self._source, getattr(node, "func", None))
-            if callee.node is not None and not api_of(callee) and self._may_run_network(callee):
-                return True
-        return False
+    def _only_prepares_data(self, statement: Any) -> bool:
+        """It reads nothing but the loop's own variables, literals and outside functions."""
+        names = (node for node in self._followed(statement) if type(node) is ast.Name and type(node.ctx) is ast.Load)
+        apis = (api_of(Site(self._source, node)) for node in names if not self._varies(node.id))
+        calls = (node for node in self._followed(statement) if type(getattr(node, "func", None)) is ast.Name)
+        return all(api and "()" not in api for api in apis) and not any(self._varies(each.func.id) for each in calls)
 
-    def _may_run_network(self, callee: Site) -> bool:
-        name = getattr(callee.node, "id", None) or getattr(callee.node, "attr", "")
-        definitions = [each.node for each in self._index.spelling(name) if type(each.node) is ast.FunctionDef]
-        if self._networks:
-            return any(dotted(node) in self._networks for each in definitions for node in ast.walk(each))
-        is_own = type(callee.node) is ast.Attribute and receiver_class(Site(callee.source, callee.node.value))
-        return bool(definitions or is_own) or type(callee.node) is not ast.Attribute
+    def _may_use_parameters(self, statement: Any) -> bool:
+        if not self._networks:
+            return not self._only_prepares_data(statement)
+        nodes = list(self._followed(statement))
+        callees = (node.func for node in nodes if type(node) is ast.Call)
+        words = (getattr(callee, "id", None) or getattr(callee, "attr", "") for callee in callees)
+        helpers = (
+            each.node for word in words for each in self._index.spelling(word) if type(each.node) is ast.FunctionDef
+        )
+        return any(dotted(node) in self._networks for node in chain(nodes, *map(ast.walk, helpers)))
 
     def _is_live(self, statement: Any, needed: list[Any], live: list[Any]) -> bool:
         """It uses the parameters, or what an earlier statement made from them."""

@@ -36,9 +36,24 @@ def convolution(rewrite: Rewrite) -> None:
     elif rewrite.restores and rewrite.literal("kernel_size") not in (1, (1, 1)):
         rewrite.add("pad_mode", '"valid"')
     items = getattr(padding and padding.value.node, "elts", ())
-    if padding is not None and items and f"{len(items)}d" in rewrite.new and all(map(has_no_effect, items)):
+    if rewrite.literal("output_padding", 0) != 0:
+        _pad_output(rewrite)
+    elif padding is not None and items and f"{len(items)}d" in rewrite.new and all(map(has_no_effect, items)):
         sides = [Site(padding.value.source, item).text for item in items for _ in range(2)]
         padding.content = sides[0] if len(items) == 1 else f"({', '.join(sides)})"
+
+
+def _pad_output(rewrite: Rewrite) -> None:
+    """MindSpore's `output_padding` adds zeros. PyTorch's crops less from the far sides."""
+    given = [rewrite.literal(name, 0) for name in ("padding", "output_padding")]
+    pairs = [(each, each) if type(each) is int else each for each in given]
+    if not all(type(each) is tuple and len(each) == 2 for each in pairs):
+        raise CannotEdit("MindSpore fills `output_padding` with zeros, and the paddings are not spelled out")
+    sides = tuple(side for crop, extra in zip(*pairs, strict=True) for side in (crop, crop - extra))
+    if min(sides) < 0:
+        raise CannotEdit("MindSpore fills `output_padding` with zeros")
+    rewrite.given["padding"].content, rewrite.given["output_padding"].is_dropped = str(sides), True
+    rewrite.changes.steps.append("crop less, in place of output_padding")
 
 
 def pooling(rewrite: Rewrite) -> None:
@@ -53,8 +68,17 @@ def layer_norm(rewrite: Rewrite) -> None:
     shape = rewrite.given.get("normalized_shape")
     found = origins(shape.value, rewrite.trace.index) if shape and rewrite.restores else ()
     if (count := max((len(getattr(each and each.node, "elts", ())) for each in found), default=0)) > 1:
-        rewrite.add("begin_norm_axis", str(-count))
-        rewrite.add("begin_params_axis", str(-count))
+        if rewrite.has_keyword("begin_norm_axis") or rewrite.call is None:
+            return
+        # MindSpore counts only the last axis from the end.
+        calls = (call for made in rewrite.trace.events_at(rewrite.call.node) for call in rewrite.trace.calls_of(made))
+        ranks = {len(x.shape) for call in calls for x in call.inputs if x.shape is not None}
+        if len(ranks) > 1:
+            raise CannotEdit("it is given inputs of several ranks")
+        if not ranks:
+            rewrite.changes.doubts.append("its input is taken to have one axis before those that it normalises")
+        for name in ("begin_norm_axis", "begin_params_axis"):
+            rewrite.add(name, str(max(ranks, default=count + 1) - count))
 
 
 def upsampling(rewrite: Rewrite) -> None:
@@ -180,3 +204,16 @@ def class_loss(rewrite: Rewrite) -> None:
             is_bare = as_operand(target) == target.text
             rewrite.changes.edits += surround(target, "(" * (not is_bare), ")" * (not is_bare) + ".int()")
             rewrite.changes.steps.append("give the labels as int32")
+
+
+def filled(rewrite: Rewrite) -> None:
+    """MindSpore's `full` makes integers, whatever it is filled with."""
+    value = rewrite.literal("fill_value")
+    if rewrite.restores and rewrite.call is not None and "dtype" not in rewrite.given and type(value) is not int:
+        rewrite.add("dtype", rewrite.changes.spell(rewrite.call, "bool_" if type(value) is bool else "float32"))
+        rewrite.changes.doubts += ["the value is taken to be a float"] * (value is ...)
+
+
+def of_parameter(rewrite: Rewrite) -> None:
+    if getattr(rewrite.callee.node.value, "attr", "") not in ("data", "weight", "bias", "gamma", "beta"):
+        raise NotThisDialect

@@ -131,7 +131,7 @@ class _Import:
             by_module.setdefault(module, {})[alias] = last if last == name else f"{last} as {name}"
         (module, items), *others = by_module.items()
         body, edits = self.source.tree.body, self.changes.edits
-        earlier = body[: body.index(self.statement.node)] if self.statement.node in body else []
+        earlier: list[Any] = body[: body.index(self.statement.node)] if self.statement.node in body else []
         homes = [node for node in earlier if getattr(node, "module", "") == module and node.names[0].name != "*"]
         if homes and not others and "*" not in items.values() and (removal := remove_statement(self.statement)):
             edits += [

@@ -57,7 +57,7 @@ def _is_tensor(site: Site, index: Index, seen: set[Any]) -> bool:
     if type(node) is ast.Subscript or (type(node) is ast.Attribute and node.attr in ("T", "data")):
         return _is_tensor(Site(source, node.value), index, seen)
     if type(node) is ast.Call:
-        callee = node.func
+        callee: Any = node.func
         is_method = type(callee) is ast.Attribute and not receiver_class(Site(source, callee.value))
         if is_method:
             return callee.attr not in _TO_NUMPY and _is_tensor(Site(source, callee.value), index, seen)

@@ -26,23 +26,22 @@ def _initialisers(rewrite: Rewrite) -> None:
         rewrite.add("bias_init", '"zeros"')
 
 
-_TAKE_OVER: dict[str, Adapter] = {
-    each.__name__: each
-    for each in (resize.resize_cell, resize.resize_operator, transforms.native_transform, transforms.python_compose)
-}
+def _by_name(*adapters: Adapter) -> dict[str, Adapter]:
+    return {each.__name__: each for each in adapters}
+
+
+_TAKE_OVER = _by_name(
+    resize.resize_cell, resize.resize_operator, transforms.native_transform, transforms.python_compose
+)
 """These see every use, called or not, before its arguments are read."""
-_CHOOSE: dict[str, Adapter] = {
-    each.__name__: each
-    for each in (layers.extremum, layers.size, layers.tensor_of, layers.to_device, resize.interpolate)
-}
+_CHOOSE = _by_name(
+    layers.extremum, layers.of_parameter, layers.size, layers.tensor_of, layers.to_device, resize.interpolate
+)
 """These may pick another replacement, once the arguments are read."""
-_ADJUST: dict[str, Adapter] = {
-    each.__name__: each
-    for each in (
-        layers.class_loss, layers.convolution, layers.embedding, layers.frozen_parameters, layers.gelu, layers.in_place,
-        layers.layer_norm, layers.loose_sizes, layers.pair, layers.pooling, layers.upsampling,
-    )
-}  # fmt: skip
+_ADJUST = _by_name(
+    layers.class_loss, layers.convolution, layers.embedding, layers.filled, layers.frozen_parameters, layers.gelu,
+    layers.in_place, layers.layer_norm, layers.loose_sizes, layers.pair, layers.pooling, layers.upsampling,
+)  # fmt: skip
 
 
 def apply_row(callee: Site, row: Counterpart, trace: Trace, changes: Changes, *, restores: bool) -> Rewrite:
@@ -57,7 +56,7 @@ def apply_row(callee: Site, row: Counterpart, trace: Trace, changes: Changes, *,
         _translate_call(rewrite)
     elif row.new.startswith("=") or not row.new:
         raise CannotEdit("it is not called here")
-    elif any(each.default or each.conversion for each in row.parameters) and not _is_class_test(callee):
+    elif any(each.default or each.conversion for each in row.parameters) and not _takes_no_options(callee):
         changes.doubts.append(f"{callee.text} is passed on, so the arguments of its calls were left as they are")
     if row.doubt and (len(changes.steps) > steps or row.new != row.old):
         changes.doubts.append(row.doubt)
@@ -81,7 +80,10 @@ def _translate_call(rewrite: Rewrite) -> None:
     rewrite.changes.edits += rewrite.arguments.edits()
 
 
-def _is_class_test(callee: Site) -> bool:
+def _takes_no_options(callee: Site) -> bool:
+    """As a bare decorator, or in a test of an object's class."""
+    if callee.node in getattr(ancestors(callee)[0], "decorator_list", ()):
+        return True
     call = next((node for node in ancestors(callee)[:2] if type(node) is ast.Call), None)
     return call is not None and api_of(Site(callee.source, call.func)) == "builtins.isinstance"
 

@@ -109,9 +109,9 @@ def changed_calls(source: SourceFile, trace: Trace) -> Iterator[Translation]:
     is_upgrade = origin is not None and target is not None and origin < target
     for call, row in _calls(source, OLD_MINDSPORE, trace):
         assert row.since is not None
-        if row.since > (target or OLDEST) or (origin is not None and origin >= row.since):
-            continue
         is_error = _is_refused(call, row)
+        if row.since > (target or OLDEST) or (origin is not None and origin >= row.since and not is_error):
+            continue
         if not (is_error or is_upgrade or row.old == "ops.GatherV2") or is_guarded(call, trace.index):
             continue
         where = show_releases(lookup.releases_for(target))

@@ -1,4 +1,4 @@
-"""PyTorch's `zero_grad()`, `backward()` and `step()` become a forward function, its gradients, and an optimizer call."""
+"""PyTorch's `zero_grad()`, `backward()` and `step()` become a function, its gradients, and an optimizer call."""
 
 from __future__ import annotations
 
@@ -32,18 +32,24 @@ _PATTERN = (
 def training_steps(source: SourceFile, trace: Trace) -> Iterator[Translation]:
     if "backward" not in source.text or imports_torch(source):
         return
-    for node in spelling(source, "backward"):
-        call = call_of(Site(source, node)) if type(node) is ast.Attribute else None
+    calls = (call_of(Site(source, node)) for node in spelling(source, "backward") if type(node) is ast.Attribute)
+    by_block: dict[Any, list[Site]] = {}
+    for call in calls:
         if call is not None and _is_pytorchs(call, trace):
-            message, changes = "a MindSpore Tensor has no method `backward`", Changes()
-            try:
-                _Step(call, trace, changes).rewrite()
-            except CannotEdit as reason:
-                notes = (f"there is no fix, because {reason or 'of how the lines are laid out'}", *_PATTERN)
-                yield Translation(call, "Tensor.backward", message, "error", None, notes)
-            else:
-                changes.doubts.append("only what the new function works out is differentiated")
-                yield Translation(call, "Tensor.backward", message, "error", changes.proposal("use value_and_grad"))
+            by_block.setdefault(block_of(statement_of(call))[0], []).append(call)
+    # The steps of one block are one fix, because a later one may need what an earlier one worked out.
+    for steps in by_block.values():
+        changes, proposal = Changes(), None
+        notes: tuple[str, ...] = ()
+        changes.doubts.append("only what the new function works out is differentiated")
+        try:
+            for call in steps:
+                _Step(call, trace, changes).rewrite(is_only=len(steps) == 1)
+            proposal = changes.proposal("use value_and_grad")
+        except CannotEdit as reason:
+            notes = (f"there is no fix, because {str(reason) or 'of how the lines are laid out'}", *_PATTERN)
+        message = "a MindSpore Tensor has no method `backward`"
+        yield from (Translation(call, "Tensor.backward", message, "error", proposal, notes) for call in steps)
 
 
 def _is_pytorchs(call: Site, trace: Trace) -> bool:
@@ -74,7 +80,7 @@ class _Step:
         if self.loss is None or backward.node.args or backward.node.keywords:
             raise CannotEdit("`backward` is given arguments, or is part of a longer statement")
 
-    def rewrite(self) -> None:
+    def rewrite(self, *, is_only: bool) -> None:
         step, clip = self._step()
         optimizer = Site(self.source, _method_call(step, "step"))
         networks = self._networks(optimizer)
@@ -87,7 +93,8 @@ class _Step:
         )
         self.changes.doubts += forward.doubts
         grads = self._free("grads")
-        self._wrap(forward, optimizer, grads)
+        name = "forward_fn" if is_only or type(self.loss) is not ast.Name else f"{self.loss.id}_fn"
+        self._wrap(forward, optimizer, self._free(name), grads)
         removal = remove_statement(Site(self.source, zero_grad))
         self.changes.edits += removal or replace(Site(self.source, zero_grad), "pass")
         self.changes.edits += replace(Site(self.source, step), f"{optimizer.text}({grads})")
@@ -99,15 +106,10 @@ class _Step:
             self.changes.edits += replace(
                 Site(self.source, clip), f"{grads} = {name}({grads}, {self.source.segment(limit[0])})"
             )
-        self.changes.claims.append(self.source)  # for the new names
 
     def _free(self, wanted: str) -> str:
-        return free_name(
-            self.source.segment(scope_of(self.statement).node)
-            if hasattr(scope_of(self.statement).node, "lineno")
-            else self.source.text,
-            wanted,
-        )
+        scope = scope_of(self.statement)
+        return free_name(self.source.text if type(scope.node) is ast.Module else scope.text, wanted)
 
     def _step(self) -> tuple[Any, Any]:
         """The optimizer's step, and the clipping before it."""
@@ -143,7 +145,8 @@ class _Step:
         listings = (
             node for node in ast.walk(made[0].node) if getattr(node, "attr", "") in ("parameters", "trainable_params")
         )
-        return {dotted(node.value) or "" for node in listings}  # type: ignore[attr-defined]
+        found = {dotted(node.value) or "" for node in listings}  # type: ignore[attr-defined]
+        return set() if "" in found else found
 
     def _zero_grad(self, step: Any, owners: set[str]) -> Any:
         others = [at for at, each in enumerate(self.block) if at != self.at and _has_call(each, "backward")]
@@ -155,14 +158,14 @@ class _Step:
             raise CannotEdit("the gradients are not cleared once for each step, so they may be meant to add up")
         return clearing[0]
 
-    def _wrap(self, forward: ForwardPass, optimizer: Site, grads: str) -> None:
+    def _wrap(self, forward: ForwardPass, optimizer: Site, name: str, grads: str) -> None:
         source, statement = self.statement
         newline, indent, unit = (
             line_end(source, statement.lineno),
             indentation(source, statement.lineno),
             indent_unit(source),
         )
-        name, inputs, outputs = self._free("forward_fn"), ", ".join(forward.inputs), ", ".join(forward.outputs)
+        inputs, outputs = ", ".join(forward.inputs), ", ".join(forward.outputs)
         first_line = forward.first_line
         if any(
             source.text[source.line_starts[each.lineno - 1] : source.start(each)].strip()
