@@ -8,11 +8,14 @@ from itertools import chain
 from typing import Any
 
 from msfix.edits.splices import CannotEdit
+from msfix.index.attributes import uses_of
 from msfix.index.bindings import api_of, bound_in, home_of, occurrences
+from msfix.index.flows import origins
 from msfix.index.project import Index
 from msfix.index.syntax import COMPREHENSIONS, ancestors, block_of, dotted, scope_of
 from msfix.source.site import Site
 
+_PARAMETERS = ("weight", "bias", "parameters", "trainable_params")
 _LEAVES = (ast.Break, ast.Continue, ast.Return, ast.Yield, ast.YieldFrom, ast.Await, ast.Global, ast.Nonlocal)
 
 
@@ -53,10 +56,13 @@ def _read_first(block: list[Any]) -> Iterator[str]:
 
 
 class ForwardPass:
-    """`first` is the place in the block after any earlier step. `networks` is empty if they are not known."""
+    """`first` is the place in the block after any earlier step. `networks` is empty if they are not known.
+
+    `wanted` are the names that a later step will read when it runs a statement again.
+    """
 
     def __init__(
-        self, backward: Site, loss: Site, first: int, networks: set[str], zero_grad: Any, index: Index
+        self, backward: Site, loss: Site, first: int, networks: set[str], zero_grad: Any, wanted: set[str], index: Index
     ) -> None:
         self._source, self._backward, self._networks, self._index = backward.source, backward, networks, index
         self.doubts: list[str] = []
@@ -82,9 +88,13 @@ class ForwardPass:
         statements = [*again, *self.body, ast.Expr(loss.node)]
         stored = _names(statements, ast.Store)
         self.inputs = [name for name in dict.fromkeys(_read_first(statements)) if name in stored or self._varies(name)]
+        self.read_again = _names(again, ast.Load)
         result = loss.node.id if type(loss.node) is ast.Name else "_"
         kept = (name for name in _names(self.body, ast.Store) if name != result)
-        self.outputs = [result, *(name for name in kept if name in self.inputs or self._is_read_outside(name))]
+        self.outputs = [
+            result,
+            *(name for name in kept if name in (*self.inputs, *wanted) or self._is_read_outside(name)),
+        ]
         self._lay_out(block[self.start], zero_grad)
 
     def _slice(self, block: list[Any], loss: Any) -> list[Any]:
@@ -114,11 +124,22 @@ class ForwardPass:
         return (each.id for each in names if type(each.ctx) is ast.Load or each in updated)
 
     def _only_prepares_data(self, statement: Any) -> bool:
-        """It reads nothing but the loop's own variables, literals and outside functions."""
-        names = (node for node in self._followed(statement) if type(node) is ast.Name and type(node.ctx) is ast.Load)
-        apis = (api_of(Site(self._source, node)) for node in names if not self._varies(node.id))
-        calls = (node for node in self._followed(statement) if type(getattr(node, "func", None)) is ast.Name)
-        return all(api and "()" not in api for api in apis) and not any(self._varies(each.func.id) for each in calls)
+        return not any(self._may_be_trained(Site(self._source, node)) for node in self._followed(statement))
+
+    def _may_be_trained(self, part: Site) -> bool:
+        """Anything but NumPy, an outside function, or a tensor's method on a value that is no parameter."""
+        node = part.node
+        if type(node) is ast.Call:
+            api = api_of(Site(self._source, node.func))
+            if api.startswith("np.") or (api and "()" not in api):
+                return False
+            return type(node.func) is not ast.Attribute or any(
+                use.stores for use in uses_of(self._index, node.func.attr)
+            )
+        if type(node) is ast.Name:
+            made = (each and api_of(each) for each in origins(part, self._index))
+            return node.id in self._networks or "ms.Parameter()" in made
+        return type(node) is ast.MatMult or getattr(node, "attr", "") in _PARAMETERS or dotted(node) in self._networks
 
     def _may_use_parameters(self, statement: Any) -> bool:
         if not self._networks:
@@ -177,6 +198,10 @@ class ForwardPass:
         )
         if any(node.lineno != node.end_lineno for node in strings):
             raise CannotEdit
+        above = self.first_line - 1 - (zero_grad.lineno == self.first_line - 1)
+        self.needs_gap = (
+            self.start > (block_of(self._backward)[0] is zero_grad) and source.line(above).strip()[:1] not in "#"
+        )
         lines = range(self.first_line, self._backward.node.lineno)
         is_removed = "#" not in source.line(zero_grad.lineno)
         self.lines = [line for line in lines if line != zero_grad.lineno or not is_removed]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from msfix.analysis.trace import Trace
 from msfix.edits.calls import rewritten
 from msfix.edits.splices import CannotEdit, surround
 from msfix.fixes.translate.rewrite import NotThisDialect, Rewrite, literal_of
@@ -171,12 +172,21 @@ def loose_sizes(rewrite: Rewrite) -> None:
         slot.before = slot.after = ""
 
 
+def _calls_of_layer(made: Site, trace: Trace) -> list[Site]:
+    """Those of its variable, and those that the analysis saw in functions that it is passed to."""
+    seen = (call for event in trace.events_at(made.node) for call in trace.calls_of(event))
+    passed = (
+        call.site for call in seen if call.direct and type(call.node) is ast.Call and not trace.has_other_callee(call)
+    )
+    return list(dict.fromkeys([*filter(None, map(call_of, uses_of_value(made, trace.index))), *passed]))
+
+
 def in_place(rewrite: Rewrite) -> None:
     """Dropping `inplace` is the same only where the result is used."""
     if rewrite.literal("inplace", False) is not False and rewrite.call is not None:
         is_function = rewrite.row.old.startswith("ops.")
-        calls = [rewrite.call] if is_function else map(call_of, uses_of_value(rewrite.call, rewrite.trace.index))
-        if any(call is not None and type(parent_of(call).node) is ast.Expr for call in calls):
+        calls = [rewrite.call] if is_function else _calls_of_layer(rewrite.call, rewrite.trace)
+        if any(type(parent_of(call).node) is ast.Expr for call in calls):
             raise CannotEdit("its result is not used, so the input is meant to change")
 
 
@@ -195,9 +205,9 @@ def class_loss(rewrite: Rewrite) -> None:
     if rewrite.call is None or not rewrite.restores:
         return
     is_function = rewrite.row.old.startswith("ops.")
-    for call in [rewrite.call] if is_function else map(call_of, uses_of_value(rewrite.call, rewrite.trace.index)):
-        target = Site(call.source, call.node.args[1]) if call and len(call.node.args) > 1 else None
-        if call is None or target is None or target.text.endswith(".int()"):
+    for call in [rewrite.call] if is_function else _calls_of_layer(rewrite.call, rewrite.trace):
+        target = Site(call.source, call.node.args[1]) if len(call.node.args) > 1 else None
+        if target is None or target.text.endswith(".int()"):
             continue
         seen = (each.args[1] for each in rewrite.trace.events_at(call.node) if len(each.args) > 1)
         if not any(getattr(each, "dtype_name", None) not in (None, "", "int64") for each in seen):

@@ -56,6 +56,8 @@ def _row(path: str) -> Counterpart | None:
     if row := counterparts.for_path(path):
         return row
     owner, _, name = path.rpartition(".")
+    if owner == "mindspore" and FROM_PYTORCH.get() and lookup.kind(f"ops.{name}") == "function":
+        owner = "mindspore.nn.functional"  # what PyTorch has in `torch` is in `ops` too
     module = _row(owner) if "." in owner else None
     if module is None or module.signature != "*":
         return None

@@ -43,8 +43,9 @@ def training_steps(source: SourceFile, trace: Trace) -> Iterator[Translation]:
         notes: tuple[str, ...] = ()
         changes.doubts.append("only what the new function works out is differentiated")
         try:
-            for call in steps:
-                _Step(call, trace, changes).rewrite(is_only=len(steps) == 1)
+            wanted: set[str] = set()
+            for call in sorted(steps, key=lambda each: -each.node.lineno):
+                _Step(call, trace, changes).rewrite(wanted, is_only=len(steps) == 1)
             proposal = changes.proposal("use value_and_grad")
         except CannotEdit as reason:
             notes = (f"there is no fix, because {str(reason) or 'of how the lines are laid out'}", *_PATTERN)
@@ -80,7 +81,7 @@ class _Step:
         if self.loss is None or backward.node.args or backward.node.keywords:
             raise CannotEdit("`backward` is given arguments, or is part of a longer statement")
 
-    def rewrite(self, *, is_only: bool) -> None:
+    def rewrite(self, wanted: set[str], *, is_only: bool) -> None:
         step, clip = self._step()
         optimizer = Site(self.source, _method_call(step, "step"))
         networks = self._networks(optimizer)
@@ -89,8 +90,9 @@ class _Step:
         if first and not any(_method_call(each, "step") for each in self.block[first : self.at]):
             raise CannotEdit("two backward calls add up their gradients")
         forward = ForwardPass(
-            self.statement, Site(self.source, self.loss), first, networks, zero_grad, self.trace.index
+            self.statement, Site(self.source, self.loss), first, networks, zero_grad, wanted, self.trace.index
         )
+        wanted.update(forward.read_again)
         self.changes.doubts += forward.doubts
         grads = self._free("grads")
         name = "forward_fn" if is_only or type(self.loss) is not ast.Name else f"{self.loss.id}_fn"
@@ -173,8 +175,7 @@ class _Step:
         ):
             raise CannotEdit
         head = [f"def {name}({inputs}):", *(unit + text for text in forward.repeated)]
-        is_first = forward.start == 0 or not source.line(first_line - 1).strip()
-        opening = newline * (not is_first) + "".join(f"{indent}{line}{newline}" for line in head)
+        opening = newline * forward.needs_gap + "".join(f"{indent}{line}{newline}" for line in head)
         at = source.line_starts[first_line - 1]
         self.changes.edits.append(Edit(source, at, at, opening))
         for line in forward.lines:
