@@ -7,8 +7,10 @@ from __future__ import annotations
 
 import importlib.util
 import json
+import os
 import re
 import sys
+import tempfile
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
@@ -23,6 +25,8 @@ def examples(origin: str) -> list[str]:
     text = (TOP / "msfix/catalogue/data/counterparts.txt").read_text(encoding="utf-8")
     found = []
     for line in text.partition(f"\n[{origin}]\n")[2].partition("\n\n")[0].splitlines():
+        if line.startswith("#"):
+            continue
         names = re.match(r"[\w.]*\{([\w,]+)\}", line)
         found += [line.split(" | ")[2].replace("$", name) for name in (names[1].split(",") if names else [""])]
     return list(dict.fromkeys(found))
@@ -53,4 +57,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)  # some examples save files
+        main()

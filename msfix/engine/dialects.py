@@ -58,9 +58,10 @@ def changed_division(event: Event, trace: Trace) -> Diagnostic | None:
 
 def pytorch_calls(source: SourceFile, trace: Trace) -> Iterator[Diagnostic]:
     if FROM_PYTORCH.get():
-        from msfix.fixes.translate import cells, scans
+        from msfix.fixes.translate import cells, scans, training
 
-        finders = scans.pytorch_calls, cells.forward_methods, cells.modes, cells.fields
+        finders = [scans.pytorch_calls, cells.forward_methods, cells.modes, cells.fields]
+        finders += [training.parameter_names, training.plain_numbers]
         yield from _diagnostics(*(find(source, trace) for find in finders))
 
 

@@ -23,7 +23,8 @@ def examples(monkeypatch):
 
 
 @pytest.mark.parametrize("row", ROWS.values(), ids=lambda row: f"{row.origin}-{row.old}")
-def test_the_fixed_example_gives_the_recorded_numbers(row, examples, tmp_path):
+def test_the_fixed_example_gives_the_recorded_numbers(row, examples, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     recorded = json.loads((Path(__file__).parent / "recorded" / f"{row.origin}.json").read_text())[row.example]
     dialect = {"from_pytorch": True} if row.origin == "pytorch" else {"upgrade_from": "2.0"}
     target = "2.0" if row.adapter == "where_absent" else "2.10"

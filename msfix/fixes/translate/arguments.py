@@ -189,7 +189,7 @@ def fill_template(rewrite: Rewrite, template: str) -> None:
             is_item = parts[at + 1][:1] in ",)" and parts[at - 1].rstrip()[-1:] in ",(=" and len(parts) > 3
             is_bare = name == "self" or is_item or as_operand(value) == value.text or type(value.node) is ast.Constant
             span = receiver_range(call) if name == "self" else rewrite.given[name].value_span
-            if ".set_data(" in template and getattr(value.node, "attr", "") == "data":
+            if re.search("set_data|ops.assign", template) and getattr(value.node, "attr", "") == "data":
                 span = call.source.span(value.node.value)  # a Parameter's `data` is a plain tensor
             pieces += [span] if is_bare or _stands_alone(call, template == part) else ["(", span, ")"]
         elif parameters[name].default:

@@ -13,6 +13,7 @@ from msfix.edits.splices import CannotEdit
 from msfix.edits.statements import insert_after
 from msfix.fixes.cells import rename_attribute, rename_method
 from msfix.fixes.translate.rewrite import Translation, literal_of
+from msfix.fixes.translate.training import is_optimizer
 from msfix.index.attributes import uses_of
 from msfix.index.bindings import api_of
 from msfix.index.flows import assigned_to, origins, parent_of, value_stored
@@ -49,7 +50,7 @@ def modes(source: SourceFile, trace: Trace) -> Iterator[Translation]:
         return
     for node in spelling(source, "trainable_params"):
         listing = Site(source, node)
-        if type(node) is not ast.Attribute or not any(map(_is_optimizer, _calls_around(listing))):
+        if type(node) is not ast.Attribute or not any(map(is_optimizer, _calls_around(listing))):
             continue
         made = list(origins(Site(source, node.value), index))
         network = made[0] if len(made) == 1 else None
@@ -66,10 +67,6 @@ def _has_modal_layer(index: Index) -> bool:
 
 def _calls_around(site: Site) -> Iterator[Site]:
     return (Site(site.source, node.func) for node in ancestors(site) if type(node) is ast.Call)
-
-
-def _is_optimizer(callee: Site) -> bool:
-    return api_of(callee).startswith(("nn.", "experimental.optim.", "mint.optim."))
 
 
 def _is_set_to_train(network: Site, index: Index) -> bool:

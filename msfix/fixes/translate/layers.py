@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import ast
+import re
 
 from msfix.analysis.trace import Trace
 from msfix.edits.calls import rewritten
-from msfix.edits.splices import CannotEdit, surround
+from msfix.edits.splices import CannotEdit, Edit, surround
 from msfix.fixes.translate.rewrite import NotThisDialect, Rewrite, literal_of
 from msfix.index.attributes import uses_of
 from msfix.index.bindings import api_of
@@ -227,3 +228,31 @@ def filled(rewrite: Rewrite) -> None:
 def of_parameter(rewrite: Rewrite) -> None:
     if getattr(rewrite.callee.node.value, "attr", "") not in ("data", "weight", "bias", "gamma", "beta"):
         raise NotThisDialect
+
+
+def listed(rewrite: Rewrite) -> None:
+    """A CellList takes no generator."""
+    given = rewrite.call.node.args if rewrite.call else []
+    if len(given) == 1 and type(given[0]) is ast.GeneratorExp:
+        source = rewrite.callee.source
+        start, end = source.span(given[0])
+        is_shared = rewrite.call is not None and end == source.span(rewrite.call.node)[1]
+        brackets = ("([", "])") if is_shared else ("[", "]")
+        rewrite.changes.edits += [Edit(source, start, start + 1, brackets[0]), Edit(source, end - 1, end, brackets[1])]
+
+
+def where(rewrite: Rewrite) -> None:
+    if rewrite.given.keys() == {"condition"}:
+        rewrite.new = "=tuple(<ops.nonzero>({condition}).T)"
+
+
+def single_precision(rewrite: Rewrite) -> None:
+    """PyTorch's `Tensor` makes float32 of NumPy's float64. Integers may be meant to stay, as they do in MindSpore."""
+    events = rewrite.trace.events_at(rewrite.call.node) if rewrite.call else []
+    data = rewrite.given.get("data")
+    is_drawn = data and re.fullmatch(r"np\.random\..*(rand|randn|random|normal|uniform)\(\)", api_of(data.value))
+    is_double = {getattr(each.result, "dtype_name", "") for each in events} == {"float64"}
+    if rewrite.call is None or not (is_double or is_drawn):
+        raise NotThisDialect
+    if len(rewrite.arguments.slots) == 1:
+        rewrite.add("dtype", rewrite.changes.spell(rewrite.call, "float32"))

@@ -185,7 +185,10 @@ class _Import:
         if not is_member and (rewrite.callee != use or new != home) and not _keeps_tail(rewrite, use, home):
             rename_callee(rewrite)
             return False
-        require(rewrite.new)
+        if not is_member:
+            require(rewrite.new)
+        elif not exists(new, TARGET.get()):  # the import works then, and this use is a finding of its own
+            self.changes.doubts.append(f"{rewrite.new} does not exist either")
         self.changes.edits += replace(use, name) if name else []
         if is_member and rewrite.callee.node.attr != new.rpartition(".")[2]:
             self.changes.edits += rename_attribute(rewrite.callee, new.rpartition(".")[2])

@@ -39,12 +39,12 @@ def is_receiver(call: Site, row: Counterpart, trace: Trace) -> bool:
     if is_module or any(use.stores for use in uses_of(trace.index, name)):
         return False
     if name in _OF_NUMPY_TOO and not any(each.arg in _ONLY_PYTORCHS for each in call.node.keywords):
-        return _is_tensor(receiver, trace.index, set())
+        return is_tensor(receiver, trace.index, set())
     # The user has said that the code is PyTorch's, and no class of the project has such a method.
     return row.origin == PYTORCH and not api_of(receiver).startswith(("np.", "builtins.", "ms.Model"))
 
 
-def _is_tensor(site: Site, index: Index, seen: set[Any]) -> bool:
+def is_tensor(site: Site, index: Index, seen: set[Any]) -> bool:
     """It comes from MindSpore's own operators, or from the inputs and layers of a Cell."""
     source, node = site
     if node in seen:
@@ -53,20 +53,20 @@ def _is_tensor(site: Site, index: Index, seen: set[Any]) -> bool:
     if api := api_of(site):
         return api.startswith(("ops.", "mint.", "mnp.", "ms.", "nn.")) and not any(f".{x}(" in api for x in _TO_NUMPY)
     if type(node) is ast.BinOp:
-        return any(_is_tensor(Site(source, side), index, seen) for side in (node.left, node.right))
+        return any(is_tensor(Site(source, side), index, seen) for side in (node.left, node.right))
     if type(node) is ast.Subscript or (type(node) is ast.Attribute and node.attr in ("T", "data")):
-        return _is_tensor(Site(source, node.value), index, seen)
+        return is_tensor(Site(source, node.value), index, seen)
     if type(node) is ast.Call:
         callee: Any = node.func
         is_method = type(callee) is ast.Attribute and not receiver_class(Site(source, callee.value))
         if is_method:
-            return callee.attr not in _TO_NUMPY and _is_tensor(Site(source, callee.value), index, seen)
+            return callee.attr not in _TO_NUMPY and is_tensor(Site(source, callee.value), index, seen)
         return _is_in_construct(site) or all(
             each and _is_layer(each, index) for each in origins(Site(source, callee), index)
         )
     found = list(origins(site, index))
     is_input = type(node) is ast.Name and _is_in_construct(site)
-    return found != [site] and all(is_input if each is None else _is_tensor(each, index, seen) for each in found)
+    return found != [site] and all(is_input if each is None else is_tensor(each, index, seen) for each in found)
 
 
 def _is_layer(made: Site, index: Index) -> bool:

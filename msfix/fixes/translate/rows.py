@@ -31,16 +31,23 @@ def _by_name(*adapters: Adapter) -> dict[str, Adapter]:
 
 
 _TAKE_OVER = _by_name(
-    resize.resize_cell, resize.resize_operator, transforms.native_transform, transforms.python_compose
+    layers.listed, resize.resize_cell, resize.resize_operator, transforms.native_transform, transforms.python_compose
 )
 """These see every use, called or not, before its arguments are read."""
 _CHOOSE = _by_name(
-    layers.extremum, layers.of_parameter, layers.size, layers.tensor_of, layers.to_device, resize.interpolate
+    layers.extremum,
+    layers.of_parameter,
+    layers.size,
+    layers.tensor_of,
+    layers.to_device,
+    layers.where,
+    resize.interpolate,
 )
 """These may pick another replacement, once the arguments are read."""
 _ADJUST = _by_name(
     layers.class_loss, layers.convolution, layers.embedding, layers.filled, layers.frozen_parameters, layers.gelu,
-    layers.in_place, layers.layer_norm, layers.loose_sizes, layers.pair, layers.pooling, layers.upsampling,
+    layers.in_place, layers.layer_norm, layers.loose_sizes, layers.pair, layers.pooling, layers.single_precision,
+    layers.upsampling,
 )  # fmt: skip
 
 

@@ -17,10 +17,11 @@ from msfix.index.attributes import uses_of
 from msfix.index.bindings import api_of, meanings
 from msfix.index.flows import call_of, origins
 from msfix.index.missing_names import imports_torch
-from msfix.index.syntax import block_of, dotted, free_name, scope_of, spelling, statement_of
+from msfix.index.syntax import as_operand, block_of, dotted, free_name, scope_of, spelling, statement_of
 from msfix.source.file import SourceFile
 from msfix.source.site import Site
 
+_CLIPS = (".clip_grad_norm_()", ".clip_grad_value_()")
 _PATTERN = (
     "write the forward pass as a function that returns the loss, then",
     "    loss, grads = mindspore.value_and_grad(forward_fn, None, optimizer.parameters)(data, label)",
@@ -101,13 +102,20 @@ class _Step:
         self.changes.edits += removal or replace(Site(self.source, zero_grad), "pass")
         self.changes.edits += replace(Site(self.source, step), f"{optimizer.text}({grads})")
         if clip is not None:
-            limit = [*clip.value.args[1:], *(each.value for each in clip.value.keywords if each.arg == "max_norm")]
-            if len(limit) != 1 or len(clip.value.args) + len(clip.value.keywords) != 2:
-                raise CannotEdit("the gradients are clipped by another norm")
-            name = self.changes.spell(self.statement, "ops.clip_by_global_norm")
-            self.changes.edits += replace(
-                Site(self.source, clip), f"{grads} = {name}({grads}, {self.source.segment(limit[0])})"
-            )
+            self._clip(Site(self.source, clip), grads)
+
+    def _clip(self, clip: Site, grads: str) -> None:
+        call = clip.node.value
+        given = [*call.args[1:], *(each.value for each in call.keywords if each.arg in ("max_norm", "clip_value"))]
+        if len(given) != 1 or len(call.args) + len(call.keywords) != 2:
+            raise CannotEdit("the gradients are clipped by another norm")
+        limit = Site(self.source, given[0])
+        if all(path.endswith("value_()") for path in meanings(Site(self.source, call))):
+            bound = limit.text if type(limit.node) is ast.Constant else as_operand(limit)
+            text = f"{self.changes.spell(clip, 'ops.clip_by_value')}({grads}, -{bound}, {bound})"
+        else:
+            text = f"{self.changes.spell(clip, 'ops.clip_by_global_norm')}({grads}, {limit.text})"
+        self.changes.edits += replace(clip, f"{grads} = {text}")
 
     def _free(self, wanted: str) -> str:
         scope = scope_of(self.statement)
@@ -123,9 +131,9 @@ class _Step:
                     raise CannotEdit("several optimizers share one backward call")
                 return statement, clip
             paths = meanings(Site(self.source, getattr(statement, "value", None)))
-            if type(statement) is ast.Expr and all(path.endswith(".clip_grad_norm_()") for path in paths) and not clip:
+            if type(statement) is ast.Expr and all(path.endswith(_CLIPS) for path in paths) and not clip:
                 clip = statement
-            elif any(_has_call(statement, name) for name in ("backward", "grad", "step", "clip_grad_value_")):
+            elif any(_has_call(statement, name) for name in ("backward", "grad", "step")):
                 break
         raise CannotEdit("the gradients do not go straight to one optimizer's step")
 
