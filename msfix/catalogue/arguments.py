@@ -38,6 +38,8 @@ class Accepts:
             if text in words:
                 return None
             kind = "other-case" if text.lower() in map(str.lower, words) else "other-word"
+        if kind == "minus-one" and "negative" not in self.refused | self.accepted:
+            return None  # it may only have cropped the sample to nothing
         return kind if kind in self.refused else None
 
 

@@ -5,11 +5,6 @@ import pytest
 from msfix.testing import run_rules
 
 SILENT = {
-    "one-hot-twice-raises-first": """\
-from mindspore import Tensor, nn, ops
-once = ops.OneHot()(Tensor([0, 1]), 3, Tensor(1.0), Tensor(0.0))
-nn.SoftmaxCrossEntropyWithLogits()(ops.ones((2, 3)), ops.OneHot()(once, 3, Tensor(1.0), Tensor(0.0)))
-""",
     "an-attribute-hides-a-method": """\
 from mindspore import nn
 class Base:
@@ -47,6 +42,13 @@ from mindspore import nn, ops
 pool = nn.MaxPool2d(kernel_size=(1, 2, 2))
 pool(ops.ones((1, 2, 2, 4, 4)))
 """,
+}
+RAISES_EARLIER = {
+    "one-hot-twice-raises-first": """\
+from mindspore import Tensor, nn, ops
+once = ops.OneHot()(Tensor([0, 1]), 3, Tensor(1.0), Tensor(0.0))
+nn.SoftmaxCrossEntropyWithLogits()(ops.ones((2, 3)), ops.OneHot()(once, 3, Tensor(1.0), Tensor(0.0)))
+""",
     "one-hot-of-floats-raises-first": """\
 import numpy as np
 from mindspore import Tensor, nn, ops
@@ -54,6 +56,11 @@ x = ops.OneHot()(Tensor(np.zeros((8, 5), "float32")), 5, Tensor(1.0), Tensor(0.0
 nn.SoftmaxCrossEntropyWithLogits()(ops.ones((8, 5)), x)
 """,
 }
+
+
+@pytest.mark.parametrize("name", RAISES_EARLIER)
+def test_only_the_call_that_raises_first_is_reported(name):
+    assert run_rules(RAISES_EARLIER[name]).rules == ["input-dtype"]
 
 
 @pytest.mark.parametrize("name", SILENT)

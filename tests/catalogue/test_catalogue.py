@@ -13,13 +13,13 @@ import pytest
 
 from msfix.analysis.snippet import evaluate
 from msfix.catalogue import lookup, release
-from msfix.catalogue.absent import CHANGED_SINCE_1_6, NEVER_IN_2, SUCCESSORS
+from msfix.catalogue.absent import CHANGED_SINCE_1_6
 from msfix.catalogue.versions import NEWEST, OLDEST, TARGET
 from msfix.library.externals import all_apis
 from msfix.library.signatures import check_call, check_invocation, removed
 
 ROOT = Path(__file__).parents[2]
-DATA = ROOT / "msfix" / "library" / "data"
+DATA = ROOT / "msfix" / "catalogue" / "data"
 IMPORTS = "import numpy as np\nimport mindspore as ms\nfrom mindspore import Tensor, nn, ops\nx = ops.ones((2, 3))\n"
 
 # Calling these touches no file and no device setting, should a call that the catalogue refuses get through.
@@ -142,7 +142,7 @@ def test_the_data_is_what_the_script_writes(mindspore, tmp_path):
     script = ROOT / "scripts" / "generate_catalogue.py"
     command = [sys.executable, script, "--output", tmp_path, "--primitives", "BinaryCrossEntropy", "ReduceMean"]
     subprocess.run(command, cwd=tmp_path, check=True)
-    for name in ("2.10.tsv", "2.10-primitives.tsv"):
+    for name in ("2.10.tsv", "2.10-modules.tsv", "2.10-primitives.tsv"):
         written, kept = (set((folder / name).read_text().splitlines()) for folder in (tmp_path, DATA))
         assert sorted(row[:200] for row in written ^ kept) == []
 
@@ -160,8 +160,7 @@ def test_models_are_registered_under_names_that_code_resolves_to():
 
 
 def test_the_lists_of_changes_name_real_apis():
-    assert [api for api in NEVER_IN_2 if lookup.kind(api)] == []
-    assert [api for api in (*CHANGED_SINCE_1_6, *SUCCESSORS.values()) if not lookup.kind(api)] == []
+    assert [api for api in CHANGED_SINCE_1_6 if not lookup.kind(api)] == []
 
 
 @pytest.mark.parametrize(

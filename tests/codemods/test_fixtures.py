@@ -23,8 +23,12 @@ def _texts(folder):
     return {path: path.read_bytes() for path in sorted(folder.rglob("*.py"))}
 
 
-def _fix(target, *, unsafe):
-    settings = msfix.Settings(unsafe_fixes=unsafe)
+def settings_of(spec, *, unsafe):
+    return msfix.Settings(unsafe_fixes=unsafe, **spec.get("settings", {}))
+
+
+def _fix(target, spec, *, unsafe):
+    settings = settings_of(spec, unsafe=unsafe)
     report = msfix.check([target], settings)
     assert not report.failures
     msfix.write(report.changes)
@@ -39,9 +43,10 @@ def case(request, tmp_path):
     return folder, tomllib.loads((folder / "case.toml").read_text(encoding="utf-8"))
 
 
-def outcome_of(folder, target):
+def outcome_of(folder, spec):
     """Every finding, and the patch without and with unsafe fixes."""
-    default, unsafe = (msfix.check([target], msfix.Settings(unsafe_fixes=flag)) for flag in (False, True))
+    target = folder / spec.get("target", ".")
+    default, unsafe = (msfix.check([target], settings_of(spec, unsafe=flag)) for flag in (False, True))
     lines = []
     for finding in default.findings:
         path, line, column, end_line, end_column, _ = finding.location
@@ -58,7 +63,7 @@ def test_exact_outcome(case, request):
     folder, spec = case
     pinned, outcome = (
         request.node.callspec.params["case"] / "outcome.txt",
-        outcome_of(folder, folder / spec.get("target", ".")),
+        outcome_of(folder, spec),
     )
     if os.environ.get("MSFIX_PIN"):
         pinned.write_bytes(outcome.encode()) if outcome else pinned.unlink(missing_ok=True)
@@ -67,15 +72,15 @@ def test_exact_outcome(case, request):
 
 def test_short_cuts_change_nothing(case, monkeypatch):
     folder, spec = case
-    with_them = outcome_of(folder, folder / spec.get("target", "."))
+    with_them = outcome_of(folder, spec)
     monkeypatch.setattr(worlds, "REUSES_CALLS", False)
-    assert outcome_of(folder, folder / spec.get("target", ".")) == with_them
+    assert outcome_of(folder, spec) == with_them
 
 
 def test_findings_and_edits(case):
     folder, spec = case
     target, expect, original = folder / spec.get("target", "."), spec["expect"], _texts(folder)
-    report = _fix(target, unsafe=False)
+    report = _fix(target, spec, unsafe=False)
     places = {f"{f.location.path.relative_to(folder).as_posix()}:{f.location.line}" for f in report.findings}
     if expect == "clean":
         assert not report.findings
@@ -87,7 +92,7 @@ def test_findings_and_edits(case):
     assert spec["kind"] in {finding.rule for finding in report.findings}
     assert bool(report.changes) == (expect == "fix") or spec.get("default_may_edit")
     if expect != "fix":
-        _fix(target, unsafe=True)
+        _fix(target, spec, unsafe=True)
     result = _texts(folder)
     assert expect == "report" or result != original
     for text in spec.get("must_contain", ()):
@@ -101,7 +106,7 @@ def test_on_mindspore(case):
     assert before.passed == ("error" not in spec), before.stdout
     if spec["expect"] in ("clean", "keeps"):
         assert before.stdout == spec["stdout"]
-    _fix(target, unsafe=spec["expect"] in ("unsafe-fix", "report"))
+    _fix(target, spec, unsafe=spec["expect"] in ("unsafe-fix", "report"))
     if _texts(folder) == original:
         return
     for graph in (False, True) if spec.get("graph") else (False,):

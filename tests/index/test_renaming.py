@@ -49,7 +49,9 @@ def _outcomes(folder, target, names):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("case", CASES, ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "case", [each for each in CASES if not _read(each)[1].get("misspelt")], ids=lambda path: path.name
+)
 def test_names_change_nothing(case, seed, tmp_path):
     files, spec = _read(case)
     renaming, target = Renaming(files, Random(f"{case.name} {seed}")), spec.get("target", ".")

@@ -19,7 +19,7 @@ CELL = "class Net(nn.Cell):\n    def __init__(self):\n        super().__init__()
 CELL += "    def construct(self, x):\n        {}\n"
 DOUBLED = "x = (1, 2)\ny = (1, 2)\nfor _ in range(60):\n    x = (x, x)\n    y = (y, y)\n"
 HOSTILE = {
-    "huge-nested-list": "x = np.array([[[[0] * 4] * 10000] * 10000] * 10000)",
+    "huge-nested-list": "x = Tensor(np.array([[[[0] * 4] * 10000] * 10000] * 10000)).astype('float32')",
     "doubled-tuple": DOUBLED,
     "doubled-tuples-compared": DOUBLED + "z = x == y, x < y, x in [y], [x].index(y)",
     "doubled-tuple-as-key": DOUBLED + "z = {x: 1}[y], {x, y}",
@@ -58,7 +58,7 @@ HOSTILE = {
     "padded-string": "n = 10**11\nx = 'a'.ljust(n), 'a'.zfill(n), 'a'.center(n), '\\t'.expandtabs(2 * 10**9), bytes(n)",
     "wide-percent": "x = '%2000000000d' % 1, '%*d' % (2000000000, 1), '%.2000000000f' % 1.0",
     "wide-format": "x = '{:2000000000}'.format(1), f'{1:2000000000}', format(1, '2000000000')",
-    "huge-shape": "x = Tensor(np.zeros((10**9, 10**9, 4))).tile((10**9, 10**9, 1))",
+    "huge-shape": "x = Tensor(np.zeros((10**9, 10**9, 4), np.float32)).tile((10**9, 10**9, 1))",
     "huge-rank": "x = ops.ones((4,) * 19999)\nnp.ones(2).reshape((1,) * 10**9 + (2,))",
     "huge-split": "x = ops.ones((10**12, 4))\nops.split(x, 1), ops.unstack(x), list(x), x.chunk(10**12), x.tolist()",
     "many-layers": "x = nn.SequentialCell([nn.ReLU()] * 10**9), nn.LSTM(4, 4, 10**9)",

@@ -18,7 +18,7 @@ def vaguer(snippet):
             stand_ins = ["elsewhere.value"]
         elif isinstance(node, ast.Call) and getattr(node.func, "id", None) in ("f", "i"):
             stand_ins = ["elsewhere.value"]
-            if node.args:
+            if node.args and node.func.id == "f":  # a Dense gives floats
                 stand_ins.append(f"nn.Dense(elsewhere.width, {ast.unparse(node.args[-1])})(elsewhere.value)")
         for stand_in in stand_ins:
             yield snippet[: node.col_offset] + stand_in + snippet[node.end_col_offset :]

@@ -9,7 +9,7 @@ def version_of(folder, files):
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-    return required_version(folder, Workspace(str(folder)))
+    return required_version(folder, Workspace(str(folder))).version
 
 
 @pytest.mark.parametrize(
@@ -37,6 +37,15 @@ def version_of(folder, files):
         ("mindspore", None),
         ("mindspore==latest", None),
         ("mindspore @ file:///wheels/mindspore-2.2.0.whl", None),
+        ("mindspore @ file:///wheels/mindspore-2.2.0-cp39-cp39-linux_x86_64.whl", (2, 2)),
+        ("https://example.invalid/2.0.0/mindspore_gpu-2.0.0rc1-cp39-cp39-linux_x86_64.whl", (2, 0)),
+        ("./wheels/mindspore-2.0.0-cp39-cp39-win_amd64.whl", (2, 0)),
+        ("mindspore-dev==2.0.0.dev20230109", (2, 0)),
+        ("mindspore==2", (2, 0)),
+        ("mindspore==v2.0.0", (2, 0)),
+        ("mindspore>=2.2,<2.3,", (2, 2)),
+        ("mindspore \\\n  ==2.2.0", (2, 2)),
+        ("mindspore 2.0.0 py39_0", (2, 0)),
         ("# mindspore==2.2.0", None),
         ("mindspore-lite==2.2.0", None),
         ("mindspore_gl==0.2", None),
@@ -58,6 +67,10 @@ def test_requirement_lines(tmp_path, line, expected):
         ("pyproject.toml", '[dependency-groups]\nrun = [{include-group = "a"}, "mindspore==2.2"]'),
         ("pyproject.toml", '[tool.poetry.dependencies]\npython = "^3.9"\nmindspore = "2.2.0"'),
         ("pyproject.toml", '[tool.poetry.dependencies]\nmindspore = {version = "~2.2", optional = true}'),
+        ("pyproject.toml", '[tool.poetry.group.run.dependencies]\nmindspore = "2.2.0"'),
+        ("setup.py", 'NEEDS = 1\nsetup(keywords=["mindspore"], install_requires=["mindspore==2.2.0"])'),
+        ("requirement.txt", "mindspore==2.2.0"),
+        ("requirements/runtime.txt", "mindspore==2.2.0"),
         ("setup.cfg", "[metadata]\nkeywords = mindspore\n[options]\ninstall_requires =\n  six\n  mindspore==2.2.0"),
         ("environment.yml", "name: mindspore\nchannels: [mindspore]\ndependencies: [mindspore=2.2.0=py39_0]"),
         ("environment.yml", "dependencies:\n  - mindspore::mindspore-cpu=2.2"),
@@ -100,7 +113,7 @@ def test_the_nearest_mention_decides(tmp_path):
     }
     version_of(tmp_path, files)
     found = [
-        required_version(tmp_path / name / "src", Workspace(str(tmp_path)))
+        required_version(tmp_path / name / "src", Workspace(str(tmp_path))).version
         for name in ("silent", "pinned", "loose", "broken")
     ]
     assert found == [(2, 2), (1, 8), None, None]
@@ -108,7 +121,7 @@ def test_the_nearest_mention_decides(tmp_path):
 
 def test_nothing_above_the_top_is_read(tmp_path):
     version_of(tmp_path, {"requirements.txt": "mindspore==2.2.0", "project/src/net.py": ""})
-    assert required_version(tmp_path / "project" / "src", Workspace(str(tmp_path / "project"))) is None
+    assert required_version(tmp_path / "project" / "src", Workspace(str(tmp_path / "project"))).version is None
 
 
 @pytest.mark.parametrize(
@@ -123,3 +136,22 @@ def test_parse_version_names_bad_input(text):
     with pytest.raises(MsfixError, match="invalid MindSpore version") as raised:
         parse_version(text)
     assert repr(text) in str(raised.value)
+
+
+@pytest.mark.parametrize("option", ["-r ", "-c ", "--requirement=", "-r"])
+def test_an_included_file_is_followed_even_in_a_circle(tmp_path, option):
+    files = {"requirements.txt": f"{option}pins/base.txt", "pins/base.txt": "-r ../requirements.txt\nmindspore==2.2.0"}
+    assert version_of(tmp_path, files) == (2, 2)
+
+
+def test_an_exact_pin_narrows_a_range_in_another_file(tmp_path):
+    files = {"requirements.txt": "mindspore==2.2.0", "setup.py": "setup(install_requires=['mindspore>=1.8'])"}
+    assert version_of(tmp_path, files) == (2, 2)
+
+
+@pytest.mark.parametrize(
+    "line", ["mindspore==latest", "-r missing.txt", "git+https://example.invalid/org/mindspore.git@r2.0", "mindspore"]
+)
+def test_a_pin_that_is_not_understood_keeps_the_parents_from_deciding(tmp_path, line):
+    version_of(tmp_path, {"requirements.txt": "mindspore==2.10.0", "inner/requirements.txt": line})
+    assert required_version(tmp_path / "inner", Workspace(str(tmp_path))) == (None, ("requirements.txt",))

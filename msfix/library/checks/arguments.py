@@ -38,6 +38,13 @@ _SHOWN = {
     "tensor-tuple": "a tuple of Tensors",
     "tensor-list": "a list of Tensors",
 }
+_NEGATIVE = {"minus-one", "negative", "negative-float"}
+_TAKEN_BESIDE_OTHERS = {
+    **dict.fromkeys(("ops.arange", "mint.arange", "ops.range", "ops.Range()"), _NEGATIVE),
+    **dict.fromkeys(("Tensor.clamp_", "Tensor.gather"), {*INTS, *FLOATS, "tensor"}),
+    "Tensor.sub": {"int-tuple", "int-list", "float-tuple", "float-list"},
+}
+"""The table tries one argument at a time. The operator tests found that these work if others change too."""
 
 
 class Verdict(NamedTuple):
@@ -61,7 +68,7 @@ def verdict(row: str, tokens: tuple[Token, ...], keywords: tuple[str, ...], targ
     keys: list[Key] = [*range(count), *keywords]
     for key, (kind, detail) in zip(keys, tokens, strict=True):
         each = [table[key] for table in tables if key in table]
-        if len(each) < len(tables):
+        if len(each) < len(tables) or kind in _TAKEN_BESIDE_OTHERS.get(row, ()):
             continue
         if all(reasons := [accepts.refusal(kind, detail) for accepts in each]):
             return Verdict(True, (key, reasons[0] or "", each))
@@ -128,6 +135,8 @@ def missing_axis(event: Event, owner: Event, found: Verdict) -> Fault | None:
     x = first[0] if type(first) is tuple and first else first
     if type(x) is not Tensor or not x.shape or x.numpy or x.foreign:
         return None
+    if event.role == "flatten" and len(x.shape) == 1:
+        return None  # a vector is returned before the axes are looked at
     for key, name, extra in found.axes:
         given = owner.args[key] if isinstance(key, int) else owner.kwargs[key]
         limit = len(x.shape) + extra

@@ -22,6 +22,8 @@ _CARRY_DTYPES = ("tensor", "unranked", "dtype", "tensor-list", "tensor-tuple", "
 _REPAIRS = {"d": "fh", "l": "if", "h": "f", "B": "fi", "U": "if", "i": "fl", "b": "fi", "f": "ihdb"}
 """What a tensor of each dtype is most likely meant to be, best first."""
 _MOST_CELLS = 100
+_DEPEND_ON_VALUES = ("ops.tuple_to_array", "ops.TupleToArray", "ops.prod", "ops.norm", "Tensor.norm", "ops.pad")
+"""Unless these are given floats, their dtypes depend on argument values that the table leaves out."""
 
 
 class Outcome(NamedTuple):
@@ -41,6 +43,8 @@ NO_OUTCOME = Outcome()
 @lru_cache(maxsize=1 << 14)
 def outcome(api: str, given: Given, made_with: Given | None, target: Version | None) -> Outcome:
     places = {**_places(made_with, True), **_places(given, False)}
+    if api in _DEPEND_ON_VALUES and "float" not in str(given[0][:1] and given[0][0][1]):
+        return NO_OUTCOME
     matches: list[tuple[Form, list[str]]] = []
     for version in lookup.releases_with(api, target):
         found = [(form, letters) for form in forms(version, api) if (letters := _operands(form, places)) is not None]

@@ -48,7 +48,9 @@ def addbmm(x: Value, batch1: Value, batch2: Value, *, beta: Value = 1, alpha: Va
 
 @function("mint.addmv")
 def addmv_mint(x: Value, mat: Value, vec: Value, *, beta: Value = 1, alpha: Value = 1) -> Tensor:
-    """In mint, the term that is added never changes the shape of the product."""
+    """In mint, a vector that is added never changes the shape of the product."""
+    if tensor(x).shape is None or len(tensor(x).tail) > 1:
+        raise Undecided
     return addmv(0, mat, vec)
 
 

@@ -67,7 +67,7 @@ def along_an_axis(x: Value, *_: Value, **__: Value) -> Tensor:
 def difference(x: Value, n: Value = 1, axis: Value = -1) -> Tensor:
     """Without `prepend` and `append`."""
     length = sub(size_along(tensor(x), axis), as_dim(n))
-    if is_int(length) and length < 1:
+    if (is_int(length) and length < 1) or (is_int(n) and n < 0):
         raise Undecided
     return replaced(tensor(x).like(), axis, (length,))
 

@@ -135,10 +135,14 @@ PARTLY_KNOWN = [
 ]
 
 
+def _shape(real):
+    return real["shape"] if isinstance(real, dict) else real
+
+
 @pytest.mark.parametrize("snippet", KNOWN)
 def test_the_whole_row_is_known(snippet, folder):
     inferred, real = both(snippet, folder)
-    assert str(inferred) == str(tuple(real))
+    assert str(inferred) == str(tuple(map(_shape, real)))
 
 
 @pytest.mark.parametrize("snippet", PARTLY_KNOWN)
