@@ -12,14 +12,14 @@ def changed_api(event: Event, trace: Trace) -> Diagnostic | None:
     `x.repeat(n, 1)` and, as unsafe fixes, `/` on integers and the default initialisers of Dense and convolutions.
 
     ```python
-    rows = dataset.NumpySlicesDataset([1, 2], shuffle=False).create_dict_iterator()
+    rows = ds.NumpySlicesDataset([1, 2], shuffle=False).create_dict_iterator()
     rows.get_next()
     ```
 
     becomes
 
     ```python
-    rows = dataset.NumpySlicesDataset([1, 2], shuffle=False).create_dict_iterator()
+    rows = ds.NumpySlicesDataset([1, 2], shuffle=False).create_dict_iterator()
     next(rows)
     ```
     """

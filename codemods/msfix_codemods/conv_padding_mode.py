@@ -13,7 +13,7 @@ def conv_padding_mode(event: Event, trace: Trace) -> Diagnostic:
 
     MindSpore's `pad_mode` defaults to `"same"`, which rejects any padding. The default fix adds the mode. It is unsafe
     when another mode is spelled out, or when the same call also makes layers without padding, whose shapes would
-    change.
+    change. PyTorch's convolutions also have a bias, which `--from-pytorch` restores.
 
     ```python
     nn.Conv2d(3, 8, 3, padding=1)
@@ -25,7 +25,9 @@ def conv_padding_mode(event: Event, trace: Trace) -> Diagnostic:
     nn.Conv2d(3, 8, 3, pad_mode="pad", padding=1)
     ```
     """
-    return Diagnostic(event.site, message_of(event), fixes=lambda: _fixes(event, trace))
+    note = "if PyTorch's layer was meant, it has a bias too: see --from-pytorch"
+    notes = () if event.argument("has_bias").given or event.argument("pad_mode").given else (note,)
+    return Diagnostic(event.site, message_of(event), fixes=lambda: _fixes(event, trace), notes=notes)
 
 
 def _fixes(event: Event, trace: Trace) -> Iterator[Proposal]:

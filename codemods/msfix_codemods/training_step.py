@@ -18,5 +18,22 @@ def training_step(event: Event, trace: Trace) -> None:
     loss = net(ops.ones((3, 2))).sum()
     loss.backward()
     optimizer.step()
+    loss.item()
+    ```
+
+    becomes
+
+    ```python
+    net = nn.Dense(2, 1)
+    optimizer = nn.SGD(net.trainable_params())
+
+    def forward_fn():
+        loss = net(ops.ones((3, 2))).sum()
+        return loss
+
+    grad_fn = ms.value_and_grad(forward_fn, None, optimizer.parameters)
+    loss, grads = grad_fn()
+    optimizer(grads)
+    loss.item()
     ```
     """

@@ -14,6 +14,7 @@ from msfix.results import Finding, Location, Report
 SIZE_LIMIT = 58_000
 """In UTF-8 bytes. With the marker, this stays under the smallest limit known, GitHub's 65,536 characters."""
 _TRACE_ENDS = 15
+_UPGRADES = ("removed-api", "changed-api")
 
 OBSOLETE = (
     "msfix-bot closed this request because msfix has nothing left to fix on the base branch. "
@@ -32,6 +33,9 @@ def title(report: Report) -> str:
     fixed = [finding for finding in report.findings if finding.fixed]
     if not fixed:
         return f"Apply msfix's changes to {_count(len(report.changes), 'file')}"
+    versions = {target.version for target in report.targets}
+    if any(finding.rule in _UPGRADES for finding in fixed) and len(versions) == 1 and None not in versions:
+        return f"Upgrade to MindSpore {versions.pop()}: {_count(len(fixed), 'fix', 'fixes')} by msfix"
     return f"Fix {_count(len(fixed), 'MindSpore problem')} found by msfix"
 
 
@@ -63,6 +67,11 @@ def _opening(report: Report, fixed: Sequence[Finding], verify: str | None) -> li
         "msfix traced the tensor shapes without running the code, and analysed it again after each fix. "
         f"Dense and loss call sites: {checked} checked, {unknown} with unknown shapes."
     ]
+    if upgraded := sum(finding.rule in _UPGRADES for finding in fixed):
+        paragraphs.append(
+            f"**Upgrade:** {_count(upgraded, 'fix replaces', 'fixes replace')} what the target release lacks or has "
+            "changed. The project's requirements are left as they are."
+        )
     if unsafe := sum(map(_is_unsafe, fixed)):
         paragraphs.append(
             f"**{_count(unsafe, 'fix is', 'fixes are')} unsafe.** "

@@ -29,7 +29,8 @@ def _diagnostics(*groups: Iterable[Translation | None]) -> Iterator[Diagnostic]:
 def removed_names(source: SourceFile, trace: Trace) -> Iterator[Diagnostic]:
     """The imports and attributes that the target lacks, unless the program may avoid them."""
     for missing in missing_names(source, TARGET.get()):
-        if not may_be_avoided(missing, trace.index):
+        is_patched = any(True in root.caveats for root in trace.roots) and not missing.is_module
+        if not is_patched and not may_be_avoided(missing, trace.index):
             from msfix.fixes.translate.names import explain
 
             yield _diagnostic(explain(missing, trace))

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from msfix.catalogue import counterparts
-from msfix.catalogue.lookup import is_bounded
-from msfix.catalogue.modules import missing_prefix
+from msfix.catalogue.lookup import MEASURED, is_bounded
+from msfix.catalogue.modules import is_module, missing_prefix
 from msfix.catalogue.versions import Version
 from msfix.index.attributes import is_stored_from_outside
 from msfix.index.bindings import Binder, api_of, imported_as, meanings
@@ -31,6 +31,10 @@ class Missing(NamedTuple):
 
     site: Site
     path: str
+
+    @property
+    def is_module(self) -> bool:
+        return type(self.site.node) is ast.ImportFrom or any(is_module(self.path, each) for each in MEASURED)
 
 
 def imports_torch(source: SourceFile) -> bool:
@@ -141,6 +145,8 @@ def is_guarded(site: Site, index: Index) -> bool:
 
 def _is_among_imports(site: Site, around: list[Any]) -> bool:
     """Then nothing before it can have ended the program, or made a module."""
+    if type(site.node) is ast.Attribute:
+        return False
     body = site.source.tree.body
     earlier = body[: body.index([site.node, *around][-2])]
     return all(type(node) in (ast.Import, ast.ImportFrom, ast.Expr) for node in earlier)

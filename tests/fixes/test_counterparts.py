@@ -8,14 +8,14 @@ import pytest
 
 from msfix.catalogue import counterparts
 from msfix.testing import run_rules
+from scripts.generate_counterpart_docs import PAGE, page
 
 TOP = Path(__file__).parents[2]
 ROWS = {(row.origin, row.example): row for row in counterparts.rows()}
 
 
 @pytest.fixture
-def examples(monkeypatch):
-    pytest.importorskip("mindspore")
+def examples(mindspore, monkeypatch):
     monkeypatch.syspath_prepend(TOP / "scripts")
     import counterpart_examples
 
@@ -37,3 +37,7 @@ def test_the_fixed_example_gives_the_recorded_numbers(row, examples, tmp_path, m
     assert examples.numbers(variables["result"]) == pytest.approx(recorded, abs=0.011 if is_random else 1e-4), (
         outcome.source
     )
+
+
+def test_the_page_is_current():
+    assert PAGE.read_text(encoding="utf-8") == page(), "run scripts/generate_counterpart_docs.py"
