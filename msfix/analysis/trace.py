@@ -131,7 +131,8 @@ class Trace:
     @cached_property
     def unread(self) -> list[str]:
         """The files that may use the project, but that could not be read."""
-        return [path for path in (*self._project.files, *self._project.unscanned) if not self._workspace.parses(path)]
+        paths = (path for path in (*self._project.files, *self._project.unscanned) if not self._workspace.parses(path))
+        return [path for path in paths if self._workspace.source(path) or os.path.isfile(path)]  # not a broken link
 
     def checkpoint_with(self, shape: tuple[int, ...]) -> str | None:
         """The name of a checkpoint in the project's folders that holds a weight of that shape."""

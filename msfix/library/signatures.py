@@ -103,7 +103,9 @@ def removed(api: str) -> Fault | None:
         return None
     exists_in = tuple(version for version in sorted(MEASURED) if release.entry(version, api))
     message = f"{api} does not exist in MindSpore {show_releases(releases_for(target))}"
-    return RemovedApi(message, exists_in=exists_in, suggestion=successor_of(api, releases_for(target)))
+    known = (row.new for row in counterparts.for_api(api) if row.new[:1].isalpha())
+    successor = next(known, None) or successor_of(api, releases_for(target))
+    return RemovedApi(message, exists_in=exists_in, suggestion=successor)
 
 
 def foreign_method(receiver: str, name: str) -> Fault | None:

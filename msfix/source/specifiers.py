@@ -35,4 +35,4 @@ def _around(named: Release) -> Iterator[str]:
     """Whether a minor release is allowed changes only next to a version that a specifier names."""
     major, minor = named.major, named.minor
     yield from (str(named), f"{major}.{minor}", f"{major}.{minor}.{named.micro + 1}", f"{major}.{minor + 1}")
-    yield f"{major}.{minor - 1}.999" if minor else f"{max(major - 1, 0)}.999"
+    yield from ("0.0", f"{major}.{minor - 1}.999" if minor else f"{max(major - 1, 0)}.999")

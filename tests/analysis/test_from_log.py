@@ -182,7 +182,7 @@ def test_a_fault_that_is_proven_anyway_is_fixed_once(tmp_path):
     ("log", "answer"),
     [
         (b"", "holds no MindSpore error message"),
-        (buried("out of memory"), "holds no MindSpore error message"),
+        (buried("out of memory"), "no finding explains the log's traceback"),
         (WIDTH.format("9" * 5000, 36).encode(), "holds no MindSpore error message"),
         (WIDTH.format(100, 77).encode(), "no layer in the named paths fits"),
         (WIDTH.format(101, 36).encode(), "no layer in the named paths fits"),  # four channels cannot make 101

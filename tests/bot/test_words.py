@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from msfix.bot import stored
-from msfix.bot.body import SIZE_LIMIT, body
+from msfix.bot.body import SIZE_LIMIT, body, title
 from msfix.errors import MsfixError
-from msfix.results import Change, Finding, Fix, Location, Report, Step
+from msfix.results import Change, Finding, Fix, Location, Report, Step, Target
 
 ROOT = Path("/checkout")
 PLACE = Location(ROOT / "src/net.py", 7, 1, 7, 2)
@@ -79,3 +79,12 @@ def test_version_1_digests_never_change():
     assert fingerprint(b"x = f(1)\n", b"x = f(2)\n") == "39dd5ae413c92206"
     assert fingerprint(b"y\r\nx=f(1)  # a\r\n", b"y\r\nx=f(2)  # a\r\n") == "39dd5ae413c92206"
     assert fingerprint(b"x = f(1)\n", b"x = f(3)\n") != "39dd5ae413c92206"
+
+
+def test_an_upgrade_request_names_the_release():
+    finding = Finding(
+        rule="removed-api", severity="error", location=Location(Path("a.py"), 1, 1, 1, 2), message="gone", fixed=True
+    )
+    report = Report(findings=(finding,), targets=(Target("2.10", "as asked", 1),))
+    assert title(report) == "Upgrade to MindSpore 2.10: 1 fix by msfix"
+    assert "**Upgrade:** 1 fix replaces" in body(report, Path(), None)

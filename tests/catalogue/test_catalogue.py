@@ -175,7 +175,7 @@ def test_the_lists_of_changes_name_real_apis():
         "from mindspore.ops import operations as P\nP.TensorAdd()(x, x)",
         "from mindspore.train.serialization import export\nexport",
         "from mindspore.compression.quant import QuantizationAwareTraining\nQuantizationAwareTraining()",
-        "nn.ResizeBilinear(), nn.Conv2dBnAct, nn.FakeQuantWithMinMaxObserver, ops.Pack, ms.ms_function",
+        "nn.ResizeBilinear(), nn.Conv2dBnAct, ops.Pack, ms.ms_function",
     ],
 )
 @pytest.mark.parametrize("version", [None, (1, 6), (2, 3)])

@@ -96,7 +96,8 @@ def test_the_manual_covers_every_option_and_setting(tmp_path):
     (settings,) = blocks(USAGE, "toml")
     assert set(re.findall(r"^([\w-]+) =", settings, re.MULTILINE)) == set(KEYS)
     lenet = NET.replace("class Net", "class LeNet5").replace("(self):", "(self, classes):").replace("12", "32")
-    assert run(write_files(tmp_path, {"pyproject.toml": settings, "src/lenet.py": lenet})).returncode == 0
+    done = run(write_files(tmp_path, {"pyproject.toml": settings, "src/lenet.py": lenet}), "--unsafe-fixes")
+    assert done.returncode == 0
 
 
 def test_the_manuals_json_has_the_fields_of_a_real_report(tmp_path):

@@ -15,7 +15,8 @@ ROWS = {(row.origin, row.example): row for row in counterparts.rows()}
 
 
 @pytest.fixture
-def examples(mindspore, monkeypatch):
+def examples(monkeypatch):
+    pytest.importorskip("mindspore")
     monkeypatch.syspath_prepend(TOP / "scripts")
     import counterpart_examples
 

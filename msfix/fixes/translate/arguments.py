@@ -200,7 +200,9 @@ def fill_template(rewrite: Rewrite, template: str) -> None:
         pieces = ["(", *pieces, ")"]
     removal = remove_statement(_idle_statement(call)) if template == "{self}" and _is_idle(call) else []
     rewrite.changes.edits += removal or rewritten(call, pieces)
-    rewrite.changes.steps.append("drop the call" if template == "{self}" else f"use {re.sub('[<>{}]', '', template)}")
+    rewrite.changes.steps.append(
+        "drop the call" if template == "{self}" else f"use {re.sub('[<>{}]', '', template.replace('{self}', 'x'))}"
+    )
     rewrite.is_replaced = True
 
 

@@ -68,7 +68,7 @@ class ForwardPass:
         self.doubts: list[str] = []
         block = block_of(backward)
         end = block.index(backward.node)
-        needed = self._slice(block[:end], loss.node)
+        needed = self._after_set_up(self._slice(block[:end], loss.node), block[:end])
         own = (each for each in needed if block.index(each) >= first and not self._only_prepares_data(each))
         self.start = min(map(block.index, own), default=end)
         if self.start == end and type(loss.node) is ast.Name:
@@ -96,6 +96,20 @@ class ForwardPass:
             *(name for name in kept if name in (*self.inputs, *wanted) or self._is_read_outside(name)),
         ]
         self._lay_out(block[self.start], zero_grad)
+
+    def _after_set_up(self, needed: list[Any], block: list[Any]) -> list[Any]:
+        """In a script with no loop, the same block also makes the network and its optimizer."""
+        listings = (at for at, each in enumerate(block) if type(each) is ast.Assign and self._makes_optimizer(each))
+        set_up = block[: max(listings, default=-1) + 1]
+        calls = (node for each in set_up if each in needed for node in ast.walk(each) if type(node) is ast.Call)
+        if any(dotted(node.func) in self._networks for node in calls):
+            raise CannotEdit("the network is run before its optimizer is made")
+        return [each for each in needed if each not in set_up]
+
+    def _makes_optimizer(self, assignment: Any) -> bool:
+        callee = Site(self._source, getattr(assignment.value, "func", None))
+        listings = (node for node in ast.walk(assignment.value) if getattr(node, "attr", "") in _PARAMETERS[2:])
+        return "optim" in api_of(callee) or (api_of(callee).startswith("nn.") and any(listings))
 
     def _slice(self, block: list[Any], loss: Any) -> list[Any]:
         wanted, found = set(self._tracked(loss)), []

@@ -116,6 +116,7 @@ def changed_calls(source: SourceFile, trace: Trace) -> Iterator[Translation]:
             continue
         where = show_releases(lookup.releases_for(target))
         outcome = "refuses this use of" if is_error else "gives another meaning to"
+        outcome = "refuses, in PyNative mode," if row.old == "ops.GatherV2" else outcome
         is_sure = is_error or origin is None or origin <= OLDEST
         doubt = "" if is_sure else "the old meaning was measured on 2.0, and may have changed before that release"
         if found := _translation(

@@ -34,6 +34,8 @@ _DESCRIPTIONS = (
 )
 _SHOWN = {
     "array": "a NumPy array",
+    "float-list": "a list of floats",
+    "float-tuple": "a tuple of floats",
     "tensor": "a Tensor",
     "tensor-tuple": "a tuple of Tensors",
     "tensor-list": "a list of Tensors",
@@ -71,6 +73,8 @@ def verdict(row: str, tokens: tuple[Token, ...], keywords: tuple[str, ...], targ
         if len(each) < len(tables) or kind in _TAKEN_BESIDE_OTHERS.get(row, ()):
             continue
         if all(reasons := [accepts.refusal(kind, detail) for accepts in each]):
+            if _may_pair(row, key, dict(zip(keys, tokens, strict=True)), tables[0]):
+                continue
             return Verdict(True, (key, reasons[0] or "", each))
         if (kind in INTS or kind == "int-tuple") and all("far-axis" in accepts.refused for accepts in each):
             axes.append((key, each[0].name, int(any("next-axis" not in accepts.refused for accepts in each))))
@@ -79,6 +83,23 @@ def verdict(row: str, tokens: tuple[Token, ...], keywords: tuple[str, ...], targ
         ):
             whole.append((key, each))
     return Verdict(True, None, tuple(axes), tuple(whole))
+
+
+def _may_pair(row: str, key: Key, given: dict[Key, Token], table: dict[Key, Accepts]) -> bool:
+    """Two operands may only have to agree, as `one_hot`'s values do. Changing one at a time cannot show that."""
+    kind, own = given[key][0], table[key]
+    if ".__" in row:
+        return kind.endswith(("list", "tuple"))  # which a compiled graph takes
+    twins = [
+        given[other][0] for other in given if other != key and other in table and table[other].refused == own.refused
+    ]
+    is_number = kind in FLOATS or kind in INTS
+    return (
+        is_number
+        and not lookup.is_cell(row)
+        and any((each in INTS) == (kind in INTS) for each in twins)
+        and (own.refused >= FLOATS if kind in FLOATS else own.refused >= INTS and not own.refused >= FLOATS)
+    )
 
 
 def tokens_of(call: Call) -> tuple[Token, ...]:

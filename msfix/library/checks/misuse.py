@@ -109,7 +109,7 @@ def call_of_value(callee: Value, call: Call) -> Value:
     """A call of what is no function. None if nothing is known of it."""
     function = getattr(call.node, "func", None) if call.direct else None
     name = getattr(function, "attr", "")
-    if type(callee) is DType and callee.is_numpy and name != "dtype":
+    if type(callee) is DType and callee.is_numpy:
         x = call.get(0)
         if type(x) is not Tensor or not x.numpy:
             return Unknown()

@@ -107,7 +107,7 @@ def _inherited_call(call: Call) -> Value:
 
 def report_absent(frame: Frame, node: Any, cell: Instance, name: str) -> None:
     machine = frame.machine
-    if type(node) is not ast.Attribute or not is_cell(cell) or cell.creator is None:
+    if type(node) is not ast.Attribute or not is_cell(cell) or (cell.creator is None and type(cell.cls) is Class):
         return
     if any(name.startswith("nn.") for name in machine.process.patched):
         return
@@ -115,7 +115,7 @@ def report_absent(frame: Frame, node: Any, cell: Instance, name: str) -> None:
         event = make_event(f"Cell.{name}", frame, node, (cell,), {})
         event.callee = cell
         record_fault(event, fault)
-    elif machine.layers.depth and frame.receiver is cell:
+    elif machine.layers.depth and frame.receiver is cell and cell.creator is not None:
         event = make_event(cell.cls.name, frame, node, (), {})
         event.callee = cell
         message = f"{cell.cls.name} has no attribute `{name}`"

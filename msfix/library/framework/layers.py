@@ -31,7 +31,7 @@ from msfix.library.shape_calls import (
     signature_fault,
     unmodelled_method,
 )
-from msfix.library.signatures import check_call, check_invocation
+from msfix.library.signatures import check_call, check_invocation, foreign_method
 from msfix.shapes.dims import Unknown, Value, unknown
 from msfix.shapes.faults import Fault, Undecided
 from msfix.shapes.tensor import Tensor
@@ -208,7 +208,10 @@ def inherited(frame: Frame, instance: Instance, base: External, name: str) -> Va
     if name in lookup.cell_attributes():
         return unmodelled_method(f"nn.Cell.{name}", instance)
     if own is None:
-        return MISSING if _is_defined_later(instance, name) else part_of(instance)
+        is_foreign = (name == "zero_grad" or api in ("nn.SequentialCell", "nn.CellList")) and foreign_method(
+            "Cell", name
+        )
+        return MISSING if is_foreign or _is_defined_later(instance, name) else part_of(instance)
     if name not in own:
         return MISSING
     if name in _OPERATORS and instance.made is not None and api in ("nn.LayerNorm", "nn.LossBase", "nn.Dense"):

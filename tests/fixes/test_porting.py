@@ -1,0 +1,82 @@
+"""What a port does beyond the rows of the table: the training step, modes and names."""
+
+import pytest
+
+from msfix.testing import run_rules
+from tests.programs import run_text
+
+START = """\
+import mindspore as ms
+from mindspore import nn, ops
+x = ops.ones((3, 2))
+net = nn.Linear(2, 1)
+optimizer = nn.SGD(net.trainable_params())
+"""
+
+
+def ported(text):
+    return run_rules(text, from_pytorch=True, unsafe_fixes=True)
+
+
+def loop(*lines):
+    return START + "for _ in range(2):\n" + "".join(f"    {line}\n" for line in lines)
+
+
+def test_a_file_that_imports_torch_is_left_alone():
+    text = "import torch\nfrom mindspore import nn\nnn.Conv2d(3, 8, 3)\ntorch.ones(2).detach().backward()\n"
+    assert ported(text).rules == []
+
+
+def test_without_the_option_what_runs_stays_silent():
+    assert run_rules("from mindspore import nn\nnn.Conv2d(3, 8, 3), nn.MaxPool2d(2), nn.Dropout(0.1)\n").rules == []
+
+
+def test_a_class_that_has_the_method_itself_draws_nothing():
+    text = "from mindspore import nn\nclass Net(nn.Cell):\n    def eval(self):\n        return 1\nNet().eval()\n"
+    assert run_rules(text).rules == ported(text).rules == []
+
+
+def test_the_step_is_an_unsafe_fix():
+    text = loop("optimizer.zero_grad()", "loss = net(x).sum()", "loss.backward()", "optimizer.step()")
+    outcome = run_rules(text)
+    assert (outcome.rules, outcome.source) == (["training-step"], text)
+    assert outcome.findings[0].fix.applicability == "unsafe"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ("loss = net(x).sum()", "loss.backward()", "optimizer.step()"),
+        ("optimizer.zero_grad()", "net(x).sum().backward()", "net(-x).sum().backward()", "optimizer.step()"),
+        ("optimizer.zero_grad()", "loss = net(x).sum()", "loss.backward()", "net.weight.grad", "optimizer.step()"),
+    ],
+    ids=["accumulates", "two-backward-calls", "reads-grad"],
+)
+def test_a_tangled_step_shows_the_pattern(lines):
+    outcome = ported(loop(*lines))
+    assert outcome.source == loop(*lines)
+    assert all(each.fix is None and "value_and_grad" in "".join(each.notes) for each in outcome.findings)
+    assert set(outcome.rules) == {"training-step"}
+
+
+@pytest.mark.parametrize("kind", ["norm", "value"])
+def test_clipping_bounds_the_update(tmp_path, kind):
+    clip = f"nn.utils.clip_grad_{kind}_(net.parameters(), 0.001)"
+    text = loop("optimizer.zero_grad()", "loss = net(x).sum()", "loss.backward()", clip, "optimizer.step()")
+    text = text.replace("for _", "before = net.bias.item()\nfor _") + "print(0 < before - net.bias.item() < 0.001)\n"
+    assert run_text(tmp_path, ported(text).source).stdout == "True\n"
+
+
+def test_a_network_that_is_trained_as_it_is_made_gets_the_training_mode():
+    text = START.replace("nn.Linear(2, 1)", "nn.SequentialCell(nn.Linear(2, 1), nn.Dropout(p=0.5))")
+    assert ported(text).source == text.replace("optimizer =", "net.set_train()\noptimizer =")
+
+
+def test_two_networks_in_one_optimizer_get_their_own_names(tmp_path):
+    text = START + "other = nn.Linear(1, 1)\nnn.SGD(net.trainable_params() + other.trainable_params())\n"
+    assert not run_text(tmp_path, text).passed
+    assert run_text(tmp_path, ported(text).source).passed
+
+
+def test_a_formatted_tensor_becomes_a_number(tmp_path):
+    assert run_text(tmp_path, ported(START + 'print(f"{ops.sum(x):.1f}")\n').source).stdout == "6.0\n"
