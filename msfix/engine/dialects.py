@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from msfix.analysis.trace import Trace
-from msfix.catalogue.versions import FROM_PYTORCH, OLDEST, TARGET
+from msfix.catalogue.versions import FROM_PYTORCH, OLDEST, TARGET, UPGRADE_FROM
 from msfix.domain.events import Event
 from msfix.edits.proposal import Proposal
 from msfix.engine.rules import Diagnostic
@@ -15,6 +16,11 @@ from msfix.source.file import SourceFile
 
 if TYPE_CHECKING:
     from msfix.fixes.translate.rewrite import Translation
+
+_MAY_BE_REFUSED = re.compile(
+    r"get_next|GatherV2|\.repeat\((?:[^\n]*axis|[^)\n]*\n)|Less\(|Equal\(|\b(?:less|lt|equal)\("
+)
+"""It only spares most files a walk through their syntax."""
 
 
 def _diagnostic(found: Translation) -> Diagnostic:
@@ -45,7 +51,7 @@ def removed_name(event: Event, trace: Trace) -> Diagnostic | None:
 
 
 def changed_calls(source: SourceFile, trace: Trace) -> Iterator[Diagnostic]:
-    if (TARGET.get() or OLDEST) >= OLDEST and (TARGET.get() is not None or "get_next" in source.text):
+    if (TARGET.get() or OLDEST) >= OLDEST and (UPGRADE_FROM.get() or _MAY_BE_REFUSED.search(source.text)):
         from msfix.fixes.translate import operands, scans
 
         yield from _diagnostics(scans.changed_calls(source, trace), operands.numbers_first(source, trace))

@@ -48,7 +48,7 @@ def test_a_checkpoint_that_agrees_with_the_declared_size_makes_resizing_unsafe(t
 
 
 def test_a_real_checkpoint_is_read_for_its_shapes(tmp_path):
-    assert run_text(tmp_path, START + 'ms.save_checkpoint(nn.Dense(4, 10), "old.ckpt")\n').passed
+    assert run_text(tmp_path, f"{START}ms.save_checkpoint(nn.Dense(4, 10), {str(tmp_path / 'old.ckpt')!r})").passed
     text = START + 'ms.load_param_into_net(nn.Dense(4, 5), ms.load_checkpoint("old.ckpt"))\n'
     assert not run_text(tmp_path, text).passed
     assert [each.rule for each in msfix.check([tmp_path]).findings] == ["checkpoint-shape"]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from msfix.analysis.trace import Trace
 from msfix.catalogue import counterparts, lookup
@@ -23,12 +23,14 @@ from msfix.index.syntax import spelling
 from msfix.source.file import SourceFile
 from msfix.source.site import Site
 
+_MAY_BE_REFUSED = ("get_next", "repeat", "GatherV2")
 
-def _calls(source: SourceFile, origin: str, trace: Trace) -> Iterator[tuple[Site, Counterpart]]:
-    for word, rows in counterparts.by_last_word(origin).items():
-        if origin == OLD_MINDSPORE:
-            rows = [row for row in rows if row.since]
-        for node in spelling(source, word) if rows and word in source.text else ():
+
+def _calls(
+    source: SourceFile, by_word: Mapping[str, list[Counterpart]], trace: Trace
+) -> Iterator[tuple[Site, Counterpart]]:
+    for word, rows in by_word.items():
+        for node in spelling(source, word) if word in source.text else ():
             callee = Site(source, node)
             if type(node) not in (ast.Name, ast.Attribute) or (call := call_of(callee)) is None:
                 continue
@@ -81,7 +83,7 @@ def _has_foreign_keyword(rewrite: Rewrite) -> bool:
 def pytorch_calls(source: SourceFile, trace: Trace) -> Iterator[Translation]:
     """With `--from-pytorch`: every call that MindSpore would refuse, or take to mean something else."""
     if not imports_torch(source):
-        for call, row in _calls(source, PYTORCH, trace):
+        for call, row in _calls(source, counterparts.by_last_word(PYTORCH), trace):
             if found := pytorch_call(call, row, trace):
                 yield found
 
@@ -107,7 +109,9 @@ def changed_calls(source: SourceFile, trace: Trace) -> Iterator[Translation]:
     """Calls that the target refuses, and with `--upgrade-from` those that it takes to mean something else."""
     target, origin = TARGET.get(), UPGRADE_FROM.get()
     is_upgrade = origin is not None and target is not None and origin < target
-    for call, row in _calls(source, OLD_MINDSPORE, trace):
+    rows = {word: [row for row in each if row.since] for word, each in counterparts.by_last_word(OLD_MINDSPORE).items()}
+    words = [word for word in rows if rows[word]] if is_upgrade else _MAY_BE_REFUSED
+    for call, row in _calls(source, {word: rows[word] for word in words}, trace):
         assert row.since is not None
         is_error = _is_refused(call, row)
         if row.since > (target or OLDEST) or (origin is not None and origin >= row.since and not is_error):
