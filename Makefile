@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo quick test lint
+.PHONY: demo quick test lint vscode
 
 # Exit status 1 means that msfix found something, which is what the demo is for.
 demo: $(VENV)/.msfix
@@ -11,7 +11,7 @@ demo: $(VENV)/.msfix
 
 # Without MindSpore, and without the tests that start the installed commands, which take most of the time.
 quick: $(VENV)/.test-tools
-	$(BIN)/pytest -n auto -r fE --without-mindspore $(addprefix --ignore tests/,bot cli test_packaging.py)
+	$(BIN)/pytest -n auto -r fE --without-mindspore $(addprefix --ignore tests/,bot cli lsp test_packaging.py)
 
 test: $(VENV)/.test-tools $(VENV)/.mindspore
 	$(BIN)/pytest -n auto --dist loadfile
@@ -21,6 +21,11 @@ lint: $(VENV)/.test-tools
 	$(BIN)/ruff format --check
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports --no-cache
+
+# Needs Node.js. It writes editors/vscode/msfix.vsix.
+vscode:
+	cd editors/vscode && npm install --no-package-lock --omit dev \
+		&& npx --yes @vscode/vsce@3 package --allow-missing-repository --skip-license --out msfix.vsix
 
 $(VENV)/.msfix: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

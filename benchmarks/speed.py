@@ -19,7 +19,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-MSFIX = [str(Path(sysconfig.get_path("scripts")) / "msfix"), "--dry-run", "--output-format", "concise"]
+MSFIX = [str(Path(sysconfig.get_path("scripts")) / "msfix"), "--dry-run", "--no-cache", "--output-format", "concise"]
 PARSE = """
 import ast, pathlib, warnings
 warnings.simplefilter("ignore")

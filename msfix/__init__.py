@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 from msfix.errors import MsfixError
 from msfix.results import (
+    Assignment,
+    Baselined,
     Change,
     Checks,
     Failure,
@@ -27,6 +29,8 @@ if TYPE_CHECKING:
     from msfix.edits.write import write
 
 __all__ = [
+    "Assignment",
+    "Baselined",
     "Change",
     "Checks",
     "Failure",

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
 from pathlib import Path
 
 from msfix.analysis import logs
 from msfix.analysis.hints import parse_hint
 from msfix.analysis.projects import Project, find_projects
 from msfix.analysis.steps import networks_of
-from msfix.engine.jobs import analysing, check_project, selected_rules
+from msfix.baseline import Entry, read_baseline
+from msfix.engine.jobs import Job, analysing, selected_rules
 from msfix.engine.memory import collecting_between_projects
-from msfix.engine.plugins import load_rules, loading_rules_once
+from msfix.engine.plugins import load_rules, loading_rules_once, rule_packages
 from msfix.engine.rules import Rule
 from msfix.engine.targets import origin_of
-from msfix.results import Change, Checks, Finding, Location, Network, Report, Summary, Target
+from msfix.paths import relative
+from msfix.results import Baselined, Change, Checks, Finding, Location, Network, Report, Summary, Target
 from msfix.settings import Settings
 from msfix.source.discovery import discover
 
@@ -43,6 +45,7 @@ def check(
     origin_of(settings)
     projects = _projects(paths, settings, buffers or {})
     clues, notices = ((), ()) if settings.log is None else _settle_clues(settings.log, projects, settings)
+    job = Job(settings, clues, _baseline(settings), _code_digest(settings))
     reports: list[Report] = []
     done, started, total = 0, 0, sum(len(project.named) for project in projects)
 
@@ -53,7 +56,7 @@ def check(
             progress(started, total)
 
     tell(0)
-    for report in _reports(projects, settings, clues, review, lambda: tell(started + 1 < total)):
+    for report in _reports(projects, job, review, lambda: tell(started + 1 < total)):
         reports.append(report)
         done += report.summary.files
         tell(0)
@@ -79,6 +82,12 @@ def check(
         summary=Summary(*map(sum, zip(*(report.summary for report in reports), strict=True))),
         checks=Checks(*map(sum, zip(*(report.checks for report in reports), strict=True))),
         targets=_merged([target for report in reports for target in report.targets]),
+        baselined=Baselined(
+            sum(report.baselined.known for report in reports),
+            sum(report.baselined.stale for report in reports)
+            + sum(entries.total() for path, entries in job.baseline.items() if not os.path.exists(path)),
+        ),
+        assignments=tuple(sorted(each for report in reports for each in report.assignments)),
         notices=(*notices, *sorted(notice for report in reports for notice in report.notices)),
     )
 
@@ -95,7 +104,7 @@ def _merged(targets: Sequence[Target]) -> tuple[Target, ...]:
 @loading_rules_once()
 def rules(settings: Settings = _DEFAULTS) -> list[Rule]:
     """Every rule, with those of the settings' plugins."""
-    return list(load_rules(settings.plugins))
+    return list(load_rules(settings.plugins, settings.installed_plugins))
 
 
 @collecting_between_projects()
@@ -112,7 +121,7 @@ def networks(paths: Sequence[str | os.PathLike[str]], settings: Settings = _DEFA
                 if root.kind == "class" and root.name in seen:
                     continue
                 seen.update(event.api for event in root.events if event.role == "cell")
-                shown = os.path.relpath(root.path) + (f":{root.name} alone" if root.alone else "")
+                shown = relative(root.path) + (f":{root.name} alone" if root.alone else "")
                 for network in networks_of(root, f"--input {root.name}" if root.kind == "hint" else shown):
                     if any(str(step.location.path) in analyser.named for step in network.steps):
                         found.setdefault((network.name, network.root, network.steps[1:]), network)
@@ -131,21 +140,47 @@ def _projects(
     return find_projects(named, files, texts, [parse_hint(spec, files) for spec in settings.inputs])
 
 
+def _baseline(settings: Settings) -> dict[str, Counter[Entry]]:
+    by_file: dict[str, Counter[Entry]] = {}
+    for entry, count in (read_baseline(Path(settings.baseline)) if settings.baseline else {}).items():
+        by_file.setdefault(entry.path, Counter())[entry] = count
+    return by_file
+
+
+def _code_digest(settings: Settings) -> str:
+    if settings.cache is None:
+        return ""
+    from msfix.engine.cache import code_digest
+
+    return code_digest(settings.plugins, rule_packages(settings.installed_plugins))
+
+
 def _reports(
     projects: list[Project],
-    settings: Settings,
-    clues: tuple[logs.Clue, ...],
+    job: Job,
     review: Callable[[Finding, Sequence[Change]], bool] | None,
     on_module: Callable[[], None],
 ) -> Iterator[Report]:
+    fresh, workspaces = [], {project.top: project.workspace() for project in projects}
+    for project in projects:
+        entry = None if review else job.cached(project)
+        if entry is not None and (report := entry.load(workspaces[project.top])) is not None:
+            yield report
+        else:
+            fresh.append(project)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    count = min(settings.jobs or cores, len(projects))
-    is_small = not settings.jobs and sum(len(project.named) for project in projects) < _FILES_WORTH_WORKERS
+    count = min(job.settings.jobs or cores, len(fresh))
+    is_small = not job.settings.jobs and sum(len(project.named) for project in fresh) < _FILES_WORTH_WORKERS
     if count <= 1 or is_small or review is not None:
-        return (check_project(project, settings, clues, review, on_module) for project in projects)
-    from msfix.engine.workers import in_workers
+        yield from (job.run(project, review, on_module) for project in fresh)
+    else:
+        from msfix.engine.workers import in_workers
 
-    return in_workers(partial(check_project, settings=settings, clues=clues), projects, count)
+        yield from in_workers(job.run, fresh, count)
+    if fresh and job.settings.cache is not None:
+        from msfix.engine.cache import prune
+
+        prune(job.settings.cache)
 
 
 def _settle_clues(
@@ -185,4 +220,4 @@ def _settle_clues(
 
 def _shown(location: Location) -> str:
     cell = "" if location.cell is None else f":cell {location.cell}"
-    return f"{Path(os.path.relpath(location.path)).as_posix()}{cell}:{location.line}"
+    return f"{relative(location.path)}{cell}:{location.line}"

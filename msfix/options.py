@@ -96,6 +96,9 @@ _OPTIONS = (
         type=click.Path(path_type=Path),
         help="Run this Python file and use the rules that it defines. Repeatable.",
     ),
+    click.option(
+        "--baseline", metavar="FILE", type=click.Path(path_type=Path), help="Report and fix only what this file lacks."
+    ),
     click.option("--jobs", metavar="N", type=int, callback=_jobs, help="Processes to use. Default: 0, every core."),
     click.option(
         "--verify",

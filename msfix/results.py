@@ -81,6 +81,8 @@ class Finding:
     """How many frames of the log's traceback lead to it."""
     cause: str = ""
     """The API that it is about, which `--statistics` counts by."""
+    scope: str = ""
+    """The classes and functions around it, such as "Net.construct"."""
 
 
 class Change(NamedTuple):
@@ -131,6 +133,24 @@ class Target(NamedTuple):
     """Names and calls that the newest known release would refuse as well."""
 
 
+class Baselined(NamedTuple):
+    known: int = 0
+    """Findings that the baseline holds, and that were left out."""
+    stale: int = 0
+    """Entries that no finding matches any more."""
+
+
+class Assignment(NamedTuple):
+    """A statement that assigns a tensor."""
+
+    location: Location
+    shape: str
+    """With the dtype. Shapes that differ between callers are joined by ` | `."""
+    trace: tuple[Step, ...]
+    note: str
+    """Why the shape is not known, if it is not."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Report:
     findings: tuple[Finding, ...] = ()
@@ -139,5 +159,8 @@ class Report:
     summary: Summary = Summary()
     checks: Checks = Checks()
     targets: tuple[Target, ...] = ()
+    baselined: Baselined = Baselined()
+    assignments: tuple[Assignment, ...] = ()
+    """Only if the settings ask for them."""
     notices: tuple[str, ...] = ()
     """Remarks about the run as a whole, such as a log that matched no layer."""

@@ -36,6 +36,16 @@ class Settings:
     """Python files that define rules. They are run, so they never come from a settings file."""
     jobs: int = 1
     """Processes to use. 0 means one for each core."""
+    installed_plugins: bool = True
+    """Whether to load the rules of installed packages."""
+    baseline: Path | None = None
+    """A file of findings that are neither reported nor fixed."""
+    cache: Path | None = None
+    """A folder that keeps results between runs."""
+    fixes: bool = True
+    """False only finds, and leaves hidden what a fix would uncover."""
+    assignments: bool = False
+    """Whether the report gives the shape after each assignment."""
 
 
 def readings(pattern: str) -> list[str]:

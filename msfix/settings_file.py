@@ -35,6 +35,7 @@ KEYS = {
     "upgrade-from": _VERSION,
     "from-pytorch": _FLAG,
     "device": _Kind(f"one of {', '.join(DEVICES)}", lambda value: value in DEVICES),
+    "baseline": _Kind("a path in quotes", lambda value: type(value) is str and bool(value)),
     "inputs": _STRINGS,
     "jobs": _Kind("a whole number (0 for every core)", lambda value: type(value) is int and value >= 0),
 }
@@ -58,6 +59,10 @@ def load_settings(start: Path, **overrides: Any) -> Settings:
         "exclude": (*stored.get("exclude", ()), *added),
         "root": root,
     }
+    if "baseline" in given:
+        merged["baseline"] = Path(given["baseline"]).absolute()
+    elif folder and "baseline" in stored:
+        merged["baseline"] = folder / stored["baseline"]
     return Settings(**{"jobs": 0, **stored, **given, **merged})
 
 

@@ -1,6 +1,7 @@
 import os
 import sys
 import sysconfig
+import uuid
 
 import pytest
 
@@ -8,6 +9,12 @@ import pytest
 os.environ["GLOG_v"] = "3"  # noqa: SIM112
 # So that `msfix` and `python` in a test's command are the ones under test, whether or not the environment is activated.
 os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path_factory, monkeypatch):
+    """No test meets another's results, or fills the user's cache."""
+    monkeypatch.setenv("MSFIX_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "caches" / uuid.uuid4().hex))
 
 
 def pytest_addoption(parser):

@@ -103,5 +103,6 @@ def test_the_main_job(scripts, tmp_path, on_python_path):
     assert call(scripts / "msfix", "--dry-run", "src", cwd=tmp_path, **variables) == b""
 
 
-def test_the_bot_is_installed(scripts, tmp_path):
+def test_the_bot_and_the_server_are_installed(scripts, tmp_path):
     assert b"--forge" in call(scripts / "msfix-bot", "--help", cwd=tmp_path)
+    assert b"language server" in call(scripts / "msfix-lsp", "--help", cwd=tmp_path)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from msfix.errors import MsfixError
 
-_SPEC = re.compile(r"\s*(?P<module>.+?):(?P<call>[^\W\d][\w.]*(?:\(.*\))?)\s*=(?P<shapes>[^=]*)", re.DOTALL)
+_SPEC = re.compile(r"\s*(?P<module>.+?)\s*:\s*(?P<call>[^\W\d][\w.]*(?:\(.*\))?)\s*=(?P<shapes>[^=]*)", re.DOTALL)
 _EXAMPLE = "expected one such as 'src.lenet:LeNet5(10)=32,1,32,32'"
 
 
@@ -39,7 +39,8 @@ def parse_hint(spec: str, files: Sequence[Path]) -> Hint:
 
 
 def _shape(text: str, spec: str) -> tuple[int | None, ...]:
-    sizes = [size.strip() for size in text.replace("，", ",").strip().strip("()[]").rstrip(",").split(",")]
+    words = re.split(r"\s*[,，x×X*]\s*|\s+", text.strip().strip("()[]").strip().rstrip(","))
+    sizes = ["?" if word in ("None", "-1") else word for word in words]
     if not all(size == "?" or (re.fullmatch("[0-9]{1,12}", size) and int(size)) for size in sizes):
         raise MsfixError(f"invalid --input {spec!r}: {text.strip()!r} is not a list of positive sizes; {_EXAMPLE}")
     return tuple(None if size == "?" else int(size) for size in sizes)

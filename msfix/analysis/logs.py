@@ -39,7 +39,7 @@ _MESSAGES = {
     "conv-dtype": r"name:\[w\]:Ref\[Tensor\[Float32\]\]\. name:\[x\]:Tensor\[(\w+)\]",
 }
 _FRAME = re.compile(r'File "([^"\n]{1,500})", line ([0-9]{1,9})|In file (\S{1,500}\.py)[:(]([0-9]{1,9})')
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 
 
 class Clue(NamedTuple):
@@ -58,14 +58,23 @@ class Match(NamedTuple):
 
 
 def read_clues(log: str) -> list[Clue]:
-    text = _plain(log)
+    readings = _readings(log)
     clues = {}
     for kind, pattern in _MESSAGES.items():
-        for match in re.finditer(pattern, text):
+        for match in next(filter(None, (list(re.finditer(pattern, text)) for text in readings)), ()):
             read: Any = _numbers if kind in ("bce", "layer-norm") else str.lower if "dtype" in kind else int
             sizes = tuple(read(group) for group in match.groups() if group)
             clues[kind, sizes] = Clue(kind, sizes, match[0].partition(". And")[0])
     return list(clues.values())
+
+
+def _readings(log: str) -> list[str]:
+    """Likeliest first. A console cuts lines at its last column, even inside a word or a number."""
+    lines = _COLOUR.sub("", log).split("\n")
+    width = max(map(len, lines))
+    rejoined = _plain("".join(line if len(line) == width else f"{line}\n" for line in lines))
+    is_cut = width >= 60 and len({line for line in lines if len(line) == width}) > 1
+    return [rejoined, _plain(log)] if is_cut else [_plain(log), rejoined]
 
 
 def _plain(log: str) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from msfix.analysis.hints import Hint
 from msfix.index.import_graph import ImportGraph
-from msfix.source.discovery import project_top
+from msfix.source.discovery import is_source_name, project_top
 from msfix.source.workspace import Workspace
 
 
@@ -66,7 +66,7 @@ def _beside_and_above(workspace: Workspace, starts: list[str]) -> list[str]:
     listed = (
         (folder, name) for folder in folders for name, is_folder in workspace.listing(folder).items() if not is_folder
     )
-    found = (os.path.join(folder, name) for folder, name in listed if name.endswith((".py", ".ipynb")))
+    found = (os.path.join(folder, name) for folder, name in listed if is_source_name(name))
     return sorted(path for path in found if not os.path.islink(path))
 
 

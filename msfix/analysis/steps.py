@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import ast
+from collections.abc import Callable, Iterator
 
 from msfix.domain.events import Event, Root, lineage
 from msfix.edits.history import History
-from msfix.results import Network, Step, TypedShape
+from msfix.results import Assignment, Network, Step, TypedShape
 from msfix.shapes.dims import Traced, Unknown, Value
 from msfix.shapes.tensor import Tensor
+from msfix.source.file import SourceFile
 
 _KEEP_SHAPE = ("pointwise", "convert")
 
@@ -139,3 +141,35 @@ def _network_steps(events: list[Event], history: History) -> Iterator[Step]:
             f"fails: {event.fault.message}" if event.failed and event.fault else reason if is_vague else "",
         )
         last_reason = reason if is_vague or not reason else last_reason
+
+
+def assignments_in(source: SourceFile, events_at: Callable[[ast.AST], list[Event]]) -> Iterator[Assignment]:
+    """Real callers outrank a class on its own."""
+    history = History()
+    for node in ast.walk(source.tree):
+        value = (
+            node.value
+            if isinstance(node, ast.Assign | ast.AnnAssign)
+            else node
+            if type(node) is ast.AugAssign
+            else None
+        )
+        events = [each for each in (events_at(value) if value else ()) if each.direct and _gives_tensors(each)]
+        events = [each for each in events if not each.root.alone] or events
+        if events:
+            shapes = dict.fromkeys(
+                f"{shape} {shape.dtype}".strip() for shape in (_typed(each.result) for each in events)
+            )
+            is_vague = any(mark in _shown(events[0].result) for mark in ("?", "...", "unknown"))
+            yield Assignment(
+                source.location(*source.span(node)),
+                " | ".join(list(shapes)[:3]) + " | ..." * (len(shapes) > 3),
+                (*trace_of(events[0], history), _step(events[0], history)),
+                _why_unknown(events[0]) if is_vague else "",
+            )
+
+
+def _gives_tensors(event: Event) -> bool:
+    values = event.result if type(event.result) is tuple else (event.result,)
+    is_layer = event.role not in ("other", "cell") and not event.constructs
+    return is_layer or (bool(values) and all(type(value) is Tensor for value in values))

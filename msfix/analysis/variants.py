@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator
+from typing import Any
 
 from msfix.analysis.worlds import Seed
 from msfix.domain.events import Root
@@ -34,7 +35,8 @@ def _is_alike(workspace: Workspace, config: str, other: str) -> bool:
     language = "json" if config.endswith(".json") else "yaml"
     if not other.endswith((".json",) if language == "json" else (".yaml", ".yml")):
         return False
-    firsts = [(load_config(workspace, path, language) or [None])[0] for path in (config, other)]
+    loaded = (load_config(workspace, path, language) for path in (config, other))
+    firsts: list[Any] = [each[0] if isinstance(each, list) and each else None for each in loaded]
     if not all(isinstance(first, dict) for first in firsts):
         return False
     return 2 * len(firsts[0].keys() & firsts[1].keys()) >= min(map(len, firsts))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import signal
 import sys
 from collections.abc import Sequence
@@ -15,6 +16,7 @@ from msfix.bot.forges import FORGES
 from msfix.bot.http import one_line
 from msfix.bot.run import Analysis, Bot, Job
 from msfix.bot.token import VARIABLE, Token, take_token
+from msfix.bot.worktree import Author
 from msfix.errors import MsfixError
 from msfix.options import analysis_options, seconds
 from msfix.results import Report
@@ -34,6 +36,13 @@ class _Session(NamedTuple):
         click.echo(one_line(self.token.hide(message) if self.token else message), err=err)
 
 
+def _author(context: click.Context, option: click.Parameter, value: str | None) -> Author:
+    match = re.fullmatch(r"\s*([^<>\n]*[^<>\s])\s*<([^<>\s]+@[^<>\s]+)>\s*", value or "")
+    if value is not None and match is None:
+        raise click.BadParameter("expected a name and an address, such as 'Build Robot <robot@example.com>'.")
+    return Author(*match.groups()) if match else Author()
+
+
 @click.command(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
     epilog=f"The token comes from {VARIABLE}. Exit status: 0 when the job is done, 2 when it could not be.",
@@ -45,6 +54,9 @@ class _Session(NamedTuple):
 @click.option("--base", metavar="NAME", help="The branch to fix. Default: the remote's default branch.")
 @click.option("--branch", metavar="NAME", default=Job.branch, help=f"The bot's own branch. Default: {Job.branch}.")
 @click.option("--remote", metavar="NAME", default=Job.remote, help=f"The git remote. Default: {Job.remote}.")
+@click.option(
+    "--author", metavar="'NAME <EMAIL>'", callback=_author, help="Who the commit is from. Default: msfix-bot."
+)
 @click.option(
     "--timeout",
     metavar="SECONDS",

@@ -79,7 +79,7 @@ class Client:
         attempt = 1
         status, headers, content = self._send(request, action)
         while _is_rate_limit(status, headers, content):
-            self._rest(_seconds_to_wait(headers), attempt)
+            self._rest(_seconds_to_wait(headers, attempt), attempt)
             attempt += 1
             status, headers, content = self._send(request, action)
         if status >= 300:
@@ -154,8 +154,10 @@ def _is_rate_limit(status: int, headers: Message, content: bytes) -> bool:
     return status == 429
 
 
-def _seconds_to_wait(headers: Message) -> int | None:
+def _seconds_to_wait(headers: Message, attempt: int) -> int | None:
     after = headers.get("Retry-After", "").strip()
+    if not after and headers.get("X-RateLimit-Remaining", "0") != "0":
+        return 60 << (attempt - 1)  # GitHub's secondary limit, of which the reset time says nothing
     reset = headers.get("X-RateLimit-Reset") or headers.get("RateLimit-Reset")
     try:
         if after[:1].isdigit():

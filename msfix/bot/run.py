@@ -19,7 +19,7 @@ from msfix.bot.lifecycle import maintain, nothing_to_fix
 from msfix.bot.proposal import Proposal, propose
 from msfix.bot.token import VARIABLE, Token
 from msfix.bot.transport import Transport, with_own_credentials, with_token
-from msfix.bot.worktree import Worktree, temporary_worktree
+from msfix.bot.worktree import Author, Worktree, temporary_worktree
 from msfix.edits.diff import patch
 from msfix.edits.verify import write_verified
 from msfix.errors import MsfixError
@@ -38,6 +38,7 @@ class Job:
     api_url: str | None = None
     base: str | None = None
     branch: str = stored.DEFAULT_BRANCH
+    author: Author = Author()
     timeout: float = 30
     verify: str | None = None
     verify_timeout: float = 600
@@ -62,13 +63,15 @@ class Bot:
         if self._token is None:
             raise MsfixError(f"{VARIABLE} is not set: give it a token for the forge, or pass --dry-run")
         forge, transport = self._connect(self._token)
-        with temporary_worktree(transport, self._job.base, self._job.branch) as worktree:
+        with temporary_worktree(transport, self._job.base, self._job.branch, self._job.author) as worktree:
             proposal = self._propose(worktree)
             return maintain(forge, worktree, proposal, lambda: self._verify(worktree, proposal))
 
     def preview(self) -> bytes:
         """The title, body and patch that `publish` would propose. Empty when there is nothing to fix."""
-        with temporary_worktree(self._reading_transport(), self._job.base, self._job.branch) as worktree:
+        with temporary_worktree(
+            self._reading_transport(), self._job.base, self._job.branch, self._job.author
+        ) as worktree:
             proposal = self._propose(worktree)
             if not proposal.changes:
                 self._say(nothing_to_fix(proposal))

@@ -23,12 +23,11 @@ from msfix.results import Change
 _BASE = "refs/heads/base"
 _TIP = "refs/heads/tip"
 _SYMLINK = "120000"
-_IDENTITY = {
-    "GIT_AUTHOR_NAME": stored.NAME,
-    "GIT_AUTHOR_EMAIL": stored.EMAIL,
-    "GIT_COMMITTER_NAME": stored.NAME,
-    "GIT_COMMITTER_EMAIL": stored.EMAIL,
-}
+
+
+class Author(NamedTuple):
+    name: str = stored.NAME
+    email: str = stored.EMAIL
 
 
 class Commit(NamedTuple):
@@ -44,12 +43,15 @@ class BranchMoved(Exception):
 
 
 class Worktree:
-    def __init__(self, folder: Path, transport: Transport, base: str | None, branch: str) -> None:
+    def __init__(self, folder: Path, transport: Transport, base: str | None, branch: str, author: Author) -> None:
+        self._own_addresses = (stored.EMAIL, author.email)
         self.root = folder / "checkout"
         self.branch = branch
         self._store = folder / "store"
         self._transport = transport
-        self._env = isolated_environment() | _IDENTITY
+        self._env = isolated_environment()
+        for role in ("AUTHOR", "COMMITTER"):
+            self._env |= {f"GIT_{role}_NAME": author.name, f"GIT_{role}_EMAIL": author.email}
         self._store.mkdir()
         self.root.mkdir()
         # Ends the search for a settings file, which would otherwise go on into the shared temporary folder.
@@ -139,7 +141,7 @@ class Worktree:
         details = self._git("log", "-1", "--format=%H%x00%P%x00%T%x00%ae%x00%ce%x00%B", ref)
         commit, parents, tree, author, committer, message = details.split("\0", 5)
         seal = stored.digest(parents, tree)
-        trailer = stored.read_trailer(message) if author == committer == stored.EMAIL else None
+        trailer = stored.read_trailer(message) if author == committer and author in self._own_addresses else None
         return Commit(commit, seal, trailer.fixes if trailer and trailer.seal == seal else None)
 
     def _check_out(self) -> None:
@@ -159,6 +161,6 @@ class Worktree:
 
 
 @contextmanager
-def temporary_worktree(transport: Transport, base: str | None, branch: str) -> Iterator[Worktree]:
+def temporary_worktree(transport: Transport, base: str | None, branch: str, author: Author) -> Iterator[Worktree]:
     with tempfile.TemporaryDirectory(prefix="msfix-bot-", ignore_cleanup_errors=True) as folder:
-        yield Worktree(Path(folder).resolve(), transport, base, branch)
+        yield Worktree(Path(folder).resolve(), transport, base, branch, author)

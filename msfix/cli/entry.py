@@ -8,6 +8,7 @@ import re
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout, suppress
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NoReturn
@@ -31,6 +32,8 @@ _CLASHES = (
     ("--shapes", "--verify", "--shapes makes no fixes"),
     ("--shapes", "--interactive", "--shapes makes no fixes"),
     ("--shapes", "--output-format", "--shapes has only its table"),
+    *(("--write-baseline", other, "it only records") for other in ("-", "--interactive", "--shapes", "--verify")),
+    ("--write-baseline", "--dry-run", "it changes no source anyway"),
 )
 
 
@@ -43,6 +46,13 @@ _CLASHES = (
 @click.option("--interactive", is_flag=True, help="Ask about each fix.")
 @analysis_options
 @click.option("--from-log", metavar="FILE", help="Take sizes from a MindSpore error in this log (- is stdin).")
+@click.option(
+    "--write-baseline",
+    metavar="FILE",
+    type=click.Path(path_type=Path),
+    help="Record today's findings, and fix nothing.",
+)
+@click.option("--no-cache", is_flag=True, help="Neither read nor keep the results of earlier runs.")
 @click.option("--shapes", is_flag=True, help="Print each network's shapes, and why any is unknown. Writes nothing.")
 @click.option(
     "--output-format",
@@ -69,6 +79,8 @@ def command(
     verify: str | None,
     verify_timeout: float,
     from_log: str | None,
+    write_baseline: Path | None,
+    no_cache: bool,
     shapes: bool,
     output_format: str,
     statistics: bool,
@@ -79,7 +91,7 @@ def command(
     list_rules: bool,
     **options: Any,
 ) -> int:
-    """Find tensor-shape bugs in MindSpore code without running it, and repair them.
+    """Find what will crash a MindSpore program without running it, and repair it.
 
     Fixes the Python files and notebooks in PATHS (default: the current folder), then shows the diff and the findings
     that remain. With - as the path, reads source on stdin and prints it back fixed.
@@ -93,6 +105,7 @@ def command(
             "--output-format": output_format in modes.MACHINE_FORMATS,
             "--shapes": shapes,
             "--verify": verify is not None,
+            "--write-baseline": write_baseline is not None,
         }
     )
     buffer = _buffer_path(paths, stdin_filename)
@@ -105,9 +118,20 @@ def command(
         settings = settings_for(named, log=None if from_log is None else streams.read_log(from_log), **options)
         if shapes:
             return modes.show_shapes(named, settings, streams)
+        settings = settings if no_cache else replace(settings, cache=_cache_folder())
+        if write_baseline is not None:
+            return modes.record_baseline(named, write_baseline, settings, streams)
         run = modes.Run(settings, streams, output_format, dry_run, statistics)
         status = run.filter(buffer) if buffer else run.fix(named, interactive, verify, verify_timeout)
     return modes.CLEAN if exit_zero and status == modes.FINDINGS else status
+
+
+def _cache_folder() -> Path:
+    if given := os.environ.get("MSFIX_CACHE_DIR"):
+        return Path(given).absolute()
+    from platformdirs import user_cache_path
+
+    return user_cache_path("msfix", appauthor=False)
 
 
 def _refuse_clashes(used: dict[str, bool]) -> None:

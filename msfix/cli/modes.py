@@ -47,6 +47,21 @@ def show_shapes(paths: Sequence[str | Path], settings: Settings, streams: Stream
     return CLEAN
 
 
+def record_baseline(paths: Sequence[str | Path], file: Path, settings: Settings, streams: Streams) -> int:
+    from msfix import api
+    from msfix.baseline import write_baseline
+
+    progress = ProgressBar(streams.err)
+    with progress.running():
+        report = api.check(paths, replace(settings, baseline=None, fixes=False), progress=progress)
+    if report.failures:
+        path, message = report.failures[0]
+        raise MsfixError(f"the baseline was not written, because of an internal error in {path}: {message}")
+    write_baseline(file, report.findings)
+    streams.err.say("recorded", f"{len(report.findings)} finding{'s' * (len(report.findings) != 1)} in {file}", "good")
+    return CLEAN
+
+
 class Run(NamedTuple):
     """One check, and the showing of its result."""
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from msfix.edits.alignment import Difference, differences
+from msfix.paths import relative
 from msfix.results import Change
 from msfix.source.discovery import repository_root
 
@@ -20,7 +21,7 @@ def patch(changes: Sequence[Change], folder: Path) -> bytes:
     """A patch that `git apply` takes from `folder`. For files outside `folder` git also wants `--unsafe-paths`."""
     folder = folder.resolve()
     changes = [change for change in changes if change.before != change.after]
-    names = [Path(os.path.relpath(folder / change.path, folder)).as_posix() for change in changes]
+    names = [relative(folder / change.path, folder) for change in changes]
     prefix = _misleading_prefix(folder, names)
     parts = []
     for name, change in zip(names, changes, strict=True):

@@ -19,7 +19,7 @@ from msfix.index.bindings import (
     star_imports,
     unbound_meaning,
 )
-from msfix.index.syntax import ancestors, spelling
+from msfix.index.syntax import ancestors, memo, spelling
 from msfix.source.file import SourceFile
 from msfix.source.site import Site
 
@@ -30,9 +30,7 @@ def spell_nn(frame: object, at: Site, name: str) -> Spelling:
     """How to write `mindspore.nn.<name>` at a node, and the edits that make it valid. `frame` is not needed."""
     source = at.source
     top = [at.node, *ancestors(at)][-2]
-    imports = [
-        node for node in source.tree.body if isinstance(node, ast.Import | ast.ImportFrom) and node.lineno <= top.lineno
-    ]
+    imports = _imports_until(source, top.lineno)
     in_scope = _imported_apis(at, imports, name)
     for api, rest in ((f"nn.{name}", ""), ("nn", f".{name}"), ("ms", f".nn.{name}")):
         if api in in_scope and (api != "ms" or not _from_nn(imports)):
@@ -51,7 +49,7 @@ def _imported_apis(at: Site, imports: list[ast.Import | ast.ImportFrom], wanted:
     """Canonical name -> the global that surely holds it at that place."""
     module = module_of(at.source)
     found: dict[str, str] = {}
-    for word in (*bound_in(module), wanted, *CONVENTIONAL):
+    for word in (*_imported_words(imports), wanted, *CONVENTIONAL):
         home = home_of(at, word)
         binders = bound_in(module).get(word, [])
         if home is None and not any(each.level or not canonical(each.module or "") for each in star_imports(at.source)):
@@ -60,13 +58,27 @@ def _imported_apis(at: Site, imports: list[ast.Import | ast.ImportFrom], wanted:
             apis = {canonical(imported_as(binder)) for binder in binders}
         else:
             continue
-        if (
-            len(apis) == 1
-            and apis != {UNKNOWN}
-            and not any(type(node.ctx) is ast.Store for node in occurrences(module, word))
-        ):
+        if len(apis) == 1 and apis != {UNKNOWN} and not _is_stored(module, word):
             found.setdefault(apis.pop(), word)
     return found
+
+
+def _imported_words(imports: list[ast.Import | ast.ImportFrom]) -> list[str]:
+    return [alias.asname or alias.name.partition(".")[0] for node in imports for alias in node.names]
+
+
+def _is_stored(module: Site, word: str) -> bool:
+    known = memo(module.source, "is_stored")
+    if word not in known:
+        known[word] = any(type(node.ctx) is ast.Store for node in occurrences(module, word))
+    return bool(known[word])
+
+
+def _imports_until(source: SourceFile, line: int) -> list[ast.Import | ast.ImportFrom]:
+    known = memo(source, "top_imports")
+    if not known:
+        known[None] = [node for node in source.tree.body if isinstance(node, ast.Import | ast.ImportFrom)]
+    return [node for node in known[None] if node.lineno <= line]
 
 
 def is_free(source: SourceFile, word: str) -> bool:
@@ -97,9 +109,7 @@ def spell(at: Site, *paths: str) -> Spelling:
     """How to write one API at a node, and the edits that make it valid. `paths` are its full names, best first."""
     source = at.source
     top = [at.node, *ancestors(at)][-2]
-    imports = [
-        node for node in source.tree.body if isinstance(node, ast.Import | ast.ImportFrom) and node.lineno <= top.lineno
-    ]
+    imports = _imports_until(source, top.lineno)
     in_scope = _imported_apis(at, imports, paths[0].rpartition(".")[2])
     for depth in range(4):
         for parts in (path.split(".") for path in paths):

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import re
+import tokenize
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import lru_cache, partial
+from itertools import accumulate
 from typing import NamedTuple
 
+from msfix.edits.alignment import differences
 from msfix.source.file import SourceFile
 from msfix.source.site import Site
-
-_STRING_OR_COMMENT = re.compile(
-    r"""#[^\r\n]*|'''(?:[^\\]|\\.)*?'''|\"\"\"(?:[^\\]|\\.)*?\"\"\"|'(?:[^\\'\n]|\\.)*'|"(?:[^\\"\n]|\\.)*\"""",
-    re.DOTALL,
-)
 
 
 class Edit(NamedTuple):
@@ -53,22 +53,28 @@ def surround(site: Site, before: str, after: str) -> list[Edit]:
 
 def edits_between(source: SourceFile, text: str) -> list[Edit]:
     """The edits that turn the file into `text`."""
-    from difflib import SequenceMatcher
-
     old, new = (re.findall(r"[^\n]*\n|[^\n]+", each) for each in (source.text, text))
-    edits, offset = [], 0
-    for _, first, last, new_first, new_last in (
-        SequenceMatcher(None, old, new).get_opcodes() if text != source.text else ()
-    ):
-        replaced = "".join(old[first:last])
-        edits += _trimmed(source, offset, replaced, "".join(new[new_first:new_last]))
-        offset += len(replaced)
+    starts = [0, *accumulate(map(len, old))]
+    edits = []
+    for first, last, new_first, new_last in differences(old, new):
+        edits += _trimmed(source, starts[first], "".join(old[first:last]), "".join(new[new_first:new_last]))
     return edits
 
 
-def comments_in(text: str) -> Iterator[tuple[int, str]]:
-    if "#" in text:
-        yield from ((match.start(), match[0]) for match in _STRING_OR_COMMENT.finditer(text) if match[0][0] == "#")
+@lru_cache(maxsize=1)
+def comments_in(text: str) -> list[tuple[int, str]]:
+    """With their offsets. In broken code, those before the place where Python gives up."""
+    lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text) if "#" in text else []
+    starts, found = [0, *accumulate(map(len, lines))], []
+    # Indents are blanked, so that a wrong one does not end the search.
+    plain = (line.encode(errors="replace").decode().strip(" \t\f\r\n") + "\n" for line in lines)
+    with suppress(tokenize.TokenError, SyntaxError):
+        for token in tokenize.generate_tokens(partial(next, plain, "")):
+            if token.type == tokenize.COMMENT:
+                line = lines[token.start[0] - 1]
+                column = len(line) - len(line.lstrip(" \t\f")) + token.start[1]
+                found.append((starts[token.start[0] - 1] + column, line[column:].rstrip("\r\n")))
+    return found
 
 
 def loses_comment(edits: Iterable[Edit]) -> bool:

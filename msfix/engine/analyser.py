@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ from msfix.analysis.worlds import Seed, Worlds
 from msfix.domain.events import Root
 from msfix.edits.history import History
 from msfix.engine.diagnosis import Found, diagnose
+from msfix.engine.known import Known
 from msfix.engine.rules import Rule
 from msfix.engine.suppression import OptOuts
 from msfix.errors import described
@@ -61,6 +63,7 @@ class Analyser:
         self.clues = clues
         self._crashes_only = crashes_only
         self.why_this_target = ""
+        self.known = Known(Counter())
         self.surveyed = History()  # the version of the files that `workspace` and `worlds` hold
         self.named = frozenset(project.named)
         self.workspace = workspace
@@ -154,7 +157,16 @@ class Analyser:
                 source = history.original(each.diagnostic.site.source)
                 if not self.opt_outs.silences(source, source.line_number(key.start), each.rule.name):
                     reported[key] = each
-        return Analysis(trace, found, reported)
+        return Analysis(trace, found, self._new(reported, history) if self.known else reported)
+
+    def _new(self, reported: dict[Key, Found], history: History) -> dict[Key, Found]:
+        """Those that the baseline lacks. A fault that it has stays known if another rule explains it too."""
+        places = set()
+        for key in sorted(reported):
+            source = history.original(reported[key].diagnostic.site.source)
+            if self.known.covers(key, key.rule, source, source.line_number(key.start)):
+                places.add(key[1:])
+        return {key: found for key, found in reported.items() if key[1:] not in places}
 
     def scan(self, trace: Trace) -> list[Found]:
         """What rules find in the named files' syntax, whether or not any root reaches it."""

@@ -17,12 +17,16 @@ from msfix.edits.proposal import Proposal
 from msfix.edits.splices import CannotEdit, Edit, loses_comment
 from msfix.engine.analyser import Analyser, Analysis, Key
 from msfix.engine.diagnosis import Found
+from msfix.engine.known import scope_at
 from msfix.engine.rules import Diagnostic
 from msfix.errors import described
 from msfix.results import Change, Failure, Finding, Fix
+from msfix.settings import Settings
 from msfix.source.file import InvalidFile, SourceFile
 
 MAX_PROPOSALS = 6
+MAX_REFUSALS = 200
+"""Each one costs an analysis, so a file full of fixes that fail would take quadratic time."""
 
 Review = Callable[[Finding, Sequence[Change]], bool]
 Batch = dict[Key, Proposal]
@@ -33,11 +37,13 @@ Judge = Callable[[Batch, History], Verdict | None]
 
 
 class Ledger:
-    def __init__(self, analyser: Analyser, unsafe_fixes: bool, review: Review | None, log: str | None) -> None:
+    def __init__(self, analyser: Analyser, settings: Settings, review: Review | None) -> None:
         self.analyser = analyser
-        self._frames = read_frames(log or "")
-        self._unsafe_fixes = unsafe_fixes
+        self._frames = read_frames(settings.log or "")
+        self._unsafe_fixes = settings.unsafe_fixes
+        self._seeks_fixes = settings.fixes
         self._review = review
+        self._refusals = 0
         self.history = History()
         self.findings: dict[Key, Finding] = {}
         self.settled: set[Key] = set()  # fixed, declined in review, or without a fix
@@ -93,9 +99,12 @@ class Ledger:
         return {}, None
 
     def _failing(self, batch: Batch, judge: Judge) -> Verdict:
+        if self._refusals >= MAX_REFUSALS:
+            return list(batch), None
         with suppress(InvalidFile):
             if (verdict := judge(batch, self.history.edited(edits_of(batch)))) is not None:
                 return verdict
+        self._refusals += 1
         keys = list(batch)
         if len(keys) == 1:
             return keys, None
@@ -111,7 +120,7 @@ class Ledger:
     def _propose(self, found: Found, trace: Trace) -> list[Proposal]:
         proposals: list[Proposal] = []
         source, line = self._first_line(found)
-        if self.analyser.opt_outs.may_be_meant_for(source, line):
+        if not self._seeks_fixes or self.analyser.opt_outs.may_be_meant_for(source, line):
             return proposals
         if found.event and found.event.node is found.diagnostic.site.node and trace.has_other_callee(found.event):
             return proposals
@@ -154,7 +163,8 @@ class Ledger:
             severity=diagnostic.severity,
             location=self.history.location(diagnostic.site),
             message=message,
-            excerpt=source.line(line).rstrip("\r\n"),
+            excerpt=source.shown_line(line),
+            scope=scope_at(source, line),
             trace=trace_of(event, self.history) if event is not None and is_traced else (),
             notes=tuple(notes),
             log_frames=frames_leading_to(event, diagnostic.site, self._frames) if diagnostic.severity == "error" else 0,

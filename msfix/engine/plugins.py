@@ -32,15 +32,20 @@ def loading_rules_once() -> Iterator[None]:
 
 
 @cache
-def load_rules(plugins: tuple[Path, ...]) -> tuple[Rule, ...]:
+def load_rules(plugins: tuple[Path, ...], installed: bool) -> tuple[Rule, ...]:
     found = {INVALID_FILE.name: INVALID_FILE}
     files = {path.resolve(): path for path in plugins}.values()
-    origins: list[str | Path] = [*dict.fromkeys((_BUILT_IN, *_entry_points())), *files]
+    origins: list[str | Path] = [*dict.fromkeys((_BUILT_IN, *(_entry_points() if installed else ()))), *files]
     for origin in origins:
         for each in _rules_of(origin):
             if found.setdefault(each.name, each) is not each:
                 raise MsfixError(f"plugin {origin} defines the rule `{each.name}`, which already exists")
     return tuple(found.values())
+
+
+def rule_packages(installed: bool) -> list[str]:
+    targets = (_BUILT_IN, *(_entry_points() if installed else ()))
+    return sorted({re.split("[.:]", target)[0] for target in targets})
 
 
 def _rules_of(origin: str | Path) -> list[Rule]:

@@ -6,6 +6,7 @@ import gc
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
@@ -17,6 +18,7 @@ from msfix.results import Failure, Report, Summary
 
 Job = Callable[[Project], Report]
 BATCH_FILES = 40
+MAX_WORKERS = 61  # Windows refuses more
 
 
 def _start() -> None:
@@ -63,8 +65,8 @@ def in_workers(job: Job, projects: Sequence[Project], count: int) -> Iterator[Re
 
 
 def _attempt(job: Job, batches: list[list[Project]], count: int, lost: list[Project]) -> Iterator[Report]:
-    method = "fork" if "fork" in multiprocessing.get_all_start_methods() else "spawn"
-    pool = ProcessPoolExecutor(min(count, len(batches)), multiprocessing.get_context(method), _start)
+    method = "fork" if sys.platform == "linux" else "spawn"  # macOS's own libraries do not survive a fork
+    pool = ProcessPoolExecutor(min(count, len(batches), MAX_WORKERS), multiprocessing.get_context(method), _start)
     futures = {}
     try:
         for batch in batches:

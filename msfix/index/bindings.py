@@ -81,8 +81,12 @@ def module_of(source: SourceFile) -> Site:
 
 def occurrences(home: Site, name: str) -> list[Any]:
     """Every read and write of one variable."""
-    nodes = (node for node in spelling(home.source, name) if type(node) is ast.Name)
-    return [node for node in nodes if home_of(Site(home.source, node), name) == home]
+    known = memo(home.source, "occurrences")
+    if name not in known:
+        by_home = known[name] = {}
+        for node in (node for node in spelling(home.source, name) if type(node) is ast.Name):
+            by_home.setdefault(home_of(Site(home.source, node), name), []).append(node)
+    return known[name].get(home, [])  # type: ignore[no-any-return]
 
 
 def star_imports(source: SourceFile) -> list[ast.ImportFrom]:

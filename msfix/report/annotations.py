@@ -9,7 +9,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from msfix.report.outcome import Outcome, relative
+from msfix.paths import relative
+from msfix.report.outcome import Outcome
 from msfix.report.shapes import table
 from msfix.report.terminal import Look
 from msfix.results import Finding, Location

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from msfix.paths import relative
 from msfix.report.annotations import annotations_of
 from msfix.report.json import dump
-from msfix.report.outcome import Outcome, relative
+from msfix.report.outcome import Outcome
 
 _SEVERITY = {"error": "critical", "warning": "minor"}
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import os
 
-from msfix.report.outcome import Outcome, relative
+from msfix.paths import relative
+from msfix.report.outcome import Outcome
 from msfix.results import Finding, Fix, Location
 
 
@@ -18,6 +19,8 @@ def render(outcome: Outcome) -> str:
             "summary": {
                 **report.summary._asdict(),
                 **report.checks._asdict(),
+                "baseline_known": report.baselined.known,
+                "baseline_stale": report.baselined.stale,
                 "errors": sum(finding.severity == "error" for finding in report.findings),
                 "warnings": sum(finding.severity == "warning" for finding in report.findings),
                 "fixed": sum(finding.fixed for finding in report.findings),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -29,11 +28,3 @@ class Outcome(NamedTuple):
         """The bytes that the locations in `path` refer to."""
         known = {**(self.buffers or {}), **{change.path: change.before for change in self.report.changes}}
         return known[path] if path in known else path.read_bytes()
-
-
-def relative(path: os.PathLike[str]) -> str:
-    """From the current folder, with forward slashes."""
-    try:
-        return os.path.relpath(path).replace(os.sep, "/")
-    except ValueError:  # It is on another drive.
-        return Path(path).as_posix()

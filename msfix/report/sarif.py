@@ -7,9 +7,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import quote
 
+from msfix.paths import relative
 from msfix.report.annotations import Annotation, annotations_of
 from msfix.report.json import dump
-from msfix.report.outcome import Outcome, relative
+from msfix.report.outcome import Outcome
 from msfix.report.rules import Documented
 from msfix.results import Fix, Location
 from msfix.version import __version__
@@ -61,7 +62,7 @@ def _result(annotation: Annotation) -> dict[str, object]:
         "locations": [
             {"physicalLocation": {"artifactLocation": _artifact(location.path), "region": _region(location)}}
         ],
-        "partialFingerprints": {"primaryLocationLineHash": annotation.fingerprint},
+        "partialFingerprints": {"msfix/v1": annotation.fingerprint},
     }
     # An edit within a cell has no plain counterpart in the notebook's JSON.
     if finding.fix and finding.fix.edits and all(edit.location.cell is None for edit in finding.fix.edits):

@@ -4,10 +4,16 @@ from __future__ import annotations
 
 import codecs
 import sys
-from pathlib import Path
+from collections import deque
+from contextlib import nullcontext
+from functools import partial
+from itertools import chain
+from typing import BinaryIO
 
 from msfix.errors import MsfixError
 from msfix.report.terminal import Output
+
+_BLOCK, _MOST_BLOCKS = 1 << 16, 128
 
 
 class Streams:
@@ -27,16 +33,14 @@ class Streams:
     def read_log(self, name: str) -> str:
         """A log may mix encodings and hold binary noise. The sizes in it are ASCII, so nothing is refused."""
         try:
-            raw = self._read_stdin("log") if name == "-" else Path(name).read_bytes()
+            with nullcontext(self._stdin("log")) if name == "-" else open(name, "rb") as stream:
+                return _telling_parts(stream)
         except OSError as error:
             raise MsfixError(f"cannot read the log {name}: {error.strerror}") from None
-        # Windows PowerShell's `>` writes UTF-16.
-        is_utf16 = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return raw.decode("utf-16" if is_utf16 else "utf-8-sig", "replace").replace("\r\n", "\n")
 
     def read_source(self) -> bytes:
         if self._source is None:
-            self._source = self._read_stdin("source")
+            self._source = self._stdin("source").read()
         return self._source
 
     def return_source(self, source: bytes) -> None:
@@ -52,9 +56,24 @@ class Streams:
         if not self._source_returned and (self._source is not None or (wait and not self.is_typed_at)):
             self.return_source(self.read_source())
 
-    def _read_stdin(self, what: str) -> bytes:
+    def _stdin(self, what: str) -> BinaryIO:
         if sys.stdin is None:
             raise MsfixError(f"cannot read the {what}: stdin is closed")
         if self.is_typed_at:
             self.err.say("note", f"paste the {what}, then press Ctrl-D (on Windows, Ctrl-Z and Enter)", "strong")
-        return sys.stdin.buffer.read()
+        return sys.stdin.buffer
+
+
+def _telling_parts(stream: BinaryIO) -> str:
+    """The log, without the blocks that neither hold nor touch an error. So a long one needs little memory."""
+    first = stream.read(_BLOCK)
+    # Windows PowerShell's `>` writes UTF-16.
+    encoding = "utf-16" if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    blocks = codecs.iterdecode(chain([first], iter(partial(stream.read, _BLOCK), b"")), encoding, "replace")
+    kept: deque[str] = deque(maxlen=_MOST_BLOCKS)
+    previous, is_wanted = "", True
+    for block in blocks:
+        has_error = any(word in previous[-16:] + block for word in ("Error", "Traceback", "but got"))
+        kept += [previous] * (is_wanted or has_error)
+        previous, is_wanted = block, has_error or any(word in previous for word in ("Error", "Traceback"))
+    return "".join([*kept, previous]).replace("\r\n", "\n")

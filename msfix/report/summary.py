@@ -21,6 +21,10 @@ def render(outcome: Outcome, look: Look, *, unsafe_fixes: bool) -> str:
     withheld = sum(f.fix is not None and f.fix.applicability == "unsafe" and not f.fixed for f in report.findings)
     if withheld and not unsafe_fixes:
         lines.append(f"{_count(withheld, 'unsafe fix is', 'unsafe fixes are')} available with --unsafe-fixes.")
+    if known := report.baselined.known:
+        lines.append(f"{_count(known, 'finding is', 'findings are')} in the baseline, and left alone.")
+    if stale := report.baselined.stale:
+        lines.append(f"{_count(stale, 'baseline entry is', 'baseline entries are')} stale: run --write-baseline again.")
     lines += [*_coverage(report.summary), *_checks(report.checks), *_targets(report.targets)]
     return "".join(f"{line}\n" for line in lines)
 

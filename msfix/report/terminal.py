@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
+import sys
 from pathlib import Path
 from typing import Literal, NamedTuple, TextIO
 
 from msfix.errors import MsfixError
-from msfix.report.outcome import relative
+from msfix.paths import relative
 from msfix.results import Location
 
 Tone = Literal["error", "warning", "good", "strong", "faint", "margin", "added", "removed"]
@@ -81,6 +82,10 @@ class Output:
         self._stream = stream
         self.is_terminal = stream is not None and stream.isatty()
         self.can_redraw = self.is_terminal and os.environ.get("TERM") != "dumb"
+        if self.can_redraw and sys.platform == "win32":
+            from colorama import just_fix_windows_console
+
+            just_fix_windows_console()
         colour = self.can_redraw and not os.environ.get("NO_COLOR")
         self.look = Look(colour, stream.encoding if stream else "utf-8")
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from msfix.source.workspace import Workspace
 
@@ -13,35 +13,53 @@ MAX_VALUES = 50_000
 MAX_NESTING = 50
 
 
-def load_config(workspace: Workspace, path: str, language: str) -> list[Any] | None:
-    """The file's documents, or None if it cannot be read or is too large."""
+class UnreadConfig(NamedTuple):
+    reason: str
+
+
+_TOO_MUCH = UnreadConfig(
+    f"it is past the limit of {MAX_VALUES:,} values in {MAX_NESTING} levels; give sizes with --input"
+)
+
+
+def load_config(workspace: Workspace, path: str, language: str) -> list[Any] | UnreadConfig:
+    """The file's documents."""
     key = (path, language)
     if key not in workspace.data:
         raw = workspace.read(path)
-        workspace.data[key] = None if raw is None or len(raw) > MAX_CONFIG_BYTES else _parse(raw, language)
+        workspace.data[key] = (
+            UnreadConfig("it is missing, or no regular file") if raw is None else _parse(raw, language)
+        )
     return workspace.data[key]  # type: ignore[return-value]
 
 
-def _parse(raw: bytes, language: str) -> list[Any] | None:
+def _parse(raw: bytes, language: str) -> list[Any] | UnreadConfig:
+    if len(raw) > MAX_CONFIG_BYTES:
+        return UnreadConfig(f"it is larger than the limit of {MAX_CONFIG_BYTES >> 20} MiB; give sizes with --input")
     try:
         text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
     except UnicodeDecodeError:
         text = raw.decode("gb18030", "replace")
     try:
-        documents = [json.loads(text)] if language == "json" else _yaml_documents(text)
-    except (ValueError, RecursionError, OverflowError):
-        return None
-    return documents if documents is not None and (language != "json" or _is_small(documents)) else None
+        if language != "json":
+            return _yaml_documents(text)
+        documents = [json.loads(text)]
+    except (ValueError, RecursionError, OverflowError) as error:
+        return UnreadConfig(f"it is not valid {language.upper()}: {error!s:.80}")
+    return documents if _is_small(documents) else _TOO_MUCH
 
 
-def _yaml_documents(text: str) -> list[Any] | None:
+def _yaml_documents(text: str) -> list[Any] | UnreadConfig:
     import yaml
 
-    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    loader: Any = type("Loader", (getattr(yaml, "CSafeLoader", yaml.SafeLoader),), {})
+    # A value with any other tag is unknown, and nothing is constructed for it.
+    loader.add_multi_constructor("", lambda *_: NotImplemented)
     try:
-        return list(yaml.load_all(text, loader)) if _is_small_yaml(yaml.parse(text, loader)) else None
-    except (yaml.YAMLError, LookupError, AttributeError):  # PyYAML raises the last two for a value unlike its tag
-        return None
+        return list(yaml.load_all(text, loader)) if _is_small_yaml(yaml.parse(text, loader)) else _TOO_MUCH
+    except (yaml.YAMLError, LookupError, AttributeError) as error:  # the last two for a value unlike its tag
+        mark = getattr(error, "problem_mark", None)
+        return UnreadConfig("it is not valid YAML" + (f" at line {mark.line + 1}" if mark else ""))
 
 
 def _is_small_yaml(events: Iterable[Any]) -> bool:

@@ -41,6 +41,11 @@ def discover(paths: Sequence[Path], settings: Settings, buffers: Mapping[str, by
     return sorted(map(Path, found), key=attrgetter("parts"))
 
 
+def is_source_name(name: str) -> bool:
+    """macOS keeps a file's metadata in `._name` on drives and in archives."""
+    return name.endswith(SUFFIXES) and not name.startswith("._")
+
+
 def project_top(path: Path) -> Path:
     """The highest folder whose files count as evidence about `path`."""
     real = Path(os.path.realpath(path))
@@ -67,7 +72,7 @@ def _walk(top: Path, excludes: Ignores, workspace: Workspace) -> Iterator[str]:
         if not named and _is_generated(os.path.basename(folder), entries):
             continue
         if ".git" in entries:
-            gitignores = Ignores()
+            gitignores = _repository_excludes(Path(folder), workspace)
         if ".gitignore" in entries:
             gitignores = gitignores.extended(_gitignore_lines(Path(folder), workspace))
         for name, entry in entries.items():
@@ -75,7 +80,7 @@ def _walk(top: Path, excludes: Ignores, workspace: Workspace) -> Iterator[str]:
             if is_folder:
                 wanted = name not in _SKIPPED
             else:
-                wanted = name.endswith(SUFFIXES) and entry.is_file(follow_symlinks=False)
+                wanted = is_source_name(name) and entry.is_file(follow_symlinks=False)
             if not wanted or any(each.matches(name, is_folder=is_folder) for each in (excludes, gitignores)):
                 continue
             if is_folder:
@@ -127,14 +132,18 @@ def _moved(line: str, way_down: str) -> str:
 
 
 def _gitignores_above(folder: Path, workspace: Workspace) -> Ignores:
-    gitignores = Ignores()
     above = repository_root(folder) or folder
+    gitignores = _repository_excludes(above, workspace)
     for name in folder.relative_to(above).parts:
         gitignores = gitignores.extended(_gitignore_lines(above, workspace)).inside(name)
         above /= name
     return gitignores
 
 
-def _gitignore_lines(folder: Path, workspace: Workspace) -> list[str]:
-    raw = workspace.read(str(folder / ".gitignore")) or b""
+def _repository_excludes(root: Path, workspace: Workspace) -> Ignores:
+    return Ignores().extended(_gitignore_lines(root, workspace, ".git/info/exclude"))
+
+
+def _gitignore_lines(folder: Path, workspace: Workspace, name: str = ".gitignore") -> list[str]:
+    raw = workspace.read(str(folder / name)) or b""
     return os.fsdecode(raw.removeprefix(b"\xef\xbb\xbf")).split("\n")

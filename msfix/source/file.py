@@ -18,6 +18,10 @@ from typing import Any, NamedTuple
 
 from msfix.results import Location
 
+MAX_FILE_BYTES = 16 << 20
+MAX_TABLE = 200_000
+_NUMBERS = re.compile(r"[\d\s.,eE+\-\[\]]{1000,}")
+_BRACKET = re.compile(r"[\[\]]")
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
@@ -61,6 +65,8 @@ class SourceFile:
         try:
             return self.raw.decode(self.encoding)
         except UnicodeDecodeError as error:
+            if self._is_taken_by_python():  # the stray bytes are in comments, and a fix keeps them
+                return self.raw.decode(self.encoding, "surrogateescape")
             raise InvalidFile(
                 f"not valid {self.encoding.removesuffix('-sig').upper()} (byte 0x{error.object[error.start]:02x}); "
                 "save it as UTF-8, or name its encoding in a first line such as `# coding: gbk`",
@@ -69,15 +75,26 @@ class SourceFile:
         except (LookupError, UnicodeError):
             raise InvalidFile(f"bad coding line: {self.encoding} is not a text encoding") from None
 
+    def _is_taken_by_python(self) -> bool:
+        try:
+            self._syntax(self.raw)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return False
+        return True
+
+    @staticmethod
+    def _syntax(code: str | bytes) -> ast.Module:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return ast.parse(code)
+
     @cached_property
     def tree(self) -> ast.Module:
         return self.parse(self.text)
 
     def parse(self, text: str) -> ast.Module:
         try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                return ast.parse(text)
+            return self._syntax(_without_tables(_printable(text)))
         except SyntaxError as error:
             running = f"{sys.version_info.major}.{sys.version_info.minor}"
             message = f"cannot be parsed by Python {running}: {error.msg}"
@@ -102,6 +119,9 @@ class SourceFile:
             return ""
         return self.text[starts[number - 1] : starts[number] if number < len(starts) else None]
 
+    def shown_line(self, number: int) -> str:
+        return _printable(self.line(number)).rstrip("\r\n")
+
     def line_number(self, offset: int) -> int:
         return bisect_right(self.line_starts, offset)
 
@@ -116,7 +136,9 @@ class SourceFile:
         if self.text.isascii():
             return self.line_starts[number - 1] + utf8_column
         line = self.line(number)
-        column = utf8_column if line.isascii() else len(line.encode()[:utf8_column].decode(errors="ignore"))
+        column = (
+            utf8_column if line.isascii() else len(line.encode(errors="replace")[:utf8_column].decode(errors="ignore"))
+        )
         return self.line_starts[number - 1] + column
 
     def segment(self, node: Any) -> str:
@@ -134,12 +156,31 @@ class SourceFile:
 
     def edited(self, splices: Sequence[Splice]) -> SourceFile:
         """The file after sorted, disjoint splices. Raises `InvalidFile` if another byte would have to change."""
-        if self.text.encode(self.encoding) != self.raw:
+        if self.text.encode(self.encoding, "surrogateescape") != self.raw:
             raise InvalidFile(f"{self.encoding} would not write this file back as it is")
         try:
-            return SourceFile(self.path, spliced(self.text, splices).encode(self.encoding))
+            return SourceFile(self.path, spliced(self.text, splices).encode(self.encoding, "surrogateescape"))
         except UnicodeEncodeError:
             raise InvalidFile(f"the fix cannot be written in {self.encoding}") from None
+
+
+def _printable(text: str) -> str:
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def _without_tables(text: str) -> str:
+    """A long list of numbers becomes an unknown one in the same place. Its syntax would take 200 times its size."""
+    splices = []
+    for run in _NUMBERS.finditer(text) if len(text) > MAX_TABLE else ():
+        opening, depth = text.find("[", run.start(), run.end()), 0
+        for bracket in _BRACKET.finditer(text, opening, run.end()) if len(run[0]) > MAX_TABLE and opening >= 0 else ():
+            depth += 1 if bracket[0] == "[" else -1
+            if not depth:
+                blank = re.sub(r"[^\r\n]", " ", text[opening + 1 : bracket.start()])
+                is_display = len(blank) > MAX_TABLE // 2 and not text[max(opening - 1, 0) : opening].isidentifier()
+                splices += [Splice(opening + 1, bracket.start(), blank.replace(" " * 9, "*__table_", 1))] * is_display
+                break
+    return spliced(text, splices) if splices else text
 
 
 def spliced(text: str, splices: Sequence[Splice]) -> str:

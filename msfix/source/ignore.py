@@ -1,4 +1,7 @@
-"""Patterns in .gitignore syntax, matched one folder at a time as a walk goes down."""
+"""Patterns in .gitignore syntax, matched one folder at a time as a walk goes down.
+
+pathspec 1.1 is not used: it misreads `[[:digit:]]`, so files that git ignores would be fixed.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +12,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 _ESCAPE_OR_SET = re.compile(r"\\(.)|\[[!^]?\]?[^]]*\]")
+_CLASSES = {
+    "alnum": "a-zA-Z0-9", "alpha": "a-zA-Z", "blank": " \t", "digit": "0-9", "lower": "a-z", "space": " \t\n\r",
+    "upper": "A-Z", "xdigit": "0-9a-fA-F",
+}  # fmt: skip
 _TRAILING_SPACES = re.compile(r"(?<![\\ ]) +$|(?<=\\ ) +$")
 
 
@@ -63,7 +70,7 @@ def _parse(line: str) -> Pattern | None:
     line = _TRAILING_SPACES.sub("", line.removesuffix("\r"))
     if line.startswith("#"):
         return None
-    body = line.removeprefix("!")
+    body = re.sub(r"(?<=.)\[:(\w+):\](?=.*\])", lambda match: _CLASSES.get(match[1], match[0]), line.removeprefix("!"))
     parts = [_ESCAPE_OR_SET.sub(_as_fnmatch, part) for part in body.split("/") if part]
     if not parts:
         return None

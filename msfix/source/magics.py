@@ -31,7 +31,11 @@ _TOKEN = re.compile(rf"{_STRING}|#.*|\\\n|[][(){{}}\n]")
 _TEXT = re.compile(rf"{_STRING}|#.*")
 _ESCAPED = re.compile(r"[!%?,;/]|[\w.*\[\]]+\?\??$")
 _ASSIGNED_MAGIC = re.compile(r"([^=#\n]+)=\s*[!%]")
-_WITHOUT_PERCENT = re.compile(r"(?:cat|cd|conda|env|load|ls|matplotlib|mkdir|pip|run|time|timeit)\s+[^\s=(,]")
+_AUTOMAGICS = """aimport alias autoreload cat cd clear conda config cp env history less load load_ext ls mamba man
+    matplotlib mkdir more mv pinfo pip prun pushd pycat reload_ext reset rm rmdir run set_env store time timeit who
+    whos xmode"""
+_WITHOUT_PERCENT = re.compile(rf"(?:{'|'.join(_AUTOMAGICS.split())})\s+[^\s=(,]")
+_PROMPT = re.compile(r"^[ \t]*(?:>>>|\.\.\.)(?: |$)")
 _MAGIC = re.compile(r"(%*(!|\w*)\s*)(.*)", re.DOTALL)
 _REFERENCE = re.compile(r"(?<![\w.])(\w+)((?:\.\w+)*)(\s*\()?")
 _ASSIGNMENT = re.compile(r"(?<![=!<>])=(?!=)|<<=|>>=")
@@ -71,6 +75,10 @@ def mask_cell(source: str, parse: Callable[[str], object]) -> MaskedCell:
     if not error_in(source):
         return MaskedCell(lines, frozenset())
     bare = [line.rstrip("\r\n") for line in lines]
+    if source.lstrip().startswith(">>>"):  # IPython strips the prompts of pasted code
+        stripped = {at: _PROMPT.sub("", line) or _BLANK for at, line in enumerate(bare)}
+        if not error_in("".join(_replaced(lines, stripped))):
+            return MaskedCell(_replaced(lines, stripped), frozenset(stripped))
     masks, is_python = _cell_magic_masks(bare)
     error, indented = None, False
     if is_python:

@@ -11,7 +11,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from msfix.results import Location
-from msfix.source.file import InvalidFile, SourceFile, Splice, spliced
+from msfix.source.file import MAX_FILE_BYTES, InvalidFile, SourceFile, Splice, spliced
 from msfix.source.magics import MaskedCell, mask_cell, split_lines
 from msfix.source.notebook_json import SourceLiteral, Span, escapes_non_ascii, source_spans
 
@@ -104,8 +104,11 @@ class Notebook(SourceFile):
     @cached_property
     def _cells(self) -> list[_Cell]:
         cells: list[_Cell] = []
-        line = 1
+        line, size = 1, 0
         for number, source in _python_sources(_load(self._document)):
+            size += len(source)
+            if size > MAX_FILE_BYTES:
+                raise InvalidFile(f"its code is larger than {MAX_FILE_BYTES >> 20} MiB; move its data to another file")
             code = mask_cell(_terminated(source), self.parse)
             heading = "if True:\n" if code.indented else "\n" if cells else ""
             line += bool(heading)

@@ -5,15 +5,15 @@ from __future__ import annotations
 import copy
 import os
 import stat
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from msfix.source.checkpoints import Shapes, read_shapes
-from msfix.source.file import InvalidFile, SourceFile
+from msfix.source.file import MAX_FILE_BYTES, InvalidFile, SourceFile
 
-MAX_FILE_BYTES = 16 << 20
+MAX_NOTEBOOK_BYTES = 256 << 20
 MAX_FOLDERS = 200
 
 
@@ -28,6 +28,8 @@ class Workspace:
         self._read: dict[str, SourceFile | None] = {}
         self._listings: dict[str, dict[str, bool]] = {}
         self._found: dict[tuple[object, ...], Any] = {}  # how names resolved
+        self.witness: Callable[[str, str, object], None] = lambda method, path, answer: None
+        """It is told all that the disk answers, which a cached result depends on."""
 
     def with_sources(self, sources: Mapping[str, SourceFile]) -> Workspace:
         """The same files, but for these edited versions."""
@@ -37,11 +39,16 @@ class Workspace:
 
     def read(self, path: str) -> bytes | None:
         """None unless it is a regular file of reasonable size."""
+        raw = self._bytes_of(path)
+        self.witness("read", path, raw)
+        return raw
+
+    def _bytes_of(self, path: str) -> bytes | None:
         if self.buffers and (real := os.path.realpath(path)) in self.buffers:
             return self.buffers[real]
         try:
             status = os.stat(path)
-            if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES:
+            if not stat.S_ISREG(status.st_mode) or status.st_size > size_limit(path):
                 return None
             with open(path, "rb", buffering=0) as stream:
                 return stream.read()
@@ -56,6 +63,7 @@ class Workspace:
             if os.path.isfile(path) and self.contains(os.path.realpath(path)):
                 with suppress(OSError), open(path, "rb") as stream:
                     self._found[key] = read_shapes(stream, path)
+            self.witness("checkpoint", path, self._found[key])
         return self._found[key]  # type: ignore[no-any-return]
 
     def parses(self, path: str) -> bool:
@@ -89,7 +97,20 @@ class Workspace:
                 names = {}
             names.update({os.path.basename(path): False for path in self.buffers if os.path.dirname(path) == folder})
             self._listings[folder] = names
+            self.witness("listing", folder, names)
         return self._listings[folder]
+
+    def resolved(self, path: str) -> str:
+        """Through any links."""
+        real = os.path.realpath(path)
+        self.witness("resolved", path, real)
+        return real
+
+    def _target(self, path: str) -> str:
+        """A link's target, or else the path itself."""
+        target = os.path.realpath(path) if os.path.islink(path) else path
+        self.witness("_target", path, target)
+        return target
 
     def files_below(self, top: str) -> Iterator[str]:
         """Nearest first, in at most `MAX_FOLDERS` folders."""
@@ -133,8 +154,8 @@ class Workspace:
         names = self.listing(folder)
         inner = os.path.join(folder, name)
         if not rest and name + ".py" in names and not (names.get(name) and self.is_package(inner)):
-            return os.path.realpath(inner + ".py") if os.path.islink(inner + ".py") else inner + ".py"
-        return self.find(os.path.realpath(inner) if os.path.islink(inner) else inner, rest) if names.get(name) else None
+            return self._target(inner + ".py")
+        return self.find(self._target(inner), rest) if names.get(name) else None
 
     def is_package(self, folder: str) -> bool:
         return "__init__.py" in self.listing(folder)
@@ -170,6 +191,11 @@ class Workspace:
             # Which one is meant depends on where it is run from, unless the importer is part of that very package.
             return next((folder for folder in modules if importer.startswith(os.path.join(folder, first, ""))), None)
         return next(iter(modules or matches))
+
+
+def size_limit(path: str) -> int:
+    """Most of a notebook is its plots."""
+    return MAX_NOTEBOOK_BYTES if path.endswith(".ipynb") else MAX_FILE_BYTES
 
 
 def package_folder(module_path: str) -> str | None:

@@ -96,7 +96,13 @@ def test_the_manual_covers_every_option_and_setting(tmp_path):
     (settings,) = blocks(USAGE, "toml")
     assert set(re.findall(r"^([\w-]+) =", settings, re.MULTILINE)) == set(KEYS)
     lenet = NET.replace("class Net", "class LeNet5").replace("(self):", "(self, classes):").replace("12", "32")
-    done = run(write_files(tmp_path, {"pyproject.toml": settings, "src/lenet.py": lenet}), "--unsafe-fixes")
+    done = run(
+        write_files(
+            tmp_path,
+            {"pyproject.toml": settings, "src/lenet.py": lenet, "msfix-baseline.txt": "# msfix baseline, version 1"},
+        ),
+        "--unsafe-fixes",
+    )
     assert done.returncode == 0
 
 

@@ -137,6 +137,7 @@ def test_json_holds_the_whole_report():
         **{"files": 3, "sites_checked": 4, "sites_unknown": 2, "budgets_spent": 0, "errors": 2, "warnings": 1},
         **{"fixed": 1, "changed_files": ["src/net.py"], "written": True},
         **{"calls_checked": 0, "calls_unknown": 0, "dtypes_checked": 0, "dtypes_unknown": 0, "cpu_only": 0},
+        **{"baseline_known": 0, "baseline_stale": 0},
     }
     assert (document["version"], document["notices"]) == (1, ["a remark"])
     assert document["failures"] == [{"path": "src/net.py", "message": "KeyError"}]

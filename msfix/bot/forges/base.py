@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,12 +31,20 @@ class Request(NamedTuple):
     merged: bool
 
 
+def still_draft(request: Request, title: str) -> str:
+    """GitLab and Gitea keep a request's draft state in the start of its title."""
+    prefix = re.match(r"(?i)\s*(?:(?:draft:|wip:|\[(?:draft|wip)\]|\(draft\))\s*)+", request.title)
+    return f"{prefix[0].strip()} {title}" if prefix else title
+
+
 class Forge(ABC):
     name: ClassVar[str]
     hosts: ClassVar[tuple[str, ...]]
     """Public hosts. A leading dot stands for any subdomain."""
     api_path: ClassVar[str]
     """Where an installation serves its API."""
+    locks: ClassVar[bool] = False
+    """An open request may be in a third state, `locked`, as during a merge."""
 
     def __init__(self, client: Client, repository: str) -> None:
         self.client = client
@@ -66,17 +75,27 @@ class Forge(ABC):
         """Requests from this repository's own `branch`, newest first. Servers' filters are not relied on."""
         seen: dict[int, Json] = {}
         with self._expecting("a list of requests"):
-            for page in itertools.count(1):
-                query = {**self._query(branch, state), "page": page}
-                items = {self._number(item): item for item in self.client.call("GET", self._collection, query=query)}
-                if items.keys() <= seen.keys():
-                    break
-                seen.update(items)
+            for query in self._queries(branch, state):
+                seen |= self._listed(query)
             return [
                 self._read(item)
                 for _, item in sorted(seen.items(), reverse=True)
-                if self._is_from(item, branch) and (item["state"] in ("open", "opened")) == (state == "open")
+                if self._is_from(item, branch) and (item["state"] in ("open", "opened", "locked")) == (state == "open")
             ]
+
+    def _listed(self, query: Query) -> dict[int, Json]:
+        seen: dict[int, Json] = {}
+        for page in itertools.count(1):
+            reply = self.client.call("GET", self._collection, query={**query, "page": page})
+            items = {self._number(item): item for item in reply}
+            if items.keys() <= seen.keys():
+                break
+            seen |= items
+        return seen
+
+    def _queries(self, branch: str, state: State) -> list[Query]:
+        query = self._query(branch, state)
+        return [query, {**query, "state": "locked"}] if self.locks and state == "open" else [query]
 
     def create(self, branch: str, base: str, title: str, body: str) -> str:
         """Returns the new request's address."""
@@ -85,7 +104,7 @@ class Forge(ABC):
             return self._address(reply)
 
     def update(self, request: Request, title: str, body: str) -> None:
-        self.client.call("PATCH", self._member(request), data={"title": title, "body": body})
+        self.client.call("PATCH", self._member(request), data={"title": still_draft(request, title), "body": body})
 
     def close(self, request: Request, body: str) -> None:
         """Sets the body in the same call, so that no request is ever closed without saying by whom."""
@@ -111,11 +130,14 @@ class Forge(ABC):
         return str(item.get("html_url") or item.get("web_url") or f"request {self._number(item)}")
 
     def _is_from(self, item: Json, branch: str) -> bool:
-        return item["head"]["ref"] == branch and self._is_own(item["head"])
+        return item["head"]["ref"] == branch and self._is_own(item)
 
-    def _is_own(self, head: Json) -> bool:
+    def _is_own(self, item: Json) -> bool:
         """A fork's branch can have the same name. A deleted fork leaves no repository at all."""
-        return str((head.get("repo") or {}).get("full_name")).lower() == self.repository.lower()
+        head, base = (item[side].get("repo") or {} for side in ("head", "base"))
+        if head.get("id") and base.get("id"):  # a repository may answer to several names
+            return bool(head["id"] == base["id"])
+        return str(head.get("full_name")).lower() in (self.repository.lower(), str(base.get("full_name", "")).lower())
 
     def _read(self, item: Json) -> Request:
         return Request(

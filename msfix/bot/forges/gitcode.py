@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 from msfix.bot.forges.base import Forge, Query, Request, State
-from msfix.bot.forges.gitee import account_login
+from msfix.bot.forges.gitee import GENERIC_LOGIN, account_login
 from msfix.bot.http import ForgeError
 from msfix.bot.remote import Remote
 
@@ -12,12 +14,17 @@ class GitCode(Forge):
     name = "gitcode"
     hosts = ("gitcode.com", "atomgit.com")
     api_path = "/api/v5"
+    locks = True
 
     @classmethod
     def api_url(cls, remote: Remote) -> str:
         return f"https://api.{remote.host}{cls.api_path}" if remote.host in cls.hosts else super().api_url(remote)
 
     def git_user(self) -> str:
+        return self._login
+
+    @cached_property
+    def _login(self) -> str:
         return account_login(self)
 
     def close(self, request: Request, body: str) -> None:
@@ -29,5 +36,6 @@ class GitCode(Forge):
             raise ForgeError(f"the forge accepted the call to close {request.url}, but it is still open")
 
     def _query(self, branch: str, state: State) -> Query:
-        # There is no filter on the head.
-        return {"state": state, "per_page": 100}
+        # There is no filter on the head, and 50 calls a minute cannot list all that a large project has closed.
+        own: Query = {"author": self._login} if state == "closed" and self._login != GENERIC_LOGIN else {}
+        return {"state": state, "per_page": 100, **own}

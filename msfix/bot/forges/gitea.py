@@ -22,4 +22,4 @@ class Gitea(Forge):
 
     def _is_from(self, item: Json, branch: str) -> bool:
         # Once the branch is deleted, `ref` becomes refs/pull/N/head and only `label` keeps its name.
-        return item["head"]["label"] == branch and self._is_own(item["head"])
+        return item["head"]["label"] == branch and self._is_own(item)

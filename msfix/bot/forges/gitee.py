@@ -6,6 +6,8 @@ from msfix.bot.forges.base import Forge, Json, Query, State
 from msfix.bot.http import ForgeError
 from msfix.bot.stored import read_marker
 
+GENERIC_LOGIN = "oauth2"
+
 
 class Gitee(Forge):
     name = "gitee"
@@ -33,4 +35,4 @@ def account_login(forge: Forge) -> str:
         if error.status not in (401, 403, 404):
             raise
         account = None
-    return str(account["login"]) if isinstance(account, dict) and "login" in account else "oauth2"
+    return str(account["login"]) if isinstance(account, dict) and "login" in account else GENERIC_LOGIN

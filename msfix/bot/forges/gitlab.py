@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from urllib.parse import quote, urlsplit
 
-from msfix.bot.forges.base import Forge, Json, Query, Request, State
+from msfix.bot.forges.base import Forge, Json, Query, Request, State, still_draft
 from msfix.bot.remote import Remote
 from msfix.bot.token import Token
 
@@ -13,6 +13,7 @@ class GitLab(Forge):
     name = "gitlab"
     hosts = ("gitlab.com",)
     api_path = "/api/v4"
+    locks = True
 
     @classmethod
     def repository_at(cls, remote: Remote, api_url: str) -> str:
@@ -29,7 +30,7 @@ class GitLab(Forge):
         return {"PRIVATE-TOKEN": token.secret}
 
     def update(self, request: Request, title: str, body: str) -> None:
-        self.client.call("PUT", self._member(request), data={"title": title, "description": body})
+        self.client.call("PUT", self._member(request), data={"title": still_draft(request, title), "description": body})
 
     def close(self, request: Request, body: str) -> None:
         self.client.call("PUT", self._member(request), data={"description": body, "state_event": "close"})

@@ -15,7 +15,7 @@ from msfix.library.python.paths import absolute, text_of
 from msfix.library.python.reflection import from_host
 from msfix.library.registry import special
 from msfix.shapes.dims import Unknown, Value, unknown
-from msfix.source.configs import load_config
+from msfix.source.configs import UnreadConfig, load_config
 
 
 def _file(call: Call, name: Value, mode: Value = "r") -> Value:
@@ -51,13 +51,13 @@ def _parsed(call: Call, language: str, pick: Callable[[list[Any]], Any]) -> Valu
     is_customised = "yaml.Loader" in machine.process.patched or not _is_usual_loader(call.get(1, "Loader"))
     if language == "yaml" and is_customised:
         return unknown("it is read by the project's own YAML loader")
-    if path is None or not machine.workspace.contains(os.path.realpath(path)):
+    if path is None or not machine.workspace.contains(machine.workspace.resolved(path)):
         return unknown("it is read from a file that is not in the project")
     if not machine.process.written.isdisjoint((path, None)):
         return unknown(f"the program may write {os.path.basename(path)}")
     documents = load_config(machine.workspace, path, language)
-    if not documents:
-        return unknown(f"{os.path.basename(path)} could not be read")
+    if isinstance(documents, UnreadConfig) or not documents:
+        return unknown(f"{os.path.basename(path)} could not be read: {getattr(documents, 'reason', 'it is empty')}")
     machine.root.configs.append(path)
     return from_host(call, pick(documents))
 

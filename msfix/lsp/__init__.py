@@ -1,0 +1,1 @@
+"""`msfix-lsp`, the language server. Nothing else imports it."""
