@@ -55,6 +55,9 @@ class Baseline:
         self._outcomes: dict[_RootKey, dict[_CallKey, _Outcome]] = {}
         self._known: dict[_RootKey, set[_CallKey]] = {}
 
+    def reached_further_than(self, trace: Trace) -> bool:
+        return any(root.spent and root.key in self._roots and not self._roots[root.key].spent for root in trace.roots)
+
     def is_broken_by(self, trace: Trace, history: History, proposals: Collection[Proposal]) -> bool:
         edits = [edit for proposal in proposals for edit in proposal.edits]
         if loses_name(edits, self._index, trace.index):

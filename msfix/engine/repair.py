@@ -19,6 +19,7 @@ class Repair:
         self._ledger = ledger
         self._analyser = ledger.analyser
         self._seeds: list[Seed] = []
+        self._was_detailed = self._judges_in_detail = False
         self._vets_sizes = False  # some fix is right only for certain sizes, so loops are followed further
 
     def run(self, first: Analysis) -> None:
@@ -61,11 +62,15 @@ class Repair:
         if latest is not None and seeds == self._seeds:
             return latest
         self._seeds = seeds
-        detailed = any(map(needs_origins, suspects.values()))
+        detailed = self._was_detailed = any(map(needs_origins, suspects.values()))
         return self._analyser.analyse(seeds, self._ledger.history, detailed=detailed, vets_sizes=self._vets_sizes)
 
     def _judge(self, baseline: Baseline, batch: Batch, history: History) -> Verdict | None:
-        after = self._analyser.analyse(self._seeds, history, vets_sizes=self._vets_sizes)
+        analyse = partial(self._analyser.analyse, self._seeds, history, vets_sizes=self._vets_sizes)
+        after = analyse(detailed=self._judges_in_detail)
+        if self._was_detailed and not self._judges_in_detail and baseline.reached_further_than(after.trace):
+            self._judges_in_detail = True  # a detailed analysis has a larger budget, so only another compares with it
+            after = analyse(detailed=True)
         if baseline.is_broken_by(after.trace, history, batch.values()):
             return None
         moved = after.found.keys() - baseline.findings

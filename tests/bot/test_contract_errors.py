@@ -111,6 +111,7 @@ def test_a_huge_report_fits(project, forge):
         (429, {"Retry-After": "soon"}, []),
         (429, {"Retry-After": "1e999"}, []),
         (429, {}, []),
+        (429, {"X-RateLimit-Remaining": "4990", "X-RateLimit-Reset": "9999999999"}, [60]),
     ],
 )
 def test_waiting_for_a_rate_limit_is_bounded(project, forge, waits, status, headers, expected):

@@ -1,7 +1,10 @@
 """Decisions that are the same on every forge."""
 
+from types import SimpleNamespace
+
 import pytest
 
+from msfix.bot.forges.gitcode import GitCode
 from tests.bot.support import BRANCH, BROKEN, FIXED, UNPARSABLE, git, toy_analysis
 from tests.cli.programs import BROKEN as REAL_FAULT
 
@@ -209,3 +212,50 @@ def test_a_cancelled_job_pushes_nothing_and_leaves_no_worktree(project):
     project.push({"net.py": REAL_FAULT})
     assert "interrupted" in project.installed_bot("--verify=kill -TERM $PPID; sleep 60", status=2).err
     assert (project.head(), project.states()) == ("", [])
+
+
+@pytest.mark.parametrize(("forge", "prefix"), [("gitlab", "Draft:"), ("gitea", "[WIP]")], indirect=["forge"])
+def test_an_update_keeps_a_request_in_draft(project, forge, prefix):
+    project.bot()
+    forge.edit(1, title=f"{prefix} {forge.pulls()[0].title}")
+    project.push({"other.py": BROKEN})
+    assert "Updated" in project.bot().out
+    assert forge.pulls()[0].title.startswith(f"{prefix} Fix 2 ")
+
+
+@pytest.mark.parametrize("forge", ["gitlab", "gitcode"], indirect=True)
+def test_a_request_that_is_locked_for_a_merge_is_still_the_bots(project, forge):
+    project.bot()
+    forge.edit(1, state="locked")
+    assert "up to date" in project.bot().out
+
+
+def test_gitcode_is_asked_only_for_the_bots_own_closed_requests():
+    asked = []
+
+    def call(method, path, query=None):
+        asked.append(query)
+        return [] if query else {"login": "robot"}
+
+    GitCode(SimpleNamespace(call=call), "team/net").find(BRANCH, "closed")
+    assert [query["author"] for query in asked if query] == ["robot"]
+
+
+def test_a_repository_is_known_by_its_id_under_another_name():
+    def item(head_id):
+        return {"head": {"ref": "b", "repo": {"id": head_id, "full_name": "team/new"}}, "base": {"repo": {"id": 7}}}
+
+    assert [GitCode(None, "team/Old-Name")._is_from(item(number), "b") for number in (7, 8)] == [True, False]
+
+
+def test_another_author_takes_over_the_branch_and_knows_its_own_commit(project, forge):
+    author = "--author=Build Robot <robot@example.invalid>"
+    project.bot()
+    project.push({"README": "the base moves"})
+    project.bot(author)
+    assert git(project.work, "log", "-1", "--format=%an %ce", project.head()).split()[-2:] == [
+        "Robot",
+        "robot@example.invalid",
+    ]
+    assert "up to date" in project.bot(author).out
+    assert "an address" in project.bot("--author=robot", status=2).err

@@ -2,6 +2,7 @@
 
 import pytest
 
+from msfix.analysis import worlds
 from msfix.testing import run_rules
 
 PLUGIN = '''\
@@ -78,3 +79,9 @@ def test_each_call_of_a_chain_is_repaired():
 def test_the_first_fault_of_a_chain_is_reported():
     outcome = run_rules("from mindspore import ops\nops.ones((2, 3)).reshape(4, 2).reshape(3, 3)\n")
     assert [finding.message.rpartition(" to ")[2][:6] for finding in outcome.findings] == ["(4, 2)", "(3, 3)"]
+
+
+def test_a_root_that_only_the_detailed_analysis_finishes_does_not_block_the_fix(monkeypatch):
+    monkeypatch.setitem(worlds.STEPS, "script", 40)
+    text = "from mindspore import nn, ops\nnn.Dense(12, 3)(ops.ones((2, 16)))\n" + "a = 1\n" * 100
+    assert run_rules(text).source == text.replace("12", "16")

@@ -94,8 +94,8 @@ class Forge(ABC):
         return seen
 
     def _queries(self, branch: str, state: State) -> list[Query]:
-        query = self._query(branch, state)
-        return [query, {**query, "state": "locked"}] if self.locks and state == "open" else [query]
+        locked = [{**self._query(branch, "closed"), "state": "locked"}] if self.locks and state == "open" else []
+        return [self._query(branch, state), *locked]
 
     def create(self, branch: str, base: str, title: str, body: str) -> str:
         """Returns the new request's address."""
