@@ -37,7 +37,7 @@ def contents(folder):
 
 def run_sabotaged(project, **how):
     hook = write_files(project.parent / "hook", {"sitecustomize.py": SABOTAGE.format(**how)})
-    return run(project, PYTHONPATH=str(hook))
+    return run(project, "--no-cache", PYTHONPATH=str(hook))
 
 
 def test_link_loops_are_passed_over_unless_named(project):

@@ -103,7 +103,7 @@ def test_a_typed_exclude_starts_from_the_current_folder(tmp_path, monkeypatch, t
     ("content", "expected"),
     [
         ("unsafe_fixes = true", "unknown key `unsafe_fixes`; did you mean `unsafe-fixes`?"),
-        ("zzz = 1", "unknown key `zzz`; choose from crashes-only, device"),
+        ("zzz = 1", "unknown key `zzz`; choose from baseline, crashes-only"),
         ('select = "broadcast"', "`select` must be a list of strings, not 'broadcast'"),
         ("exclude = [1]", "must be a list of strings"),
         ('unsafe-fixes = "yes"', "must be true or false"),

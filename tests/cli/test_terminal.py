@@ -20,10 +20,10 @@ COLOUR = re.compile(r"\x1b\[[\d;]*m")
 THREE = {"a.py": BROKEN, "b.py": BROKEN, "c.py": BROKEN}
 SLOW_ANALYSIS = """\
 import time
-import msfix.api
+from msfix.engine.jobs import Job
 
-check_project = msfix.api.check_project
-msfix.api.check_project = lambda *arguments, **keywords: time.sleep(1.6) or check_project(*arguments, **keywords)
+run = Job.run
+Job.run = lambda *arguments: time.sleep(1.6) or run(*arguments)
 """
 
 

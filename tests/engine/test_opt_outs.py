@@ -67,7 +67,7 @@ def test_settings_that_are_not_understood_stop_the_run(tmp_path, settings, cause
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("train.py", "# 训练\nfrom net import Net\n".encode("gbk")),
+        ("train.py", "name = '训练'\nfrom net import Net\n".encode("gbk")),
         ("train.py", "from net import Net\nprint 'old'\n"),
         ("train.ipynb", '{"cells": ['),
     ],

@@ -83,5 +83,5 @@ def test_the_first_fault_of_a_chain_is_reported():
 
 def test_a_root_that_only_the_detailed_analysis_finishes_does_not_block_the_fix(monkeypatch):
     monkeypatch.setitem(worlds.STEPS, "script", 40)
-    text = "from mindspore import nn, ops\nnn.Dense(12, 3)(ops.ones((2, 16)))\n" + "a = 1\n" * 100
+    text = "from mindspore import nn, ops\nnn.Dense(12, 3)(ops.ones((2, 16)))\n" + "for a in range(100):\n    b = a\n"
     assert run_rules(text).source == text.replace("12", "16")

@@ -14,6 +14,7 @@ START = "import numpy as np\nimport mindspore as ms\nfrom mindspore import Tenso
 WORKING = {
     "values-that-must-agree": "ops.one_hot(Tensor([1], ms.int32), 3, 1.0, 0.0)",
     "a-numpy-type-in-a-field-named-dtype": "class A:\n    dtype = np.float32\nA.dtype(1e-6)",
+    "a-norm-by-name": "ops.norm(ops.ones((2, 2)), 'fro')",
     "a-range-that-counts-down": "ops.arange(3, 0, -1)",
     "a-padding-that-crops": "nn.ConstantPad3d(-1, 0.5)(ops.ones((2, 3, 4, 5)))",
     "a-flattened-vector": "ops.flatten(ops.ones(4), start_dim=1)",
@@ -59,3 +60,21 @@ def test_the_finding_that_explains_a_traceback_comes_first(tmp_path):
     log = 'Traceback (most recent call last):\n  File "b.py", line 4, in <module>\n    nn.Dense(2, "x")\nTypeError: x\n'
     findings = msfix.check([tmp_path], msfix.Settings(log=log)).findings
     assert [each.location.path.name for each in findings] == ["b.py", "a.py"]
+
+
+def test_a_decorators_wrapper_is_not_taken_for_the_initialiser():
+    text = """\
+import elsewhere
+def checked(function):
+    def wrapper(*args, **kwargs):
+        return elsewhere.call(function.__name__, args)
+    return wrapper
+class Net(nn.Cell):
+    @checked
+    def __init__(self):
+        super().__init__()
+    def construct(self, x):
+        return x
+Net()
+"""
+    assert run_rules(START + text).rules == []

@@ -180,7 +180,7 @@ def test_sarif_has_what_code_scanning_needs_beyond_the_schema():
     rules = {rule["id"]: rule for rule in run["tool"]["driver"]["rules"]}
     assert run["columnKind"] == "unicodeCodePoints" and {result["ruleId"] for result in run["results"]} == set(rules)
     assert all(rule[key]["text"] for rule in rules.values() for key in ("shortDescription", "fullDescription", "help"))
-    assert len({result["partialFingerprints"]["primaryLocationLineHash"] for result in run["results"]}) == 3
+    assert len({result["partialFingerprints"]["msfix/v1"] for result in run["results"]}) == 3
     uri = run["results"][2]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]
     assert uri == "%E6%97%A7%20%E7%89%88%2C1.py"
     assert run["results"][0]["fixes"][0]["artifactChanges"][0]["replacements"] == [

@@ -97,7 +97,8 @@ def check_initialised(instance: Instance, initialiser: Value, call: Call) -> Non
         fails = "construct" in methods or any(map(_is_child, instance.attrs.values()))
     else:
         fails = bases[0] == "dataset.Sampler" and not {"num_samples", "get_num_samples"} & {*instance.attrs, *methods}
-    if fails and type(function.node) is ast.FunctionDef:
+    is_own = type(function.node) is ast.FunctionDef and function.node.name == "__init__"  # not a decorator's wrapper
+    if fails and is_own:
         frame = Frame(call.machine, function.frame.source, function.frame, {})
         frame.function, frame.call, frame.receiver = function, call, instance
         event = make_event(instance.cls.name, frame, function.node, (), {})
