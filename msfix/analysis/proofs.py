@@ -173,7 +173,9 @@ def _may_be_made(event: Event, name: str, index: Index) -> bool:
 def _is_meant_to_fail(root: Root, index: Index) -> bool:
     source = index.source(root.path) if root.alone else None
     definition = source and definitions(source).get(root.name)
-    return source is not None and definition is not None and is_expected_to_fail(index, Site(source, definition))
+    if source is None or definition is None:
+        return False
+    return index.remembered(definition, lambda: is_expected_to_fail(index, Site(source, definition)))
 
 
 def _works_for_scripts(event: Event, roots: Sequence[Root]) -> bool:
