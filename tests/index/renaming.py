@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 
 MISLEADING = """
     drop_ratio use_conversion beta split target_length expected version weight_mask hidden_width MyLoss raises_level
-    update info learning_rate keep_prob batch_size num_classes image_size in_size is_training debug device_target rank
+    update info weight_scale keep_prob batch_size num_classes image_size in_size is_training debug device_target rank
     label_smooth criterion logger config args cfg kwargs cls this main forward loss_scale epoch seed momentum Backbone
     DenseBlock FlattenHead TestNet Config ShapeError torch_like legacy checkpoint dataset sens mask width channels
 """.split()  # noqa: SIM905
@@ -18,7 +18,7 @@ MISLEADING = """
 OUTSIDE = {
     *"construct bprop training weight bias has_bias in_channels out_channels stride reduction sparse cell_list".split(),  # noqa: SIM905
     *"shape size ndim dtype data name mean sum flatten view reshape cells setUp tearDown run setter".split(),  # noqa: SIM905
-    "add_flags_recursive",
+    *("add_flags_recursive", "forward", "step"),
     *(name for kind in (dict, list, str, set) for name in dir(kind)),
 }
 # Not part of `\n`, `{x!r}` or `f"..."`.

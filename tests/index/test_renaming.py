@@ -50,7 +50,7 @@ def _outcomes(folder, target, names):
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize(
-    "case", [each for each in CASES if not _read(each)[1].get("misspelt")], ids=lambda path: path.name
+    "case", [each for each in CASES if not _read(each)[1].get("rests_on_spelling")], ids=lambda path: path.name
 )
 def test_names_change_nothing(case, seed, tmp_path):
     files, spec = _read(case)

@@ -142,7 +142,7 @@ def _shape(real):
 @pytest.mark.parametrize("snippet", KNOWN)
 def test_the_whole_row_is_known(snippet, folder):
     inferred, real = both(snippet, folder)
-    assert str(inferred) == str(tuple(map(_shape, real)))
+    assert str(inferred) == str(tuple(_shape(real)) if isinstance(real, dict) else tuple(map(_shape, real)))
 
 
 @pytest.mark.parametrize("snippet", PARTLY_KNOWN)
