@@ -12,6 +12,9 @@ from msfix.index.project import Index
 from msfix.index.syntax import ancestors
 from msfix.source.site import Site
 
+MAX_ORIGINS = 100
+"""In a large library, a parameter may come from thousands of calls."""
+
 
 class Variable(NamedTuple):
     """A name or an attribute of `self`."""
@@ -61,19 +64,29 @@ def uses_of_value(value: Site, index: Index) -> list[Site]:
     return variable.reads if variable else [value]
 
 
-def origins(site: Site, index: Index, depth: int = 0) -> Iterator[Site | None]:
+def origins(site: Site, index: Index) -> list[Site | None]:
     """The expressions that a value may come from, through variables and parameters. None for any other source."""
-    source, node = site
-    if type(node) is ast.IfExp:
-        yield from (each for arm in (node.body, node.orelse) for each in origins(Site(source, arm), index, depth))
-    elif (variable := variable_of(site, index)) is None or not variable.stores:
-        yield site
-    elif depth > 4:
-        yield None
-    else:
-        for store in variable.stores:
-            for value in _arguments_for(store, index) if type(store.node) is ast.arg else [value_stored(store)]:
-                yield from origins(value, index, depth + 1) if value else [None]
+    return list(_origins(site, index)) or [None]
+
+
+def _origins(site: Site, index: Index) -> Iterator[Site | None]:
+    pending: list[Site | None] = [site]
+    seen: set[Site] = set()
+    for each in pending:
+        if len(pending) > MAX_ORIGINS:
+            yield None
+            return
+        if each is None:
+            yield None
+        elif each not in seen:
+            seen.add(each)
+            if type(each.node) is ast.IfExp:
+                pending += [Site(each.source, arm) for arm in (each.node.body, each.node.orelse)]
+            elif (variable := variable_of(each, index)) is None or not variable.stores:
+                yield each
+            else:
+                for store in variable.stores[:MAX_ORIGINS]:
+                    pending += _arguments_for(store, index) if type(store.node) is ast.arg else [value_stored(store)]
 
 
 def _arguments_for(parameter: Site, index: Index) -> list[Site | None]:
@@ -85,6 +98,8 @@ def _arguments_for(parameter: Site, index: Index) -> list[Site | None]:
         mentions = [use.site for use in uses_of(index, function.name) if not use.stores]
     else:
         mentions = index.mentions(Site(parameter.source, owner if is_method else function))
+    if len(mentions) > MAX_ORIGINS:
+        return [None]
     defaults = dict(zip(reversed(arguments.args), reversed(arguments.defaults), strict=False))
     default = Site(parameter.source, defaults[parameter.node]) if parameter.node in defaults else None
     position = arguments.args.index(parameter.node) - is_method

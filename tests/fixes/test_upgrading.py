@@ -113,3 +113,9 @@ def test_crashes_only_leaves_working_code_alone(tmp_path):
         ["view-before-dense", "removed-api"],
         ["removed-api"],
     ]
+
+
+def test_a_value_that_passes_through_many_callers_is_given_up():
+    layers = "".join(f"def f{level}(x):\n" + f"    f{level - 1}(x)\n" * 40 for level in range(1, 7))
+    text = f"import mindspore\ndef f0(x):\n    return x.repeat(2, axis=1)\n{layers}"
+    assert upgraded(text).rules == []

@@ -52,7 +52,7 @@ def modes(source: SourceFile, trace: Trace) -> Iterator[Translation]:
         listing = Site(source, node)
         if type(node) is not ast.Attribute or not any(map(is_optimizer, _calls_around(listing))):
             continue
-        made = list(origins(Site(source, node.value), index))
+        made = origins(Site(source, node.value), index)
         network = made[0] if len(made) == 1 else None
         target = assigned_to(network) if network and network.source is source else None
         if network and target and type(network.node) is ast.Call and not _is_set_to_train(network, index):
@@ -101,7 +101,7 @@ def _classes_of(layer: Site, index: Index) -> list[str]:
             subject, classes = test.args[0], test.args[-1]
             if dotted(subject) == layer.text:
                 return [api_of(Site(layer.source, each)) for each in getattr(classes, "elts", [classes])]
-    made = list(origins(layer, index))
+    made = origins(layer, index)
     if made == [layer] and type(layer.node) is ast.Attribute:  # `model.norm`
         made = [value_stored(use.site) for use in uses_of(index, layer.node.attr) if use.stores]
     return [api_of(each).removesuffix("()") if each else "" for each in made]

@@ -41,7 +41,7 @@ def _has_number_first(call: Site, word: str, trace: Trace) -> bool:
     if len(call.node.args) != 2 or call.node.keywords or is_guarded(call, trace.index):
         return False
     callees = origins(Site(call.source, call.node.func), trace.index)
-    first, second = (list(origins(Site(call.source, each), trace.index)) for each in call.node.args)
+    first, second = (origins(Site(call.source, each), trace.index) for each in call.node.args)
     is_number = [all(each and type(literal_of(each.node)) in (int, float) for each in side) for side in (first, second)]
     return is_number == [True, False] and all(each and api_of(each).startswith(f"ops.{word}") for each in callees)
 

@@ -64,7 +64,7 @@ def is_tensor(site: Site, index: Index, seen: set[Any]) -> bool:
         return _is_in_construct(site) or all(
             each and _is_layer(each, index) for each in origins(Site(source, callee), index)
         )
-    found = list(origins(site, index))
+    found = origins(site, index)
     is_input = type(node) is ast.Name and _is_in_construct(site)
     return found != [site] and all(is_input if each is None else is_tensor(each, index, seen) for each in found)
 

@@ -143,7 +143,7 @@ class _Step:
 
     def _networks(self, optimizer: Site) -> set[str]:
         """The expressions whose parameters it is given, if they are spelled in the step's own scope."""
-        made = list(origins(optimizer, self.trace.index))
+        made = origins(optimizer, self.trace.index)
         if len(made) != 1 or made[0] is None or made[0].source is not self.source:
             return set()
         if (

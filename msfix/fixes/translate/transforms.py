@@ -35,7 +35,7 @@ def _is_python(item: Site) -> bool:
 def python_compose(rewrite: Rewrite) -> None:
     """The new Compose gives a tuple, and hands on PIL images, only if one of its transforms is always Python's."""
     given = rewrite.call and [*rewrite.call.node.args, *(each.value for each in rewrite.call.node.keywords)]
-    lists = list(origins(Site(rewrite.callee.source, given[0]), rewrite.trace.index)) if given else [None]
+    lists = origins(Site(rewrite.callee.source, given[0]), rewrite.trace.index) if given else [None]
     if not all(
         each and any(_is_python(Site(each.source, x)) for x in getattr(each.node, "elts", ())) for each in lists
     ):
