@@ -105,11 +105,10 @@ class Baseline:
         """Whether a call whose input always had a known last axis no longer has one."""
         if root.key not in self._known:
             events = _layer_calls(self._roots[root.key])
-            # A width that a reshape only asserts is rightly lost when the reshape goes.
             vague = {
                 event.node
                 for event in events
-                if not _has_known_width(event) or (root.alone and _follows_reshape(event))
+                if not _has_known_width(event) or (root.alone and _is_only_asserted(event))
             }
             self._known[root.key] = {_key(event, self._history) for event in events if event.node not in vague}
         vague_calls = {event.node: event for event in _layer_calls(root) if not _has_known_width(event)}
@@ -148,6 +147,9 @@ class _CallsTouched:
         return len(self._before & before.entered) > len(self._after & after.entered)
 
 
-def _follows_reshape(event: Event) -> bool:
+def _is_only_asserted(event: Event) -> bool:
+    """A width that a reshape or a layer's own size states is rightly lost when that literal goes."""
+    if event.role == "broadcast":  # such as a weight that is scaled
+        return True
     shaper = producer(event.args[0], ("pointwise", "convert", "norm", "broadcast"))
     return shaper is not None and shaper.role == "reshape"

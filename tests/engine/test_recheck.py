@@ -85,3 +85,19 @@ def test_a_root_that_only_the_detailed_analysis_finishes_does_not_block_the_fix(
     monkeypatch.setitem(worlds.STEPS, "script", 40)
     text = "from mindspore import nn, ops\nnn.Dense(12, 3)(ops.ones((2, 16)))\n" + "for a in range(100):\n    b = a\n"
     assert run_rules(text).source == text.replace("12", "16")
+
+
+def test_a_size_may_become_a_parameter_although_its_weight_is_scaled():
+    text = """\
+from mindspore import nn, ops
+class Net(nn.Cell):
+    def __init__(self, width):
+        super().__init__()
+        self.body = nn.Dense(4, width)
+        self.head = nn.Dense(777, 2)
+        self.head.weight.set_data(self.head.weight * 0.5)
+    def construct(self, x):
+        return self.head(self.body(x))
+Net(8)(ops.ones((2, 4)))
+"""
+    assert run_rules(text).source == text.replace("777", "width")
