@@ -12,7 +12,17 @@ from typing import TypeGuard
 from msfix.domain.scopes import Class, External, Function
 from msfix.domain.values import DictValue, Instance, ListValue
 from msfix.fixes.size_targets import Target, is_in_function_of, parsed, value_in
-from msfix.index.syntax import COMPREHENSIONS, ancestors, dotted, is_bound_before, reads, scope_of, writes
+from msfix.index.syntax import (
+    COMPREHENSIONS,
+    ancestors,
+    block_of,
+    dotted,
+    is_bound_before,
+    reads,
+    scope_of,
+    statement_of,
+    writes,
+)
 from msfix.library.framework.cells import is_cell
 from msfix.shapes.dims import Traced, Value, is_int, is_numpy_integer
 from msfix.source.site import Site
@@ -119,12 +129,21 @@ class Candidates:
         yield from (text for text in equal if text in related)
         # With no shared origin, an equal value may be chance, unless it sizes another layer.
         yield from (text for text in equal if leaves(self.atoms[text]) & self.layer_sizes)
+        yield from filter(self._is_set_just_before, equal)
         yield from self._combined(
             {**related, **{t: v for t, v in siblings.items() if not origin.isdisjoint(leaves(v))}}
         )
         yield traced if is_plain else str(int(width))
         yield from self._combined({**self.atoms, **siblings, **self.remote})
         yield traced
+
+    def _is_set_just_before(self, text: str) -> bool:
+        """And for nothing else, so that it is evidently this layer's size."""
+        statement = statement_of(self.target.site)
+        block, stores = block_of(statement), writes(self.around, text)
+        previous = block[: block.index(statement.node)][-1:]
+        is_only_store = bool(stores) and [getattr(each, "targets", None) for each in previous] == [stores]
+        return is_only_store and not reads(self.around, text)
 
     def extensions(self) -> Iterator[str]:
         """The author's name, with the term or factor that it lacks and that another name in scope holds."""

@@ -101,3 +101,18 @@ class Net(nn.Cell):
 Net(8)(ops.ones((2, 4)))
 """
     assert run_rules(text).source == text.replace("777", "width")
+
+
+def test_a_size_that_is_stored_just_before_the_layer_is_used():
+    text = """\
+from mindspore import nn, ops
+class Net(nn.Cell):
+    def __init__(self):
+        super().__init__()
+        self.anything = 16
+        self.head = nn.Dense(777, 2)
+    def construct(self, x):
+        return self.head(x)
+Net()(ops.ones((2, 16)))
+"""
+    assert run_rules(text).source == text.replace("777", "self.anything")
