@@ -11,6 +11,7 @@ from msfix.edits.statements import insert_after, insert_before
 from msfix.index.bindings import (
     UNKNOWN,
     bound_in,
+    bound_name,
     canonical,
     home_of,
     imported_as,
@@ -49,7 +50,8 @@ def _imported_apis(at: Site, imports: list[ast.Import | ast.ImportFrom], wanted:
     """Canonical name -> the global that surely holds it at that place."""
     module = module_of(at.source)
     found: dict[str, str] = {}
-    for word in (*_imported_words(imports), wanted, *CONVENTIONAL):
+    imported = (bound_name(alias) for node in imports for alias in node.names)
+    for word in (*imported, wanted, *CONVENTIONAL):
         home = home_of(at, word)
         binders = bound_in(module).get(word, [])
         if home is None and not any(each.level or not canonical(each.module or "") for each in star_imports(at.source)):
@@ -61,10 +63,6 @@ def _imported_apis(at: Site, imports: list[ast.Import | ast.ImportFrom], wanted:
         if len(apis) == 1 and apis != {UNKNOWN} and not _is_stored(module, word):
             found.setdefault(apis.pop(), word)
     return found
-
-
-def _imported_words(imports: list[ast.Import | ast.ImportFrom]) -> list[str]:
-    return [alias.asname or alias.name.partition(".")[0] for node in imports for alias in node.names]
 
 
 def _is_stored(module: Site, word: str) -> bool:

@@ -9,13 +9,9 @@ from typing import Any
 from msfix.edits.imports import add_to, is_free
 from msfix.edits.splices import CannotEdit, Edit, replace
 from msfix.edits.statements import insert_after, remove_statement
-from msfix.index.bindings import Binder, bound_in, canonical, home_of, imported_as, module_of, occurrences
+from msfix.index.bindings import Binder, bound_in, bound_name, canonical, home_of, imported_as, module_of, occurrences
 from msfix.index.syntax import ancestors
 from msfix.source.site import Site
-
-
-def bound_name(alias: Any) -> str:
-    return str(alias.asname or alias.name.partition(".")[0])
 
 
 def rename_module(statement: Site, module: str) -> list[Edit]:

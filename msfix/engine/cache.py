@@ -50,7 +50,6 @@ class Entry:
     """The place of one project's report. A file that is damaged, or cannot be used, counts as absent."""
 
     def __init__(self, folder: Path, project: Project, context: object) -> None:
-        self._project = project
         self._file = folder / (digest([project._replace(buffers={}), context]) + _SUFFIX)
         self._answers: Answers = {}
 

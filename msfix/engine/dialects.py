@@ -58,6 +58,8 @@ def changed_calls(source: SourceFile, trace: Trace) -> Iterator[Diagnostic]:
 
 
 def changed_division(event: Event, trace: Trace) -> Diagnostic | None:
+    if UPGRADE_FROM.get() is None:
+        return None
     from msfix.fixes.translate.operands import integer_division
 
     return next(_diagnostics([integer_division(event, trace)]), None)

@@ -60,7 +60,7 @@ class Baseline:
 
     def is_broken_by(self, trace: Trace, history: History, proposals: Collection[Proposal]) -> bool:
         edits = [edit for proposal in proposals for edit in proposal.edits]
-        if loses_name(edits, self._index, trace.index):
+        if loses_name(edits, self._index, trace.index) or self.reached_further_than(trace):
             return True
         # An unsafe fix may drop a call: whoever asks for one reads it.
         calls = _CallsTouched([edit for each in proposals if not each.unsafe for edit in each.edits], history)
@@ -68,7 +68,7 @@ class Baseline:
             before = self._roots.get(after.key)
             if before is None:
                 continue
-            if (after.spent and not before.spent) or self._has_new_fault(after, history):
+            if self._has_new_fault(after, history):
                 return True
             if not before.spent and (calls.are_lost(before, after) or self._loses_shape(after, history)):
                 return True

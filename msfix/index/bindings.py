@@ -47,6 +47,10 @@ def bound_in(scope: Site) -> dict[str, list[Binder]]:
     return known[scope.node]  # type: ignore[no-any-return]
 
 
+def bound_name(alias: Any) -> str:
+    return str(alias.asname or alias.name.partition(".")[0])
+
+
 def _is_plain_assignment(node: ast.AST) -> bool:
     return type(node) is ast.Assign and len(node.targets) == 1 and type(node.targets[0]) is ast.Name
 
@@ -55,7 +59,7 @@ def _binders(node: Any) -> Iterator[tuple[str, Binder]]:
     if _is_plain_assignment(node):
         yield node.targets[0].id, Binder(node.targets[0], node)
     elif isinstance(node, ast.Import | ast.ImportFrom):
-        yield from ((alias.asname or alias.name.partition(".")[0], Binder(alias, node)) for alias in node.names)
+        yield from ((bound_name(alias), Binder(alias, node)) for alias in node.names)
     elif isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
         yield node.id, Binder(node)
     elif isinstance(node, ast.arg):

@@ -12,7 +12,7 @@ from msfix.catalogue.lookup import MEASURED, is_bounded
 from msfix.catalogue.modules import is_module, missing_prefix
 from msfix.catalogue.versions import Version
 from msfix.index.attributes import is_stored_from_outside
-from msfix.index.bindings import Binder, api_of, imported_as, meanings
+from msfix.index.bindings import Binder, api_of, bound_name, imported_as, meanings
 from msfix.index.expectations import expects_failures
 from msfix.index.project import Index
 from msfix.index.syntax import FUNCTIONS, ancestors, memo, spelling
@@ -62,7 +62,7 @@ def paths_spelled(source: SourceFile) -> set[str]:
     if not known:
         roots: dict[str, set[str]] = {}
         for binder in imports_of_mindspore(source):
-            roots.setdefault(binder.node.asname or binder.node.name.partition(".")[0], set()).add(imported_as(binder))
+            roots.setdefault(bound_name(binder.node), set()).add(imported_as(binder))
         chains = (chain.partition(".") for chain in set(_CHAIN.findall(source.text) if roots else ()))
         known[None] = {f"{path}.{rest}" for first, _, rest in chains for path in roots.get(first, ())}
     return known[None]  # type: ignore[no-any-return]
@@ -131,7 +131,7 @@ def is_guarded(site: Site, index: Index) -> bool:
     for inner, outer in zip([site.node, *around], around, strict=False):
         if getattr(outer, "handlers", None) and (type(inner) is ast.ExceptHandler or _may_catch(site, outer)):
             return True
-        if type(outer) is ast.With and any(api_of(Site(site.source, each.context_expr)) for each in outer.items):
+        if type(outer) is ast.With:
             managers = (api_of(Site(site.source, each.context_expr)) for each in outer.items)
             if any(name.startswith("contextlib.suppress") for name in managers):
                 return True

@@ -12,13 +12,13 @@ from msfix.catalogue.counterparts import PYTORCH, Counterpart
 from msfix.catalogue.modules import exists, is_module, missing_prefix
 from msfix.catalogue.versions import FROM_PYTORCH, TARGET, show_releases
 from msfix.edits.imports import add_to
-from msfix.edits.moves import already_imported, best_name, bound_name, move_alias, remove_alias, rename_module
+from msfix.edits.moves import already_imported, best_name, move_alias, remove_alias, rename_module
 from msfix.edits.splices import CannotEdit, replace
 from msfix.edits.statements import insert_after, remove_statement
 from msfix.fixes.cells import rename_attribute
 from msfix.fixes.translate.rewrite import Changes, Rewrite, Translation
 from msfix.fixes.translate.rows import apply_row, rename_callee, require
-from msfix.index.bindings import Binder, bound_in, canonical, home_of, imported_as, meanings
+from msfix.index.bindings import Binder, bound_in, bound_name, canonical, home_of, imported_as, meanings
 from msfix.index.flows import parent_of
 from msfix.index.missing_names import Missing, imports_torch, is_below
 from msfix.index.syntax import ancestors, spelling

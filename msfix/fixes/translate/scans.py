@@ -36,11 +36,13 @@ def _calls(
                 continue
             api = api_of(callee)
             for row in rows:
+                if row.adapter == "training_step" or _is_native(row):
+                    continue
                 if row.is_method:
                     is_meant = type(node) is ast.Attribute and is_receiver(call, row, trace)
                 else:
                     is_meant = api == canonical(f"mindspore.{row.old}") and exists_as_spelled(callee)
-                if is_meant and row.adapter != "training_step" and not _is_native(row):
+                if is_meant:
                     yield call, row
 
 
