@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from msfix.analysis.trace import Trace
@@ -27,6 +27,10 @@ def count_sites(trace: Trace, named: Collection[str]) -> tuple[int, int]:
     return checked, len(sites) - checked
 
 
+def has_unknown_site(events: Iterable[Event]) -> bool:
+    return any(event.role in ("dense", "loss") and not event.constructs and not _was_checked(event) for event in events)
+
+
 def _was_checked(event: Event) -> bool:
     inputs = event.inputs
     if event.constructs or event.fault is not None or not inputs or event.forward is None:
@@ -40,8 +44,9 @@ def count_checks(trace: Trace, named: Collection[str]) -> Checks:
     calls: dict[Any, bool] = {}
     dtypes: dict[Any, bool] = {}
     for event in trace.events:
-        is_mindspores = (event.parameters or event.is_plain) and not event.api.startswith(("np.", "ndarray."))
-        if is_mindspores and not calls.get(event.node) and str(event.frame.source.path) in named:
+        is_open = not calls.get(event.node) and (event.parameters or event.is_plain)
+        is_mindspores = is_open and not event.api.startswith(("np.", "ndarray."))
+        if is_mindspores and (event.node in calls or str(event.frame.source.path) in named):
             calls[event.node] = event.is_checked or event.proven
         if event.role in ("dense", "conv", "loss") and event.node in calls and not event.constructs:
             dtypes[event.node] = dtypes.get(event.node) or any(x.dtype_name for x in event.inputs[:1])

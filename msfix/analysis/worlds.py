@@ -12,6 +12,7 @@ import msfix.interpreter.language  # noqa: F401
 from msfix.analysis.projects import Project
 from msfix.analysis.proofs import judge
 from msfix.analysis.root_actions import build_by_factory, build_class, feed_hint, sweep_function, sweep_module
+from msfix.analysis.site_counts import has_unknown_site
 from msfix.domain.coverage import Coverage
 from msfix.domain.events import Root
 from msfix.domain.scopes import Module
@@ -71,7 +72,7 @@ class Worlds:
         return self.roots[seed]
 
     def _attempt(self, seed: Seed, *, summarise: bool) -> Root:
-        """Run a root, and again without summaries if it changes a block that they made stand for several."""
+        """Run a root, and again with no short cut if it changes a reused block, or a loop that was cut may matter."""
         root = Root("script" if seed.kind == "module" else seed.kind, seed.path, seed.name)
         try:
             getattr(self, f"_run_{seed.kind}")(seed, root, summarise)
@@ -83,6 +84,8 @@ class Worlds:
             raise
         except Exception as error:
             self.failures.append(Failure(Path(seed.path), described(error)))
+        if root.hurried_at and has_unknown_site(root.events[root.hurried_at :]):
+            return self._attempt(seed, summarise=False)
         judge(root)
         return root
 

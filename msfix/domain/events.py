@@ -39,6 +39,7 @@ class Root:
     is_import = False  # a "script" that only imports one module
     runs_unknown_modules = False
     spent = False
+    hurried_at = 0  # the number of its events when a short cut first ended the unrolling of a loop
     steps = 0
     recursions = 0
     recasts = False  # it gives a network another precision

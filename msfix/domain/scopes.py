@@ -44,6 +44,10 @@ class Obj(Abstract):
     def forget(self) -> None:
         """Drop what an unknown function could have changed."""
 
+    def is_forgotten(self) -> bool:
+        """Whether `forget` would change nothing."""
+        return False
+
     def snapshot(self) -> dict[str, Any]:
         return {key: copy.copy(item) if type(item) in (dict, list) else item for key, item in vars(self).items()}
 

@@ -11,7 +11,7 @@ from typing import Any
 from msfix.domain.events import Event
 from msfix.domain.scopes import MUTABLE, Arguments, Class, External, Function, Module, Obj, Scope
 from msfix.shapes.compact import compact
-from msfix.shapes.dims import Abstract, Traced, Unknown, Value
+from msfix.shapes.dims import Abstract, Traced, Unknown, Value, is_blank
 from msfix.shapes.tensor import Tensor
 
 MAX_ITEMS = 20_000
@@ -71,6 +71,9 @@ class ListValue(Obj):
     def forget(self) -> None:
         self.items, self.element = None, MISSING
 
+    def is_forgotten(self) -> bool:
+        return self.items is None and self.element is MISSING
+
 
 class DictValue(Obj):
     """`open` means that it may have other keys too. `dotted` makes keys readable as attributes (EasyDict)."""
@@ -93,6 +96,9 @@ class DictValue(Obj):
         self.items, self.open, self.others = {}, True, None
         if self.owner is not None:
             self.owner.forget()
+
+    def is_forgotten(self) -> bool:
+        return self.open and not self.items and self.others is None and self.owner is None
 
 
 class Instance(Obj):
@@ -120,6 +126,9 @@ class Instance(Obj):
     def forget(self) -> None:
         self.attrs = {name: Unknown() for name in self.attrs}
         self.open, self.model = True, None
+
+    def is_forgotten(self) -> bool:
+        return self.open and self.model is None and all(map(is_blank, self.attrs.values()))
 
 
 class Bound(Abstract):

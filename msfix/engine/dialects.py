@@ -17,10 +17,11 @@ from msfix.source.file import SourceFile
 if TYPE_CHECKING:
     from msfix.fixes.translate.rewrite import Translation
 
-_MAY_BE_REFUSED = re.compile(
-    r"get_next|GatherV2|\.repeat\((?:[^\n]*axis|[^)\n]*\n)|Less\(|Equal\(|\b(?:less|lt|equal)\("
-)
-"""It only spares most files a walk through their syntax."""
+_MAY_BE_REFUSED = [
+    *map(re.compile, ("get_next", "GatherV2", r"\.repeat\((?:[^\n]*axis|[^)\n]*\n)")),
+    *(re.compile(rf"{word}\((?<!\w{word}\()") for word in ("Less", "Equal", "less", "lt", "equal")),
+]
+"""They only spare most files a walk through their syntax. Apart, each is searched for by its literal start."""
 
 
 def _diagnostic(found: Translation) -> Diagnostic:
@@ -51,7 +52,9 @@ def removed_name(event: Event, trace: Trace) -> Diagnostic | None:
 
 
 def changed_calls(source: SourceFile, trace: Trace) -> Iterator[Diagnostic]:
-    if (TARGET.get() or OLDEST) >= OLDEST and (UPGRADE_FROM.get() or _MAY_BE_REFUSED.search(source.text)):
+    if (TARGET.get() or OLDEST) < OLDEST:
+        return
+    if UPGRADE_FROM.get() or any(pattern.search(source.text) for pattern in _MAY_BE_REFUSED):
         from msfix.fixes.translate import operands, scans
 
         yield from _diagnostics(scans.changed_calls(source, trace), operands.numbers_first(source, trace))

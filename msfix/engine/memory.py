@@ -68,6 +68,6 @@ def _dismantle(machine: Machine) -> None:
         while frame is not None and frame.vars is not None:
             call = frame.call
             frame.vars = frame.returns = frame.receiver = frame.call = None
-            if frame.history:
-                frame.history = None
+            if frame.history or frame.graph:
+                frame.history = frame.graph = None
             frame = call and call.frame

@@ -8,7 +8,7 @@ from typing import Any
 
 from msfix.index.bindings import api_of, bound_in, canonical, home_of, meanings, module_of, occurrences, receiver_class
 from msfix.index.project import Index, Use
-from msfix.index.syntax import ancestors, descendants, dotted, scope_of
+from msfix.index.syntax import ancestors, descendants, dotted, memo, scope_of
 from msfix.source.file import SourceFile
 from msfix.source.site import Site
 
@@ -68,13 +68,19 @@ def is_stored_from_outside(index: Index, attribute: str) -> bool:
 
 def stores_computed_names(code: Site) -> bool:
     """Whether the code may store an attribute that it does not spell out."""
-    for node in descendants(code.node):
-        if _is_attribute_dict(node) or (_stores_keywords(node) and any(not item.arg for item in node.keywords)):
-            return True
-        is_store = type(node) is ast.Call and _stores_by_name(Site(code.source, node))
-        if is_store and not any(type(getattr(item, "value", None)) is str for item in node.args[:2]):
-            return True
-    return False
+    known = memo(code.source, "computed_stores")
+    if code.node not in known:
+        nodes = (node for node in descendants(code.node) if type(node) in (ast.Call, ast.Attribute))
+        known[code.node] = any(_is_computed_store(Site(code.source, node)) for node in nodes)
+    return bool(known[code.node])
+
+
+def _is_computed_store(site: Site) -> bool:
+    node = site.node
+    if _is_attribute_dict(node) or (_stores_keywords(node) and any(not item.arg for item in node.keywords)):
+        return True
+    is_spelled = type(node) is not ast.Call or any(type(getattr(item, "value", None)) is str for item in node.args[:2])
+    return not is_spelled and _stores_by_name(site)
 
 
 def uses_on(index: Index, attribute: str, cls: Site) -> list[Use]:

@@ -66,7 +66,14 @@ def uses_of_value(value: Site, index: Index) -> list[Site]:
 
 def origins(site: Site, index: Index) -> list[Site | None]:
     """The expressions that a value may come from, through variables and parameters. None for any other source."""
-    return list(_origins(site, index)) or [None]
+    return list(each_origin(site, index))
+
+
+def each_origin(site: Site, index: Index) -> Iterator[Site | None]:
+    """`origins`, found only as far as they are asked for."""
+    found = _origins(site, index)
+    yield next(found, None)
+    yield from found
 
 
 def _origins(site: Site, index: Index) -> Iterator[Site | None]:

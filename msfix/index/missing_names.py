@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from msfix.catalogue import counterparts
@@ -15,12 +16,11 @@ from msfix.index.attributes import is_stored_from_outside
 from msfix.index.bindings import Binder, api_of, bound_name, imported_as, meanings
 from msfix.index.expectations import expects_failures
 from msfix.index.project import Index
-from msfix.index.syntax import FUNCTIONS, ancestors, memo, spelling
+from msfix.index.syntax import FUNCTIONS, ancestors, memo, spelling, statements_in
 from msfix.source.file import SourceFile
 from msfix.source.site import Site
 
-_INNER_IMPORT = re.compile(r"[ \t](?:from|import) +mindspore")
-_CHAIN = re.compile(r"(?<![\w.])\w+(?:\.\w+)+")
+_INNER_IMPORT = re.compile(r" mindspore(?:(?<=[ \t]from mindspore)|(?<=[ \t]import mindspore)|(?<=  mindspore))")
 _TORCH = re.compile(r"^[ \t]*(?:from|import) +torch\b", re.MULTILINE)
 _ADAPTERS = re.compile(r"\b(?:from|import) +(?:mindnlp|mindhf|mindtorch|msadapter|ms_adapter|x2ms_adapter)\b")
 _CONDITIONS = (ast.If, ast.IfExp, ast.BoolOp, ast.While, ast.Match, *FUNCTIONS)
@@ -49,7 +49,7 @@ def has_adapter(index: Index) -> bool:
 def imports_of_mindspore(source: SourceFile) -> list[Binder]:
     known = memo(source, "imports_of_mindspore")
     if not known:
-        nodes: Any = ast.walk(source.tree) if _INNER_IMPORT.search(source.text) else source.tree.body
+        nodes: Any = statements_in(source.tree) if _INNER_IMPORT.search(source.text) else source.tree.body
         imports = (node for node in nodes if type(node) in (ast.Import, ast.ImportFrom))
         binders = (Binder(alias, node) for node in imports for alias in node.names)
         known[None] = [each for each in binders if imported_as(each).partition(".")[0] == "mindspore"]
@@ -60,12 +60,17 @@ def paths_spelled(source: SourceFile) -> set[str]:
     """What the dotted names of the text may mean. It is quick, and only says where to look in the tree."""
     known = memo(source, "paths_spelled")
     if not known:
-        roots: dict[str, set[str]] = {}
-        for binder in imports_of_mindspore(source):
-            roots.setdefault(bound_name(binder.node), set()).add(imported_as(binder))
-        chains = (chain.partition(".") for chain in set(_CHAIN.findall(source.text) if roots else ()))
-        known[None] = {f"{path}.{rest}" for first, _, rest in chains for path in roots.get(first, ())}
+        roots = {(bound_name(binder.node), imported_as(binder)) for binder in imports_of_mindspore(source)}
+        used = ((name, path) for name, path in roots if f"{name}." in source.text)
+        known[None] = {f"{path}.{rest}" for name, path in used for rest in _chains_from(name).findall(source.text)}
     return known[None]  # type: ignore[no-any-return]
+
+
+@lru_cache(maxsize=1024)
+def _chains_from(name: str) -> re.Pattern[str]:
+    """The name comes before the look-behind, since a search for a literal start is many times faster."""
+    start = re.escape(f"{name}.")
+    return re.compile(rf"{start}(?<![\w.]{start})(\w+(?:\.\w+)*)")
 
 
 def _failing(path: str, target: Version | None, modules: int = 1) -> str | None:

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msfix.index.bindings import (
     api_of,
@@ -18,7 +18,7 @@ from msfix.index.bindings import (
     receiver_class,
     star_imports,
 )
-from msfix.index.syntax import ancestors, dotted, spelling
+from msfix.index.syntax import ancestors, dotted, spelling, statements_in
 from msfix.source.file import InvalidFile, SourceFile
 from msfix.source.site import Site
 from msfix.source.workspace import Workspace
@@ -173,11 +173,7 @@ def _is_passed_on(site: Site) -> bool:
 
 def _bases_in(source: SourceFile) -> Iterator[ast.expr]:
     with suppress(InvalidFile):
-        pending: list[Any] = list(source.tree.body)
-        for node in pending:
-            yield from getattr(node, "bases", ())
-            for field in ("body", "orelse", "handlers"):
-                pending += getattr(node, field, ())
+        yield from (base for node in statements_in(source.tree) if type(node) is ast.ClassDef for base in node.bases)
 
 
 def _is_computed(base: Site) -> bool:

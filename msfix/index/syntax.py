@@ -19,6 +19,9 @@ _WORD_FIELDS = {
     ast.FunctionDef: "name", ast.AsyncFunctionDef: "name", ast.ClassDef: "name",
 }  # fmt: skip
 _OUTER_BINDINGS = frozenset({ast.Global, ast.Nonlocal, ast.Import, ast.ImportFrom})
+_WITH_FIELDS = frozenset(kind for kind in vars(ast).values() if isinstance(kind, type) and getattr(kind, "_fields", ()))
+_CHILD_FIELDS: dict[type, tuple[str, ...]] = {ast.Name: (), ast.Constant: (), ast.Attribute: ("value",)}
+"""For the commonest nodes, whose other fields hold no node."""
 _ATOMS = (ast.Name, ast.Attribute, ast.Call, ast.Subscript)
 
 
@@ -31,13 +34,23 @@ def descendants(top: ast.AST) -> dict[Any, Any]:
     """Each with its parent, in the order of `ast.walk`, which takes three times as long."""
     parents, nodes = {}, [top]
     for node in nodes:
-        for field in node._fields:
+        for field in _CHILD_FIELDS.get(type(node), node._fields):
             value = getattr(node, field, None)
             for child in value if type(value) is list else (value,):
-                if isinstance(child, ast.AST) and child._fields:
+                if type(child) in _WITH_FIELDS:
                     parents[child] = node
                     nodes.append(child)
     return parents
+
+
+def statements_in(top: Any) -> list[Any]:
+    """At any depth, with the handlers and cases that hold them. It skips expressions, which are most of a tree."""
+    found = list(top.body)
+    for node in found:
+        if hasattr(node, "body") or type(node) is ast.Match:
+            for field in ("body", "orelse", "handlers", "finalbody", "cases"):
+                found += getattr(node, field, ())
+    return found
 
 
 def _statements_over(source: SourceFile, line: int) -> Iterator[ast.stmt]:
@@ -75,10 +88,21 @@ def spelling(source: SourceFile, word: str) -> list[Any]:
     """The names, attributes, imports, keywords, definitions and strings that spell a word. Never a comment."""
     known = memo(source, "spelling")
     if word not in known:
-        lines = {source.line_number(match.start()) for match in re.finditer(re.escape(word), source.text)}
+        lines = set(map(source.line_number, offsets_of(word, source.text)))
         statements = dict.fromkeys(each for line in sorted(lines) for each in _statements_over(source, line))
         known[word] = [node for statement in statements for node in _words(source, statement).get(word, ())]
     return known[word]  # type: ignore[no-any-return]
+
+
+def offsets_of(word: str, text: str) -> Iterator[int]:
+    """Where it is not part of a longer name."""
+    at = text.find(word) if word else -1
+    while at >= 0:
+        end = at + len(word)
+        before, after = text[at - 1 : at], text[end : end + 1]
+        if not (before.isalnum() or after.isalnum() or "_" in (before, after)):
+            yield at
+        at = text.find(word, end)
 
 
 def _words(source: SourceFile, statement: ast.stmt) -> dict[str, list[Any]]:

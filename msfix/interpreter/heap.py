@@ -67,6 +67,8 @@ class Heap:
 
     def forget(self, obj: Obj) -> None:
         obj.touched = self.clock + 1
+        if obj.is_forgotten():
+            return
         self._changing(obj)
         if type(obj) is DictValue and obj.owner is not None:
             self._changing(obj.owner)
@@ -75,6 +77,7 @@ class Heap:
     def abandon(self, obj: Obj) -> None:
         """Forget an object for good: it is older than any branch, so that no write makes it known again."""
         self.forget(obj)
+        self._changing(obj)
         obj.born = 0
 
     @contextmanager

@@ -16,7 +16,7 @@ from msfix.interpreter.containers import any_element, append, items_of, store_it
 from msfix.interpreter.dispatch import evaluate, execute, runs
 from msfix.interpreter.joins import join_all, join_variables, outline
 from msfix.interpreter.laziness import is_stale, reading_code
-from msfix.interpreter.machine import Frame, Loop
+from msfix.interpreter.machine import Frame, Loop, Machine
 from msfix.interpreter.operators import truth
 from msfix.interpreter.signals import Raised
 from msfix.shapes.dims import Unknown, Value
@@ -35,6 +35,12 @@ _STRAIGHT = (ast.Assign, ast.AugAssign, ast.Expr)
 _MAY_BIND = (ast.Tuple, ast.List, ast.Starred, ast.NamedExpr, ast.Compare, ast.BoolOp)
 
 
+def _progress(machine: Machine) -> int:
+    """As a short cut, only the calls of Cells count while a network runs."""
+    layers = machine.layers
+    return layers.calls - layers.operator_calls if machine.summarise and layers.depth else layers.made + layers.calls
+
+
 class _Run:
     """One execution of a loop statement."""
 
@@ -48,7 +54,7 @@ class _Run:
         self.outer = frame.loop
         self.outside = machine.branch()
         self.returns = len(frame.returns)
-        self.progress = machine.layers.made + machine.layers.calls
+        self.progress = _progress(machine)
         self.idle_from = machine.steps
         self.calls = machine.layers.calls
         self.count = 0
@@ -80,14 +86,18 @@ class _Run:
             return False  # a training loop
         if len(self.loop.breaks) > 8 or (counts_steps and left > LONG_LOOP and machine.layers.made == self.layers):
             return False
-        progress = machine.layers.made + machine.layers.calls
+        progress = _progress(machine)
         if progress != self.progress or (machine.unrolls_idle_loops and machine.layers.depth and left):
             self.progress, self.idle_from = progress, machine.steps
             return True
         allowed = IDLE_STEPS // 4 if counts_steps else IDLE_STEPS
         # A loop that would overrun it by far is given up at once.
         is_hopeless = self.count > 2 and (self.idle_from - machine.steps) * left > 3 * allowed * self.count
-        return self.idle_from - machine.steps < allowed and not (is_hopeless and _is_straight(self.node))
+        if self.idle_from - machine.steps < allowed and not (is_hopeless and _is_straight(self.node)):
+            return True
+        if machine.summarise and machine.layers.depth and machine.layers.calls > self.calls:
+            machine.root.hurried_at = machine.root.hurried_at or len(machine.root.events)
+        return False
 
     def _is_in_cell(self) -> bool:
         is_layer = self.frame.machine.library.is_layer
@@ -254,35 +264,35 @@ def _leave(frame: Frame, node: ast.stmt) -> bool:
 
 
 def _comprehend(frame: Frame, generators: list[ast.comprehension], emit: Callable[[Frame], None]) -> None:
-    machine = frame.machine
-    inner = Frame(machine, frame.source, frame, {})
+    inner = Frame(frame.machine, frame.source, frame, {})
     inner.is_comprehension = True
     inner.function, inner.call, inner.receiver = frame.function, frame.call, frame.receiver
+    _run_generators(inner, generators, emit)
 
-    def level(depth: int) -> bool:
-        machine.spend(1)
-        if depth == len(generators):
-            emit(inner)
+
+def _run_generators(frame: Frame, generators: list[ast.comprehension], emit: Callable[[Frame], None]) -> None:
+    machine = frame.machine
+    machine.spend(1)
+    if not generators:
+        emit(frame)
+        return
+
+    def body() -> bool:
+        outside = machine.branch()
+        try:
+            for test in generators[0].ifs:
+                condition = evaluate(frame, test)
+                holds = truth(frame, condition)
+                if holds is False:
+                    return False
+                if holds is None:
+                    enter_undecided(frame, condition)
+            _run_generators(frame, generators[1:], emit)
             return False
-        generator = generators[depth]
+        finally:
+            machine.restore(outside)
 
-        def body() -> bool:
-            outside = machine.branch()
-            try:
-                for test in generator.ifs:
-                    condition = evaluate(inner, test)
-                    holds = truth(inner, condition)
-                    if holds is False:
-                        return False
-                    if holds is None:
-                        enter_undecided(inner, condition)
-                return level(depth + 1)
-            finally:
-                machine.restore(outside)
-
-        return _loop_over(inner, generator, body, [])
-
-    level(0)
+    _loop_over(frame, generators[0], body, [])
 
 
 @runs(ast.ListComp, ast.GeneratorExp, ast.SetComp)

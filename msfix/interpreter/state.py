@@ -96,6 +96,7 @@ class Layers:
         "made",
         "mode",
         "modes",
+        "operator_calls",
         "precision",
         "size_reads",
     )
@@ -103,6 +104,7 @@ class Layers:
     def __init__(self, mode: bool | None = False) -> None:
         self.made = 0
         self.calls = 0
+        self.operator_calls = 0  # those of the calls that are of a primitive
         self.depth = 0  # enclosing calls of the project's Cells
         self.modes: dict[Instance, tuple[bool | None, int]] = {}  # Cell -> its last `set_train`, and when
         self.mode = mode  # what `self.training` reads, None if that is not known

@@ -12,12 +12,19 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from msfix.domain.scopes import MUTABLE, External, Obj
-from msfix.domain.values import CONSTANTS, Instance
+from msfix.domain.values import CONSTANTS, Instance, ListValue
 from msfix.interpreter.heap import watch
 from msfix.interpreter.machine import Call, Machine
 from msfix.interpreter.summary_keys import BY_CONTENT, Key, NoKey
 from msfix.shapes.dims import Unknown, Value, mul, product
 from msfix.shapes.tensor import Tensor
+
+_CONTAINERS = frozenset({"nn.CellList", "nn.SequentialCell", "nn.CellDict"})
+"""An empty one is about to be filled, which would end every summary made since."""
+
+
+def _is_empty(given: Value) -> bool:
+    return given is None or (type(given) is ListValue and given.items == [])
 
 
 class Summary:
@@ -32,13 +39,13 @@ class Summary:
 
 
 def _is_reusable(result: Value) -> bool:
-    """Whether a result holds nothing that a caller could change."""
+    """Whether a result holds nothing that another call would make anew, and that a caller could change."""
     if type(result) is tuple:
         return all(map(_is_reusable, result))
     return (
         type(result) in CONSTANTS
         or (type(result) is Tensor and not result.foreign)
-        or (type(result) is Unknown and not result.reach)
+        or (type(result) is Unknown and all(obj.watched for obj in result.reach))
     )
 
 
@@ -65,7 +72,7 @@ def summarised_layer(cls: External, call: Call, construct: Callable[[External, C
     """`summarised` for a class of MindSpore's. Nearly all are given constants, which need no `Key` and do nothing."""
     machine = call.frame.machine
     args, kwargs = call.args, call.kwargs
-    if not machine.summarise or machine.shallow:
+    if not machine.summarise or machine.shallow or (cls.name in _CONTAINERS and _is_empty(call.get(0))):
         return construct(cls, call)
     values = (*args, *kwargs.values())
     kinds = tuple(map(type, values))
@@ -97,6 +104,8 @@ def summarised(callee: Value, call: Call, run: Callable[[Any, Call], Value]) -> 
         key = maker.of_call(call)
         known = machine.heap.summaries.get(key)
     except (NoKey, TypeError, RecursionError):
+        key = known = None
+    if key is None:  # outside the handler, or each fault would keep this whole stack as its context
         return run(callee, call)
     if known is not None:
         if known.entered:

@@ -63,8 +63,13 @@ class Key:
         if self.builds and (type(value) is Unknown or type(value) is Choice):
             return self._itself(value)
         if type(value) is Unknown:
-            if value.reach or value.by_install:
+            if value.by_install:
                 raise NoKey
+            if value.reach:
+                if not all(obj.watched for obj in value.reach):
+                    raise NoKey
+                self.held.append(value)
+                return Unknown, value.reach, self.unknowns.setdefault(value, len(self.unknowns))
             if value.factors:
                 return Unknown, value.coefficient, self.of_all(value.factors)
             return Unknown, self.unknowns.setdefault(value, len(self.unknowns))

@@ -73,6 +73,13 @@ def unknown(why: Any) -> Unknown:
     return value
 
 
+def is_blank(value: Value) -> bool:
+    """Whether nothing at all is known of it."""
+    return type(value) is Unknown and not (
+        value.reach or value.factors or value.by_install or value.as_tensor or value.name
+    )
+
+
 def traced(number: int, *origin: Any) -> Traced:
     value = Traced(number)
     value.origin = origin

@@ -12,7 +12,7 @@ from msfix.edits.calls import rewritten
 from msfix.fixes.leftovers import Leftovers
 from msfix.fixes.translate.rewrite import Changes, Translation, literal_of
 from msfix.index.bindings import api_of
-from msfix.index.flows import call_of, origins, uses_of_value
+from msfix.index.flows import call_of, each_origin, origins, uses_of_value
 from msfix.index.missing_names import is_guarded
 from msfix.index.syntax import spelling
 from msfix.shapes.dims import Value
@@ -38,12 +38,17 @@ def numbers_first(source: SourceFile, trace: Trace) -> Iterator[Translation]:
 
 
 def _has_number_first(call: Site, word: str, trace: Trace) -> bool:
-    if len(call.node.args) != 2 or call.node.keywords or is_guarded(call, trace.index):
+    if len(call.node.args) != 2 or call.node.keywords:
+        return False
+    first, second = (Site(call.source, each) for each in call.node.args)
+    if not _is_number(first, trace) or _is_number(second, trace) or is_guarded(call, trace.index):
         return False
     callees = origins(Site(call.source, call.node.func), trace.index)
-    first, second = (origins(Site(call.source, each), trace.index) for each in call.node.args)
-    is_number = [all(each and type(literal_of(each.node)) in (int, float) for each in side) for side in (first, second)]
-    return is_number == [True, False] and all(each and api_of(each).startswith(f"ops.{word}") for each in callees)
+    return all(each and api_of(each).startswith(f"ops.{word}") for each in callees)
+
+
+def _is_number(site: Site, trace: Trace) -> bool:
+    return all(each and type(literal_of(each.node)) in (int, float) for each in each_origin(site, trace.index))
 
 
 def _mirror(call: Site, api: str, mirrored: str, trace: Trace) -> Translation:

@@ -9,7 +9,7 @@ from typing import Any
 from msfix.domain.events import Event
 from msfix.domain.faults import NotCompiled
 from msfix.domain.values import Instance
-from msfix.index.syntax import FUNCTIONS, block_of, memo, names_in
+from msfix.index.syntax import FUNCTIONS, block_of, descendants, memo, names_in
 from msfix.interpreter.dispatch import evaluate
 from msfix.interpreter.machine import Frame, make_event
 from msfix.interpreter.recording import record_fault
@@ -66,7 +66,7 @@ def _refused_syntax(function: ast.FunctionDef) -> Iterator[tuple[ast.AST, str]]:
             if type(node) in _UNSUPPORTED:
                 yield node, f"graph mode cannot compile {_UNSUPPORTED[type(node)]}"
             pending += () if isinstance(node, _MAY_BE_SKIPPED) else ast.iter_child_nodes(node)
-        parts = list(ast.walk(statement))
+        parts = [statement, *descendants(statement)]
         if isinstance(statement, ast.For | ast.While) and statement.orelse:
             yield statement, "graph mode cannot compile the `else` of a loop"
         if any(type(node) is ast.Return for node in parts):

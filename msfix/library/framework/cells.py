@@ -58,6 +58,7 @@ def call_instance(instance: Instance, call: Call) -> Value:
         if not cls.framework:
             return call_unknown(instance, call)
         machine.layers.calls += 1
+        machine.layers.operator_calls += cls.name.startswith("ops.")
         if instance in machine.layers.modes:
             return in_mode(instance, call, _run_layer)
         if type(instance.model) is ListValue and instance.watched:
