@@ -9,7 +9,8 @@ from pathlib import Path
 
 from msfix.analysis import logs
 from msfix.analysis.hints import parse_hint
-from msfix.analysis.projects import Project, find_projects
+from msfix.analysis.project import Project
+from msfix.analysis.projects import find_projects
 from msfix.analysis.steps import networks_of
 from msfix.baseline import Entry, read_baseline
 from msfix.engine.jobs import Job, analysing, selected_rules

@@ -5,36 +5,13 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from msfix.analysis.hints import Hint
+from msfix.analysis.parts import parts_of
+from msfix.analysis.project import Project
 from msfix.index.import_graph import ImportGraph
 from msfix.source.discovery import is_source_name, project_top
 from msfix.source.workspace import Workspace
-
-
-class Project(NamedTuple):
-    """Plain data, so that it can be sent to a worker."""
-
-    top: str
-    named: tuple[str, ...]
-    """Where findings are reported and edits made."""
-    analysed: tuple[str, ...]
-    """The named files that reach MindSpore through their imports."""
-    scripts: tuple[str, ...]
-    """Named or not."""
-    data_scripts: tuple[str, ...]
-    """Those of the scripts that reach no tensor or layer, so that only their calls' signatures need checking."""
-    neighbours: tuple[str, ...]
-    """Modules that are not named but use named ones. A fix must not break them."""
-    files: tuple[str, ...]
-    unscanned: tuple[str, ...]
-    """Files beside or above it whose imports could not be seen."""
-    hints: tuple[Hint, ...]
-    buffers: Mapping[str, bytes]
-
-    def workspace(self) -> Workspace:
-        return Workspace(self.top, self.buffers)
 
 
 def find_projects(
@@ -106,7 +83,7 @@ def _split(
                     buffers,
                 )
             )
-    return projects
+    return [part for project in projects for part in parts_of(project, graph)]
 
 
 def _components(graph: ImportGraph, starts: list[str]) -> list[list[str]]:

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, TypeVar
 
-from msfix.analysis.projects import Project
+from msfix.analysis.project import Project
 from msfix.analysis.proofs import withdraw_excused
 from msfix.domain.events import Event, Root
 from msfix.domain.scopes import Function, Scope, callers
@@ -34,7 +34,7 @@ def _grouped(pairs: Iterable[tuple[Key, Event]]) -> dict[Key, list[Event]]:
 
 class Trace:
     def __init__(self, project: Project, workspace: Workspace, roots: Iterable[Root]) -> None:
-        self.index = Index(workspace, project.files)
+        self.index = Index(workspace, project.files, frozenset(project.used_elsewhere or ()))
         self._project = project
         self._workspace = workspace
         self._searches: dict[str, int] = {}

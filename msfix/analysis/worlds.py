@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import msfix.interpreter.language  # noqa: F401
-from msfix.analysis.projects import Project
+from msfix.analysis.project import Project
 from msfix.analysis.proofs import judge
 from msfix.analysis.root_actions import build_by_factory, build_class, feed_hint, sweep_function, sweep_module
 from msfix.analysis.site_counts import has_unknown_site

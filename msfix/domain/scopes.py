@@ -96,6 +96,7 @@ class Class(Obj):
     """A class of the project. `mro` holds Class, External and Unknown entries."""
 
     fields: dict[str, Value] | None = None  # of a dataclass: name -> default or MISSING
+    bases: tuple[Value, ...] = ()  # as its statement names them; empty if it names none, or they were replaced
     has_metaclass = False
     properties: frozenset[str] = frozenset()  # which hide an instance's own attributes
     is_unusual = False  # code that is not modelled may call its methods

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from msfix.analysis.logs import Clue, apply_clues
-from msfix.analysis.projects import Project
+from msfix.analysis.project import Project
 from msfix.analysis.survey import survey, survey_for_fix
 from msfix.analysis.trace import Trace
 from msfix.analysis.worlds import Seed, Worlds

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from msfix import results
-from msfix.analysis.projects import Project
+from msfix.analysis.project import Project
 from msfix.results import Report, TypedShape
 from msfix.source.workspace import Workspace
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from msfix.analysis.logs import Clue
-from msfix.analysis.projects import Project
+from msfix.analysis.project import Project
 from msfix.analysis.site_counts import count_checks, count_sites
 from msfix.analysis.steps import assignments_in
 from msfix.baseline import Entry, entry_for

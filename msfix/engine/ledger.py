@@ -130,7 +130,8 @@ class Ledger:
             ):
                 inside = all(str(edit.source.path) in self.analyser.named for edit in proposal.edits)
                 if proposal.edits and inside and not loses_comment(proposal.edits):
-                    proposals.append(_despite_unread(proposal, trace) if depends_on_sizes(found) else proposal)
+                    vetted = _despite_unread(proposal, trace) if depends_on_sizes(found) else proposal
+                    proposals.append(_despite_other_parts(vetted, trace))
         except CannotEdit:
             pass
         except Exception as error:
@@ -225,4 +226,11 @@ def _despite_unread(proposal: Proposal, trace: Trace) -> Proposal:
     if not trace.unread:
         return proposal
     note = f"{Path(trace.unread[0]).name} could not be read, and may use this code with other sizes"
+    return replace(proposal, unsafe=True, notes=(*proposal.notes, note))
+
+
+def _despite_other_parts(proposal: Proposal, trace: Trace) -> Proposal:
+    if not any(str(edit.source.path) in trace.index.used_elsewhere for edit in proposal.edits):
+        return proposal
+    note = "the project is too large to check in one piece, and code in another part may use this"
     return replace(proposal, unsafe=True, notes=(*proposal.notes, note))

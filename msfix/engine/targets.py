@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import TypeVar
 
-from msfix.analysis.projects import Project
+from msfix.analysis.project import Project
 from msfix.catalogue.versions import NEWEST, TARGET, Version, show_releases
 from msfix.engine.analyser import Analyser, Analysis
 from msfix.errors import MsfixError

@@ -13,7 +13,7 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 
-from msfix.analysis.projects import Project
+from msfix.analysis.project import Project
 from msfix.results import Failure, Report, Summary
 
 Job = Callable[[Project], Report]

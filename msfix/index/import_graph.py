@@ -32,6 +32,7 @@ class ImportGraph:
         self.imports: dict[str, set[str]] = {}
         self.uses_mindspore: set[str] = set()
         self.uses_tensors: set[str] = set()
+        self.sizes: dict[str, int] = {}
         self.has_main: set[str] = set()
         self.unscanned: list[str] = []  # too large or damaged, so they may import anything
         self._by_name: dict[str, list[str]] = {}
@@ -62,18 +63,19 @@ class ImportGraph:
                 pending += reverse.get(path, ())
         return found
 
-    def _text(self, path: str) -> str:
+    def text(self, path: str) -> str:
         raw = self.workspace.read(path)
         if raw is not None and not path.endswith(".ipynb"):
             return raw.decode(errors="replace")
         with suppress(InvalidFile):
             if source := self.workspace.source(path):
                 return source.text
-        self.unscanned.append(path)
+        self.unscanned += [path] * (path not in self.unscanned)
         return ""
 
     def _scan(self, path: str) -> set[str]:
-        text = self._text(path)
+        text = self.text(path)
+        self.sizes[path] = len(text)
         if "mindspore" in text or "nn.Cell" in text:
             self.uses_mindspore.add(path)
             if _TENSOR_MODULES.search(text):
@@ -81,15 +83,15 @@ class ImportGraph:
         if "__main__" in text:
             self.has_main.add(path)
         loosely = "sys.path" in text
-        names = set(_imported_names(text))
+        names = set(imported_names(text))
         if "import_module" in text:
             names.update(_QUOTED.findall(text))
-        folder = os.path.dirname(path)
-        found = {file for name in names for file in self._resolve(name, path, folder, loosely)}
+        found = {file for name in names for file in self.resolve(name, path, loosely=loosely)}
         return found - {path}
 
-    def _resolve(self, name: str, importer: str, folder: str, loosely: bool) -> list[str]:
-        dotted = name.lstrip(".")
+    def resolve(self, name: str, importer: str, *, loosely: bool) -> list[str]:
+        """The project's files on the way to an imported name."""
+        dotted, folder = name.lstrip("."), os.path.dirname(importer)
         if dotted != name:
             for _ in range(len(name) - len(dotted) - 1):
                 folder = os.path.dirname(folder)
@@ -118,7 +120,7 @@ class ImportGraph:
         return self._chain(best.removesuffix(ending) or os.sep, dotted)
 
 
-def _imported_names(text: str) -> Iterator[str]:
+def imported_names(text: str) -> Iterator[str]:
     for match in _IMPORT.finditer(text):
         start = match.start()
         before = text[max(text.rfind("\n", 0, max(start - 80, 0)), start - 300, 0) : start]

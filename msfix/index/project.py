@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -27,7 +27,9 @@ from msfix.source.workspace import Workspace
 class Index:
     """It reads only the statements that spell the word that it is asked about, so most of a project stays unread."""
 
-    def __init__(self, workspace: Workspace, paths: Iterable[str]) -> None:
+    def __init__(self, workspace: Workspace, paths: Iterable[str], used_elsewhere: Collection[str] = ()) -> None:
+        self.used_elsewhere = used_elsewhere
+        """The files that code outside these may use."""
         self._workspace = workspace
         self._paths = paths
         self.attribute_uses: dict[str, list[Use]] = {}  # as `uses_of` found them
@@ -134,7 +136,9 @@ class Index:
         return [site for site in found if type(site.node) is not ast.alias]
 
     def subclasses(self, cls: Site) -> list[Site] | None:
-        """At any depth. None if they cannot all be listed, because the class is passed to code that makes classes."""
+        """At any depth. None if they cannot all be listed, as when the class is passed to code that makes classes."""
+        if str(cls.source.path) in self.used_elsewhere:
+            return None
         if cls not in self._subclasses:
             self._subclasses[cls] = []  # in case the bases form a cycle
             self._subclasses[cls] = self._find_subclasses(cls)

@@ -52,7 +52,9 @@ def find_attribute(frame: Frame, node: Any, owner: Value, name: str) -> Value:
         found = from_classes(frame, node, owner.receiver, mro[mro.index(owner.after) + 1 :], name)
         return frame.machine.library.member(frame, node, owner, name) if found is MISSING else found
     if type(owner) is Class:
-        if name in ("__dict__", "__bases__", "__mro__"):
+        if name == "__bases__":
+            return owner.bases or part_of(*owner.mro[1:])
+        if name in ("__dict__", "__mro__"):
             return part_of(owner, *owner.children())
         if name == "__subclasses__":
             return part_of(
@@ -212,7 +214,7 @@ def _replace_innards(frame: Frame, owner: Obj, name: str, value: Value) -> None:
     if type(owner) is Function and name in _DEFAULTS:  # any parameter may now have one
         owner.defaults = {each: part_of(value) for each in signature(owner.node).names}
     elif type(owner) is Class:
-        owner.mro = (owner, Unknown(), *owner.mro[1:])
+        owner.mro, owner.bases = (owner, Unknown(), *owner.mro[1:]), ()
     elif name == "__dict__" or isinstance(owner, Scope):  # from now on it shares its entries, or has hooks
         for obj in {owner, *objects_in(value), *objects_in(getattr(value, "model", None))}:
             heap.abandon(obj)

@@ -73,6 +73,7 @@ def _class(frame: Frame, node: ast.ClassDef) -> None:
     cls = Class(machine.heap.tick(), node, frame, attrs)
     cls.history = body.history
     cls.mro = (cls, *_linearise(bases))
+    cls.bases = () if ast.Starred in map(type, node.bases) else tuple(bases)
     for statement in node.body:
         if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef) and statement in machine.process.defined:
             machine.process.defined[statement].owner = cls

@@ -28,7 +28,9 @@ def load_module(machine: Machine, path: str, name: str) -> Module:
     """The module at a path, run once in each world."""
     if path in machine.process.modules:
         return machine.process.modules[path]
-    source = None if package_folder(path) == path else machine.workspace.source(path)
+    only = machine.workspace.only_modules
+    is_read = package_folder(path) != path and (only is None or path in only)
+    source = machine.workspace.source(path) if is_read else None
     machine.process.modules[path] = module = new_module(machine, path, name, source)
     saved = machine.heap.undo_before, machine.shallow, machine.conditions.untaken, machine.steps, machine.stack.depth
     outside = machine.branch()

@@ -24,6 +24,7 @@ class Workspace:
         self.top = top
         self.buffers = buffers or {}
         self.data: dict[object, object] = {}  # parsed configs, shared between versions
+        self.only_modules: frozenset[str] | None = None  # if set, an import of any other finds nothing known in it
         self._edited: dict[str, SourceFile] = {}
         self._read: dict[str, SourceFile | None] = {}
         self._listings: dict[str, dict[str, bool]] = {}
