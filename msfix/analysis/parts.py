@@ -13,6 +13,7 @@ from itertools import groupby
 from msfix.analysis.project import Project
 from msfix.index.import_graph import ImportGraph
 from msfix.index.needs import Needs
+from msfix.index.project import Elsewhere
 
 WHOLE_BYTES = 8 << 20
 """About 200,000 lines. Up to this much named code, a project stays whole."""
@@ -66,5 +67,5 @@ def _part(whole: Project, named: list[str], reached: dict[str, set[str]], needs:
         neighbours=(),
         files=tuple(sorted(needs.with_packages(files))),
         hints=tuple(hint for hint in whole.hints if hint.path in starts),
-        used_elsewhere=tuple(sorted(own & needs.closure(others))),
+        elsewhere=Elsewhere(tuple(sorted(own & needs.closure(others))), needs.bases_of(others, defined_in=own)),
     )

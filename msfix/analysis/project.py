@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from msfix.analysis.hints import Hint
+from msfix.index.project import Elsewhere
 from msfix.source.workspace import Workspace
 
 
@@ -28,11 +29,11 @@ class Project(NamedTuple):
     """Files beside or above it whose imports could not be seen."""
     hints: tuple[Hint, ...]
     buffers: Mapping[str, bytes]
-    used_elsewhere: tuple[str, ...] | None = None
-    """Only of a part of a larger project: the named files that code outside the part may use."""
+    elsewhere: Elsewhere | None = None
+    """Set if this is only a part of a very large project."""
 
     def workspace(self) -> Workspace:
         workspace = Workspace(self.top, self.buffers)
-        if self.used_elsewhere is not None:
+        if self.elsewhere is not None:
             workspace.only_modules = frozenset(self.files)
         return workspace

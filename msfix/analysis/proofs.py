@@ -39,7 +39,7 @@ def accept_logged(event: Event, fault: Fault) -> None:
 
 def _is_proof(event: Event, fault: Fault) -> bool:
     root, basis = event.root, fault.depends_on
-    if event.tolerated or event.node is None or root.kind == "variant" or _calls_placeholder(event):
+    if event.tolerated or event.node is None or root.only_vets or _calls_placeholder(event):
         return False
     if fault.awaits_iteration or Basis.OPTIONS in basis or (Basis.PROCESS in basis and (root.alone or root.is_import)):
         return False

@@ -22,6 +22,7 @@ from msfix.interpreter.modules import frame_of, run_module
 from msfix.interpreter.signals import Raised
 from msfix.interpreter.signatures import parameter, signature
 from msfix.library.framework.cells import is_cell
+from msfix.library.framework.modes import set_mode
 from msfix.shapes.dims import Unknown, Value, traced
 from msfix.shapes.tensor import Tensor
 from msfix.source.file import SourceFile
@@ -104,6 +105,8 @@ def build_by_factory(frame: Frame, factory: Function) -> None:
     network = call_function(factory, Call(frame, None, args, kwargs, False))
     if type(network) is Instance and is_cell(network):
         frame.machine.root.subject = network
+        if frame.machine.root.trains:
+            set_mode(Call(frame, None, (), {}, False), network, True)
         call_value(network, Call(frame, factory.node, (SPREAD,), {ANY_KEYWORD: Unknown()}, False))
 
 

@@ -34,7 +34,7 @@ def _grouped(pairs: Iterable[tuple[Key, Event]]) -> dict[Key, list[Event]]:
 
 class Trace:
     def __init__(self, project: Project, workspace: Workspace, roots: Iterable[Root]) -> None:
-        self.index = Index(workspace, project.files, frozenset(project.used_elsewhere or ()))
+        self.index = Index(workspace, project.files, project.elsewhere)
         self._project = project
         self._workspace = workspace
         self._searches: dict[str, int] = {}

@@ -39,6 +39,8 @@ class Seed(NamedTuple):
     name: str = ""
     argv: tuple[str, ...] = ()
     swap: tuple[tuple[str, str], ...] = ()
+    trains: bool = False
+    """Of a factory: its network is put in training mode."""
 
 
 class Worlds:
@@ -74,6 +76,7 @@ class Worlds:
     def _attempt(self, seed: Seed, *, summarise: bool) -> Root:
         """Run a root, and again with no short cut if it changes a reused block, or a loop that was cut may matter."""
         root = Root("script" if seed.kind == "module" else seed.kind, seed.path, seed.name)
+        root.trains = seed.trains
         try:
             getattr(self, f"_run_{seed.kind}")(seed, root, summarise)
         except SharedWrite:

@@ -13,6 +13,7 @@ class Coverage:
         self.taken: set[Any] = set()  # first nodes of the arms that ran
         self.skipped: dict[Any, set[Any]] = {}  # function or module node -> first nodes of the arms that did not
         self.version_bound: set[Any] = set()  # def and class nodes among which a version check picks
+        self.mode_readers: set[Any] = set()  # function nodes that ask whether their Cell trains
         self.fields: set[object] = set()  # the attributes that the project's objects were given
         self.holders: set[str] = set()  # those of them that held another object
         self.methods: set[str] = set()  # the members of the project's classes

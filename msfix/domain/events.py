@@ -37,6 +37,7 @@ class Root:
 
     subject: Value = None  # the instance that a class or function root examines
     is_import = False  # a "script" that only imports one module
+    trains = False  # a "factory" that is run again in training mode
     runs_unknown_modules = False
     spent = False
     hurried_at = 0  # the number of its events when a short cut first ended the unrolling of a loop
@@ -65,7 +66,12 @@ class Root:
 
     @property
     def key(self) -> tuple[str, str, str]:
-        return self.kind, self.path, self.name
+        return self.kind, self.path, self.name + " in training" * self.trains
+
+    @property
+    def only_vets(self) -> bool:
+        """A fix must not break it, but it gives no finding."""
+        return self.kind == "variant" or self.trains
 
     @property
     def alone(self) -> bool:

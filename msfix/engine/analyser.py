@@ -15,6 +15,7 @@ from msfix.analysis.survey import survey, survey_for_fix
 from msfix.analysis.trace import Trace
 from msfix.analysis.worlds import Seed, Worlds
 from msfix.domain.events import Root
+from msfix.domain.scopes import Class
 from msfix.edits.history import History
 from msfix.engine.diagnosis import Found, diagnose
 from msfix.engine.known import Known
@@ -108,7 +109,7 @@ class Analyser:
             classes += [Seed("class", path, name) for name in self._cells_at(path, offset)]
             own_roots.add(found.event and found.event.root.key)
         roots = self.worlds.roots
-        seeds = [seed for seed, root in roots.items() if root.key in own_roots or not code.isdisjoint(root.entered)]
+        seeds = [seed for seed, root in roots.items() if root.key in own_roots or _meets(root, code)]
         if wide:
             from msfix.analysis.variants import variants_of
 
@@ -119,6 +120,9 @@ class Analyser:
             ]
             seeds += [variant for script in scripts for variant in variants_of(script, self.workspace)]
             seeds += [Seed("script", script.path) for script in scripts]
+            factories = [seed for seed in seeds if seed.kind == "factory"]
+            readers = self.worlds.coverage.mode_readers
+            seeds += [seed._replace(trains=True) for seed in factories if not readers.isdisjoint(roots[seed].entered)]
         return list(dict.fromkeys(seeds + classes))
 
     def _cells_at(self, path: str, offset: int) -> Iterator[str]:
@@ -200,6 +204,12 @@ class Analyser:
             except Exception as error:
                 self.failures.append(Failure(Path(source.path), f"rule {rule.name}: {described(error)}"))
         return self._by_text[key]
+
+
+def _meets(root: Root, code: set[object]) -> bool:
+    """Whether it runs the code, or only shows an instance of one of its classes."""
+    bases = (base for cls in root.inspected for base in getattr(cls, "mro", ()))
+    return not code.isdisjoint(root.entered) or any(type(base) is Class and base.node in code for base in bases)
 
 
 def _statement_at(source: SourceFile, offset: int) -> Any:

@@ -32,7 +32,7 @@ def diagnose(rules: Sequence[Rule], trace: Trace, failures: list[Failure]) -> li
     """One for each rule and place. Errors come before warnings, and real callers before the rest."""
     roles = {role for rule in rules for role in rule.roles}
     apis = {api for rule in rules for api in rule.apis}
-    events = [e for e in trace.events if (e.proven or e.role in roles or e.api in apis) and e.root.kind != "variant"]
+    events = [e for e in trace.events if (e.proven or e.role in roles or e.api in apis) and not e.root.only_vets]
     faulty = [event for event in events if event.proven]
     explained: set[Event] = set()
     found: dict[tuple[str, object], Found] = {}

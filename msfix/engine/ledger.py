@@ -230,7 +230,7 @@ def _despite_unread(proposal: Proposal, trace: Trace) -> Proposal:
 
 
 def _despite_other_parts(proposal: Proposal, trace: Trace) -> Proposal:
-    if not any(str(edit.source.path) in trace.index.used_elsewhere for edit in proposal.edits):
+    if not any(str(edit.source.path) in trace.index.elsewhere.uses for edit in proposal.edits):
         return proposal
     note = "the project is too large to check in one piece, and code in another part may use this"
     return replace(proposal, unsafe=True, notes=(*proposal.notes, note))

@@ -149,7 +149,6 @@ class _CallsTouched:
 
 def _is_only_asserted(event: Event) -> bool:
     """A width that a reshape or a layer's own size states is rightly lost when that literal goes."""
-    if event.role == "broadcast":  # such as a weight that is scaled
-        return True
     shaper = producer(event.args[0], ("pointwise", "convert", "norm", "broadcast"))
-    return shaper is not None and shaper.role == "reshape"
+    is_weight = shaper is not None and shaper.node is None and shaper.callee is not None
+    return is_weight or (shaper is not None and shaper.role == "reshape")

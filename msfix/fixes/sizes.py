@@ -40,9 +40,7 @@ class _Use(NamedTuple):
     @property
     def counts(self) -> bool:
         """A mismatch under other options or an undecided condition is no reason for an edit, nor against one."""
-        return not self.is_wrong or not (
-            self.event.conditional or self.event.tolerated or self.event.root.kind == "variant"
-        )
+        return not (self.is_wrong and (self.event.conditional or self.event.tolerated or self.event.root.only_vets))
 
 
 def size_site(made: Event, parameter: str, index: int | None = None) -> Site | None:
@@ -63,17 +61,27 @@ def resize(event: Event, trace: Trace, parameter: str, width: Width, index: int 
         return
     uses = [use for use in _uses(event.made, trace, site, parameter, width, index) if use.counts]
     wrong = [use for use in uses if use.is_wrong and is_int(use.needs)]
+    doubts = _training_doubts(wrong, uses)
     if wrong and len(wrong[0].targets) > 1:
         extended = _choose(site.node, wrong[0], uses, trace, only_extensions=True)
         if extended is not None and not _needs_more_than_this_layer(wrong[0], trace):
-            yield _proposal(trace, parameter, [extended])
+            yield _proposal(trace, parameter, [extended], doubts)
     for depth in reversed(range(max((len(use.targets) for use in wrong), default=0))):
         goals = {use.targets[min(depth, len(use.targets) - 1)].site.node: use for use in reversed(wrong)}
         if any(min(depth, len(use.targets) - 1) == 0 and _needs_more_than_this_layer(use, trace) for use in wrong):
             continue
         choices = [_choose(node, use, uses, trace) for node, use in goals.items()]
         if all(choices):
-            yield _proposal(trace, parameter, [choice for choice in choices if choice])
+            yield _proposal(trace, parameter, [choice for choice in choices if choice], doubts)
+
+
+def _training_doubts(wrong: list[_Use], uses: list[_Use]) -> tuple[str, ...]:
+    """A network that fails only as its factory returns it may be one that is only ever trained."""
+    in_training = [use for use in uses if use.event.root.trains]
+    is_hidden = bool(in_training) and not any(is_int(use.needs) for use in in_training)
+    if is_hidden and all(use.event.root.kind == "factory" for use in wrong):
+        return ("in training mode this layer gets a size that is not known, for which it may be right",)
+    return ()
 
 
 def _follows_from_a_guess(event: Event, needed: Dim) -> bool:
@@ -156,7 +164,7 @@ def _distinct(texts: Iterator[str]) -> Iterator[str]:
             yield text
 
 
-def _proposal(trace: Trace, parameter: str, choices: list[_Choice]) -> Proposal:
+def _proposal(trace: Trace, parameter: str, choices: list[_Choice], notes: tuple[str, ...]) -> Proposal:
     edits, claims = [], []
     for target, text, _ in choices:
         leftovers = Leftovers(trace, target.site, [target.site.node], text)
@@ -166,7 +174,7 @@ def _proposal(trace: Trace, parameter: str, choices: list[_Choice]) -> Proposal:
     overrides = any(
         is_configured(has) and not is_configured(value_in(t.scope(), parsed(text))) for t, text, has in choices
     )
-    notes = ("the current size comes from an option or a config file, which may be what is wrong",) * overrides
+    notes += ("the current size comes from an option or a config file, which may be what is wrong",) * overrides
     if not all(is_free_of_effects(target.site, trace.index) for target, _, _ in choices):
         notes += ("the current size is computed by a call, which would no longer be made",)
     return Proposal(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -24,12 +24,20 @@ from msfix.source.site import Site
 from msfix.source.workspace import Workspace
 
 
+class Elsewhere(NamedTuple):
+    """What the rest of a project may do with the files of one part."""
+
+    uses: tuple[str, ...] = ()
+    """Paths."""
+    derives_from: tuple[str, ...] = ()
+    """The names of classes."""
+
+
 class Index:
     """It reads only the statements that spell the word that it is asked about, so most of a project stays unread."""
 
-    def __init__(self, workspace: Workspace, paths: Iterable[str], used_elsewhere: Collection[str] = ()) -> None:
-        self.used_elsewhere = used_elsewhere
-        """The files that code outside these may use."""
+    def __init__(self, workspace: Workspace, paths: Iterable[str], elsewhere: Elsewhere | None = None) -> None:
+        self.elsewhere = elsewhere or Elsewhere()
         self._workspace = workspace
         self._paths = paths
         self.attribute_uses: dict[str, list[Use]] = {}  # as `uses_of` found them
@@ -137,7 +145,7 @@ class Index:
 
     def subclasses(self, cls: Site) -> list[Site] | None:
         """At any depth. None if they cannot all be listed, as when the class is passed to code that makes classes."""
-        if str(cls.source.path) in self.used_elsewhere:
+        if cls.node.name in self.elsewhere.derives_from and str(cls.source.path) in self.elsewhere.uses:
             return None
         if cls not in self._subclasses:
             self._subclasses[cls] = []  # in case the bases form a cycle

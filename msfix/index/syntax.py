@@ -19,7 +19,7 @@ _WORD_FIELDS = {
     ast.FunctionDef: "name", ast.AsyncFunctionDef: "name", ast.ClassDef: "name",
 }  # fmt: skip
 _OUTER_BINDINGS = frozenset({ast.Global, ast.Nonlocal, ast.Import, ast.ImportFrom})
-_WITH_FIELDS = frozenset(kind for kind in vars(ast).values() if isinstance(kind, type) and getattr(kind, "_fields", ()))
+_WITH_FIELDS = frozenset(kind for kind in vars(ast).values() if isinstance(kind, type) and vars(kind).get("_fields"))
 _CHILD_FIELDS: dict[type, tuple[str, ...]] = {ast.Name: (), ast.Constant: (), ast.Attribute: ("value",)}
 """For the commonest nodes, whose other fields hold no node."""
 _ATOMS = (ast.Name, ast.Attribute, ast.Call, ast.Subscript)
@@ -32,7 +32,8 @@ def memo(source: SourceFile, name: str) -> dict[Any, Any]:
 
 def descendants(top: ast.AST) -> dict[Any, Any]:
     """Each with its parent, in the order of `ast.walk`, which takes three times as long."""
-    parents, nodes = {}, [top]
+    parents = {}
+    nodes: list[Any] = [top]
     for node in nodes:
         for field in _CHILD_FIELDS.get(type(node), node._fields):
             value = getattr(node, field, None)
@@ -271,8 +272,11 @@ def nodes_around(source: SourceFile, start: int, end: int) -> set[Any]:
 
 
 def names_written_to(function: ast.AST) -> set[str]:
-    """The outer variables that it rebinds, and the names whose attributes or items it stores."""
-    found = set()
+    """The outer variables that it rebinds, and the names whose attributes or items it stores. Kept on the node."""
+    known: dict[str, set[str]] = vars(function)
+    if "names_written_to" in known:
+        return known["names_written_to"]
+    found = known["names_written_to"] = set()
     for node in descendants(function):
         if isinstance(node, ast.Global | ast.Nonlocal):
             found.update(node.names)

@@ -71,7 +71,8 @@ def find_attribute(frame: Frame, node: Any, owner: Value, name: str) -> Value:
         frame.machine.heap.summaries.clear()
     if type(owner) is Choice:
         options = [option for option in owner.options if option is not None and option is not MISSING]
-        each = [find_attribute(frame, None, option, name) for option in options]
+        with frame.machine.perhaps():  # a property of each is run
+            each = [find_attribute(frame, None, option, name) for option in options]
         if len(each) == 1 and not owner.by_install and type(each[0]) is not Bound:
             return each[0]
         # Joined with an unknown, a method stays one of several, so that calling it is conditional.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from msfix.domain.scopes import Class, Obj
+from msfix.domain.scopes import Class, Function, Obj
 from msfix.domain.values import (
     MAX_ITEMS,
     MISSING,
@@ -20,6 +20,7 @@ from msfix.domain.values import (
     part_of,
     user_method,
 )
+from msfix.index.syntax import names_written_to
 from msfix.interpreter.inheritance import special_method
 from msfix.interpreter.joins import join_all, present
 from msfix.interpreter.laziness import is_stale
@@ -54,7 +55,14 @@ def items_of(frame: Frame, value: Value, *, any_order: bool = False) -> Sequence
         return tuple(value.items) if is_exact(value) else None
     if type(value) is Tensor and value.shape and is_int(value.shape[0]) and value.shape[0] <= 64:
         return [any_element(frame, value) for _ in range(value.shape[0])]
+    if type(value) is Instance and _iterating_stores(value):
+        any_element(frame, value)  # for its effects, which most callers would otherwise never see
     return None
+
+
+def _iterating_stores(instance: Instance) -> bool:
+    methods = (user_method(instance, name) for name in ("__iter__", "__next__"))
+    return any(type(method) is Function and names_written_to(method.node) for method in methods)
 
 
 def any_element(frame: Frame, value: Value) -> Value:

@@ -198,6 +198,16 @@ class Machine:
             self.restore(outside)
 
     @contextmanager
+    def perhaps(self) -> Iterator[None]:
+        """For code that may not run at all."""
+        outside = self.branch()
+        self.restore((self.heap.tick(), True, self.conditions.tolerated))
+        try:
+            yield
+        finally:
+            self.restore(outside)
+
+    @contextmanager
     def in_full(self) -> Iterator[None]:
         """Enter every call, even in the shallow pass, to see where a failure that is expected lies."""
         saved = self.shallow, self.summarise

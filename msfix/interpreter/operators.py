@@ -147,7 +147,7 @@ def contains(frame: Frame, owner: Value, item: Value) -> bool | None:
         return item in owner if type(item) is str else None
     if type(owner) is range:
         return int(item) in owner if is_int(item) else None
-    items = containers.items_of(frame, owner, any_order=True) if type(owner) in (tuple, ListValue) else None
+    items = containers.items_of(frame, owner, any_order=True) if type(owner) in (tuple, ListValue, Instance) else None
     if items is None:
         return None
     outcomes = [equal(item, other) for other in items]

@@ -13,6 +13,7 @@ from msfix.domain.values import (
     Instance,
     ListValue,
     is_key,
+    may_be_missing,
     objects_in,
     part_of,
     reachable,
@@ -68,6 +69,8 @@ def store_key(frame: Frame, owner: DictValue, key: Value, value: Value) -> None:
     elif not surely:
         owner.items[key] = weakly(frame, owner.items.get(key, Unknown() if owner.open else MISSING), value)
     else:
+        if may_be_missing(owner.items.get(key)) and key != list(owner.items)[-1]:
+            owner.open = True  # its place in the order is not known
         owner.items[key] = value
     if is_key(key) and owner.items[key] is MISSING:
         del owner.items[key]

@@ -100,6 +100,7 @@ def summarised(callee: Value, call: Call, run: Callable[[Any, Call], Value]) -> 
     if not machine.summarise or machine.shallow:
         return run(callee, call)
     maker = Key(callee)
+    key: object
     try:
         key = maker.of_call(call)
         known = machine.heap.summaries.get(key)

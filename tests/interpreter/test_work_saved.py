@@ -135,3 +135,32 @@ def test_a_fix_is_refused_for_what_it_breaks_after_a_loop_that_calls_no_layer():
     script = "from mindspore import ops\nfrom model import Net\nNet({}, {})(ops.ones((2, 3, 16, 16)))\n"
     outcome = run_rules({"model.py": model, "eval.py": script.format(4, 8), "train.py": script.format(100, 1)})
     assert (outcome.rules, outcome.files["model.py"]) == (["missing-flatten"], model)
+
+
+OPERATORS_ONLY = f"""{IMPORTS}class Net(nn.Cell):
+    def __init__(self):
+        super().__init__()
+        self.add, self.fc = ops.Add(), nn.Dense(5, 2)
+
+    def construct(self, x):
+        outputs = []
+        for _ in range({{count}}):
+            x = self.add(x, x)
+            x = self.add(x, x)
+            x = self.add(x, x)
+            x = self.add(x, x)
+            outputs.append(x)
+        return {{result}}
+
+Net()(ops.ones((2, 8)))
+"""
+
+
+def test_a_long_loop_of_primitives_is_cut_short(tmp_path):
+    few, many = (OPERATORS_ONLY.format(count=count, result="x") for count in (100, 120))
+    assert surveyed(tmp_path, {"main.py": many}) == surveyed(tmp_path, {"main.py": few})
+
+
+def test_it_is_run_in_full_if_a_dense_needs_its_result():
+    text = OPERATORS_ONLY.format(count=120, result="self.fc(ops.concat(outputs, 1))")
+    assert run_rules(text).source == text.replace("Dense(5, 2)", "Dense(960, 2)")

@@ -196,6 +196,7 @@ def inherited(frame: Frame, instance: Instance, base: External, name: str) -> Va
     if not is_cell:
         return MISSING if _is_defined_later(instance, name) else part_of(instance)
     if name == "training":
+        frame.machine.coverage.mode_readers.add(frame.function and frame.function.node)
         return mode_of(frame.machine, instance)
     if f"nn.Cell.{name}" in APIS:
         return Bound(external(f"nn.Cell.{name}"), (instance,))

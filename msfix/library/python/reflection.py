@@ -40,7 +40,7 @@ from msfix.library.externals import external
 from msfix.library.python.numbers import vague
 from msfix.library.python.process import local_variables
 from msfix.library.registry import DType, special
-from msfix.shapes.dims import Traced, Unknown, Value, traced
+from msfix.shapes.dims import Traced, Unknown, Value, is_numpy_integer, traced
 from msfix.shapes.tensor import Tensor
 
 _ABSTRACT = {
@@ -105,7 +105,7 @@ def instance_of(value: Value, cls: Value) -> bool | None:
         return outcomes.pop() if len(outcomes) == 1 else None
     if type(cls) is External and cls.name == "builtins.object":
         return True
-    if isinstance(value, Unknown) or not (type(cls) is Class or type(cls) is External):
+    if isinstance(value, Unknown) or is_numpy_integer(value) or not (type(cls) is Class or type(cls) is External):
         return None
     if type(value) is ListValue and is_stand_in(value) and type(cls) is External and not cls.framework:
         return None
@@ -159,7 +159,7 @@ def _type(call: Call) -> Value:
     value = call.get(0)
     if len(call.args) != 1:
         return opaque(call)
-    kind = None if is_stand_in(value) else _host_type(value)
+    kind = None if is_stand_in(value) or is_numpy_integer(value) else _host_type(value)
     return (
         value.cls if type(value) is Instance else external(f"builtins.{kind.__name__}") if kind else _classes_of(value)
     )
@@ -289,8 +289,15 @@ def _vars(call: Call) -> Value:
     )
 
 
-@special("builtins.eval ast.literal_eval")
+@special("builtins.eval")
 def _eval(call: Call) -> Value:
+    if type(call.get(0)) is str:
+        return _eval_literal(call)
+    return part_of(vague(call), *(each for each in call.frame.globals.vars.values() if type(each) in (Function, Class)))
+
+
+@special("ast.literal_eval")
+def _eval_literal(call: Call) -> Value:
     """Only a name or a literal, which is how configs use it."""
     text = call.get(0)
     if type(text) is not str or len(text) > 1000 or len(call.args) > 1:

@@ -169,12 +169,8 @@ def _managed(call: Call) -> Value:
     machine, function = call.machine, call.args[0]
     if type(function) is not Function:
         return opaque(call)
-    outside = machine.branch()
-    machine.restore((machine.heap.tick(), True, machine.conditions.tolerated))
-    try:
+    with machine.perhaps():
         manager = part_of(call_value(function, call.without_receiver()))
-    finally:
-        machine.restore(outside)
     if any(type(node) is ast.With or getattr(node, "handlers", None) for node in descendants(function.node)):
         return manager
     plain_manager = PlainManager()

@@ -1,0 +1,107 @@
+"""Working programs that look broken: they draw no error, and print the same on MindSpore after the default fixes."""
+
+import pytest
+
+import msfix
+from tests.command import write_files
+from tests.programs import run_main
+
+HEADER = """\
+import os, sys
+import numpy as np
+from mindspore import Tensor, nn, ops
+def ones(*shape):
+    return Tensor(np.ones(shape, np.float32))
+def use(width):
+    print(nn.Dense(4, 2)(ones(1, width)).shape)
+"""
+SOURCE = """\
+class Source:
+    width = 2
+    def __iter__(self):
+        self.width = 4
+        return iter([1, 2])
+source = Source()
+"""
+PROGRAMS = {
+    "a-property-of-one-of-two-objects": """\
+class Wide:
+    @property
+    def result(self):
+        return use(8)
+class Narrow:
+    @property
+    def result(self):
+        return use(4)
+(Wide() if os.environ.get("WIDE") else Narrow()).result
+""",
+    "tuple-runs-iter": f"{SOURCE}tuple(source)\nuse(source.width)\n",
+    "in-runs-iter": f"{SOURCE}1 in source\nuse(source.width)\n",
+    "eval-of-a-name-that-is-not-known": """\
+config = {"width": 2}
+def widen():
+    config["width"] = 4
+eval(os.environ.get("STEP", "widen"))()
+use(config["width"])
+""",
+    "a-numpy-integer-is-no-int": """\
+use(2 if isinstance(np.prod((2, 2)), int) else 4)
+use(2 if type(np.prod((2, 2))) is int else 4)
+""",
+    "a-key-that-may-have-come-first": """\
+widths = {}
+if os.environ.get("EARLY"):
+    widths["b"] = 2
+widths["a"] = 4
+widths["b"] = 2
+use(list(widths.values())[0])
+""",
+    "bases-are-exact": """\
+class A:
+    width = 4
+class B(A):
+    width = 2
+use(B.__bases__[0].width)
+""",
+    "a-script-only-prints-the-cell": """\
+class Net(nn.Cell):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Dense(8, 2, has_bias=False)
+    def construct(self, x):
+        return self.fc(x.view(x.shape[0], -1))
+print(getattr(sys.modules[__name__], os.environ.get("MODEL", "Net"))())
+""",
+}
+ONLY_TRAINED = """\
+class Net(nn.Cell):
+    def __init__(self):
+        super().__init__()
+        self.body = nn.Dense(4, 4)
+        self.head = nn.Dense(8, 2)
+    def construct(self, x):
+        x = self.body(x)
+        if self.training:
+            x = ops.cat([x, x], {axis})
+        return self.head(x)
+def make():
+    return Net()
+"""
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_it_works_as_before(tmp_path, name):
+    write_files(tmp_path, {".git/HEAD": "", "main.py": HEADER + PROGRAMS[name]})
+    report = msfix.check([tmp_path])
+    assert [finding.message for finding in report.findings if finding.severity == "error"] == []
+    before = run_main(tmp_path)
+    msfix.write(report.changes)
+    assert before.passed
+    assert run_main(tmp_path) == before
+
+
+@pytest.mark.parametrize("axis", [1, -1])
+def test_a_size_that_suits_training_is_not_changed_for_the_factorys_mode(tmp_path, axis):
+    write_files(tmp_path, {".git/HEAD": "", "main.py": HEADER + ONLY_TRAINED.format(axis=axis)})
+    report = msfix.check([tmp_path])
+    assert ([finding.rule for finding in report.findings], report.changes) == (["dense-in-features"], ())
