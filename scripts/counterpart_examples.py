@@ -60,6 +60,93 @@ _HELPERS = {
         optimizer.step()
     return [loss, out]
 """,
+    "in_phases(": """def in_phases():
+    layer, seen = nn.Linear(3, 2), []
+    optimizer = ms.optim.SGD(with_weights(layer).parameters(), lr=0.1)
+    for phase in ["train", "val"] * 2:
+        optimizer.zero_grad()
+        with ms.set_grad_enabled(phase == "train"):
+            out = layer(m)
+            loss = -out[range(2), [1, 0]].exp().sum()
+            if phase == "train":
+                loss.backward()
+                norm = nn.utils.clip_grad_norm_(layer.parameters(), 0.5)
+                optimizer.step()
+        seen += [loss, out, norm]
+    return seen
+""",
+    "accumulated(": """def accumulated():
+    layer = nn.Linear(3, 2)
+    optimizer = ms.optim.SGD(with_weights(layer).parameters(), lr=0.1)
+    for at in range(4):
+        loss = (layer(m * at) ** 2).sum()
+        loss.backward()
+        seen = layer.weight.grad * 1
+        if at % 2:
+            nn.utils.clip_grad_value_(layer.parameters(), 2.0)
+            optimizer.step()
+            optimizer.zero_grad()
+    return [layer(m), seen]
+""",
+    "by_hand(": """def by_hand():
+    layer = nn.Linear(3, 2)
+    with_weights(layer)
+    for _ in range(3):
+        loss = (layer(m) ** 2).sum()
+        layer.zero_grad()
+        loss.backward()
+        with ms.no_grad():
+            for each in layer.parameters():
+                each -= 0.1 * each.grad
+    return layer(m)
+""",
+    "lone_parameters(": """def lone_parameters():
+    slope = ms.ones(3, requires_grad=True)
+    shift = ms.tensor(0.5, requires_grad=True)
+    for _ in range(3):
+        loss = ((m * slope + shift) ** 2).mean()
+        loss.backward()
+        with ms.no_grad():
+            slope -= 0.1 * slope.grad
+            shift.sub_(0.1 * shift.grad)
+        slope.grad.zero_()
+    return [slope, shift]
+""",
+    "two_optimizers(": """def two_optimizers():
+    encoder, decoder = with_weights(nn.Linear(3, 2)), with_weights(nn.Linear(2, 3))
+    first = ms.optim.SGD(encoder.parameters(), lr=0.1)
+    second = ms.optim.SGD(decoder.parameters(), lr=0.2)
+    for _ in range(3):
+        first.zero_grad()
+        second.zero_grad()
+        loss = ((decoder(encoder(m)) - m) ** 2).sum()
+        loss.backward()
+        nn.utils.clip_grad_norm_(encoder.parameters(), 0.1)
+        first.step()
+        second.step()
+    return decoder(encoder(m))
+""",
+    "adversarial(": """def adversarial():
+    maker, critic = with_weights(nn.Linear(3, 3)), with_weights(nn.Linear(3, 1))
+    of_maker = ms.optim.SGD(maker.parameters(), lr=0.1)
+    of_critic = ms.optim.SGD(critic.parameters(), lr=0.1)
+    for _ in range(3):
+        critic.zero_grad()
+        label = ms.ones(2, 1)
+        on_real = ((critic(m) - label) ** 2).sum()
+        on_real.backward()
+        fake = maker(m)
+        label.fill_(0.0)
+        on_fake = ((critic(fake.detach()) - label) ** 2).sum()
+        on_fake.backward()
+        of_critic.step()
+        maker.zero_grad()
+        label.fill_(1.0)
+        fooled = ((critic(fake) - label) ** 2).sum()
+        fooled.backward()
+        of_maker.step()
+    return [on_real, on_fake, fooled]
+""",
     "scheduled(": """def scheduled(make):
     schedule = make(ms.optim.SGD(nn.Linear(3, 2).parameters(), lr=1.0))
     return [(schedule.step(), float(schedule.get_last_lr()[0]))[1] for _ in range(4)]

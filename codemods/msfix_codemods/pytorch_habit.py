@@ -8,8 +8,8 @@ def pytorch_habit(event: Event, trace: Trace) -> Diagnostic | None:
     """A method of PyTorch is called on a Cell or tensor, or with `--from-pytorch`, a call lacks PyTorch's meaning.
 
     The default fix writes the counterpart of `eval()`, `parameters()`, `detach()`, `cpu()` and others. `--from-pytorch`
-    also restores what runs but differs, such as a convolution's bias, a pool's stride, Dropout's first argument, and
-    the training mode that a module starts in. Files that import `torch` are left alone.
+    also restores what runs but differs, such as a convolution's bias, a pool's stride, Dropout's first argument,
+    changes in place, and the training mode that a module starts in. Files that import `torch` are left alone.
 
     ```python
     nn.Dense(4, 2).eval()

@@ -8,8 +8,9 @@ def training_step(event: Event, trace: Trace) -> None:
     """A network is trained with PyTorch's `zero_grad()`, `backward()` and `step()`.
 
     MindSpore differentiates a function. The unsafe fix moves the lines that work out the loss into one, which also
-    returns what later lines read, and gives its gradients to the optimizer. Where gradients are accumulated, or one
-    `backward()` serves several optimizers, there is no fix, and the finding shows the pattern to write.
+    returns what later lines read, and gives its gradients to the optimizer. Where gradients are accumulated, read, or
+    shared by several optimizers, it keeps them in each parameter's `grad`. Where there is no fix, the finding says why
+    and shows the pattern to write.
 
     ```python
     net = nn.Dense(2, 1)

@@ -33,13 +33,15 @@ class Counterpart(NamedTuple):
     adapter: str
     since: Version | None
     """For an old call that still resolves: the first measured release on which it means something else."""
+    refused: str
+    """When such a call raises: `always`, in `PyNative` mode, or with the keyword of this name."""
     doubt: str
     """How the replacement may differ, which makes the fix unsafe."""
     example: str
 
     @property
     def is_method(self) -> bool:
-        return self.old.partition(".")[0] in RECEIVERS
+        return self.old.rpartition(".")[0] in RECEIVERS
 
     @property
     def parameters(self) -> list[Parameter]:
@@ -64,17 +66,25 @@ def _row(origin: str, line: str) -> Counterpart:
     spelling, replacement, example = map(str.strip, line.split(" | "))
     replacement, _, doubt = replacement.partition(" ? ")
     old, bracket, signature = spelling.partition("(")
-    match = re.fullmatch(r"(.*?) ?(?:\+(\w+))? ?(?:@(\d+)\.(\d+))?", replacement)
+    match = re.fullmatch(r"(.*?) ?(?:\+(\w+))? ?(?:@(\d+)\.(\d+)(?:!(\w+))?)?", replacement)
     assert match is not None
     since = (int(match[3]), int(match[4])) if match[3] else None
     return Counterpart(
-        origin, old, signature[:-1] if bracket else None, match[1], match[2] or "", since, doubt, example
+        origin,
+        old,
+        signature[:-1] if bracket else None,
+        match[1],
+        match[2] or "",
+        since,
+        match[5] or "",
+        doubt,
+        example,
     )
 
 
 def _key(path: str) -> str:
     """Paths to one object share it."""
-    return path if path.partition(".")[0] in RECEIVERS else reduce(lookup.member, path.split("."), "ms")
+    return path if path.rpartition(".")[0] in RECEIVERS else reduce(lookup.member, path.split("."), "ms")
 
 
 @cache

@@ -12,6 +12,7 @@ x = ops.ones((3, 2))
 net = nn.Linear(2, 1)
 optimizer = nn.SGD(net.trainable_params())
 """
+STEP = "optimizer.zero_grad {}.backward optimizer.step"
 
 
 def ported(text):
@@ -47,14 +48,18 @@ def test_the_step_is_an_unsafe_fix():
     "lines",
     [
         ("loss = net(x).sum()", "loss.backward()", "optimizer.step()"),
-        ("optimizer.zero_grad()", "net(x).sum().backward()", "net(-x).sum().backward()", "optimizer.step()"),
-        ("optimizer.zero_grad()", "loss = net(x).sum()", "loss.backward()", "net.weight.grad", "optimizer.step()"),
+        ("optimizer.zero_grad()", "loss = net(x).sum()", "loss.backward()", "x.grad", "optimizer.step()"),
+        ("optimizer.zero_grad()", "loss = net(x).sum()", "loss.backward()", "scaler.step(optimizer)"),
+        ("total = total + net(x).sum()", "if _:", *(f"    {each}()" for each in STEP.format("total").split())),
+        ("loss = net(x).sum()", "if loss > 0:", *(f"    {each}()" for each in STEP.format("loss").split())),
+        ("loss = net(x).sum()", "loss.backward()", "if _: optimizer.step(); optimizer.zero_grad()"),
     ],
-    ids=["accumulates", "two-backward-calls", "reads-grad"],
+    ids=["never-cleared", "grad-of-input", "scaler", "sum-over-passes", "test-reads-loss", "one-line"],
 )
 def test_a_tangled_step_shows_the_pattern(lines):
-    outcome = ported(loop(*lines))
-    assert outcome.source == loop(*lines)
+    text = loop(*lines).replace("for _", "total, scaler = 0, eval(input())\nfor _")
+    outcome = ported(text)
+    assert outcome.source == text
     assert all(each.fix is None and "value_and_grad" in "".join(each.notes) for each in outcome.findings)
     assert set(outcome.rules) == {"training-step"}
 
@@ -80,3 +85,51 @@ def test_two_networks_in_one_optimizer_get_their_own_names(tmp_path):
 
 def test_a_formatted_tensor_becomes_a_number(tmp_path):
     assert run_text(tmp_path, ported(START + 'print(f"{ops.sum(x):.1f}")\n').source).stdout == "6.0\n"
+
+
+def test_a_change_in_place_to_a_view_with_no_name_has_no_fix():
+    text = START + "x.view(-1).mul_(2)\n"
+    outcome = ported(text)
+    assert outcome.source == text
+    assert "has no name" in outcome.findings[0].notes[0]
+
+
+def test_without_the_option_a_change_in_place_stays():
+    text = START + "x.mul_(2)\nms.Tensor(3)\nfor each in net.trainable_params():\n    each -= 1\n"
+    assert run_rules(text, unsafe_fixes=True).rules == []
+
+
+def test_only_a_parameter_is_updated_through_its_data():
+    text = START + "for count, each in enumerate(net.trainable_params()):\n    count += 1\n    each -= 1\n"
+    assert ported(text).source == text.replace("each -=", "each.data -=")
+
+
+@pytest.mark.parametrize("arguments", ["[1, 2], ms.int32", "3, ms.int32", "2.0", "None, ms.float32, (2,), One()"])
+def test_a_tensor_in_mindspores_own_form_is_not_taken_for_sizes(arguments):
+    assert ported(f"{START}from mindspore.common.initializer import One\nms.Tensor({arguments})\n").rules == []
+
+
+def test_a_step_that_also_gives_only_plain_numbers_runs(tmp_path):
+    lines = "optimizer.zero_grad()", "loss = net(x).sum()", "count += len(x)", "loss.backward()", "optimizer.step()"
+    text = loop(*lines).replace("for _", "count = 0\nfor _") + "print(count)\n"
+    assert run_text(tmp_path, ported(text).source).stdout == "6\n"
+
+
+@pytest.mark.parametrize("layers", ["nn.Sequential()", "nn.Sequential(nn.Tanh())", "Layers()"])
+def test_a_layer_that_is_added_by_name_changes_no_later_size(tmp_path, layers):
+    text = f"""{START}class Layers(nn.Sequential):
+    pass
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layers = {layers}
+        self.layers.add_module("wide", nn.Linear(2, 5))
+        self.last = nn.Linear(5, 1)
+    def forward(self, x):
+        return self.last(self.layers(x))
+print(Net()(x).shape)
+"""
+    outcome = ported(text)
+    assert "nn.Linear(5, 1)" in outcome.source
+    assert all(each.fixed for each in outcome.findings)
+    assert run_text(tmp_path, outcome.source).stdout == "(3, 1)\n"

@@ -11,7 +11,7 @@ from msfix.catalogue.release import Signature
 from msfix.catalogue.versions import TARGET
 from msfix.edits.calls import Range, Slot, receiver_range, rewritten
 from msfix.edits.layout import quoted
-from msfix.edits.splices import CannotEdit
+from msfix.edits.splices import CannotEdit, surround
 from msfix.edits.statements import remove_statement
 from msfix.fixes.translate.rewrite import NotThisDialect, Rewrite, literal_of
 from msfix.index.bindings import canonical
@@ -73,6 +73,11 @@ def pin(rewrite: Rewrite) -> None:
 
 
 def _drop(rewrite: Rewrite, parameter: Parameter, slot: Slot) -> None:
+    if parameter.old == "requires_grad" and literal_of(slot.value.node) is True and rewrite.call is not None:
+        rewrite.changes.edits += surround(rewrite.call, f"{rewrite.changes.spell(rewrite.call, 'Parameter')}(", ")")
+        rewrite.changes.steps.append("make it a Parameter")
+        rewrite.changes.doubts.append("a Cell that stores a Parameter also trains and saves it")
+        parameter = parameter._replace(default="True")
     is_default = not parameter.default or literal_of(slot.value.node) == ast.literal_eval(parameter.default)
     if not is_default or not is_free_of_effects(slot.value, rewrite.trace.index):
         raise CannotEdit(f"`{parameter.old}={slot.text}` has no counterpart")
@@ -186,10 +191,10 @@ def fill_template(rewrite: Rewrite, template: str) -> None:
             value = Site(call.source, call.node.func.value) if name == "self" else rewrite.given[name].value
             if template.count(part) > 1 and not has_no_effect(value.node):
                 raise CannotEdit(f"`{value.text}` would be worked out twice")
-            is_item = parts[at + 1][:1] in ",)" and parts[at - 1].rstrip()[-1:] in ",(=" and len(parts) > 3
+            is_item = parts[at + 1][:1] in ",)]" and parts[at - 1].rstrip()[-1:] in ",(=[" and len(parts) > 3
             is_bare = name == "self" or is_item or as_operand(value) == value.text or type(value.node) is ast.Constant
             span = receiver_range(call) if name == "self" else rewrite.given[name].value_span
-            if re.search("set_data|ops.assign", template) and getattr(value.node, "attr", "") == "data":
+            if "set_data" in template and getattr(value.node, "attr", "") == "data":
                 span = call.source.span(value.node.value)  # a Parameter's `data` is a plain tensor
             pieces += [span] if is_bare or _stands_alone(call, template == part) else ["(", span, ")"]
         elif parameters[name].default:

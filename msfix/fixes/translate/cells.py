@@ -92,6 +92,10 @@ def fields(source: SourceFile, trace: Trace) -> Iterator[Translation]:
                 yield Translation(site, row.old, f"{classes[0]} keeps its `{word}` in `{name}`", "error", proposal)
 
 
+def _is_in_cell_dict(key: Site) -> bool:
+    return any(api_of(each) == "nn.CellDict" for each in _calls_around(key))
+
+
 def _classes_of(layer: Site, index: Index) -> list[str]:
     """By the `isinstance` test around it, or else by what it was made with."""
     around = [layer.node, *ancestors(layer)]
@@ -104,4 +108,6 @@ def _classes_of(layer: Site, index: Index) -> list[str]:
     made = origins(layer, index)
     if made == [layer] and type(layer.node) is ast.Attribute:  # `model.norm`
         made = [value_stored(use.site) for use in uses_of(index, layer.node.attr) if use.stores]
+        keys = (each for each in index.spelling(layer.node.attr) if type(each.node) is ast.keyword)
+        made = made or [Site(each.source, each.node.value) for each in keys if _is_in_cell_dict(each)]
     return [api_of(each).removesuffix("()") if each else "" for each in made]

@@ -16,6 +16,7 @@ from msfix.index.syntax import COMPREHENSIONS, ancestors, block_of, dotted, scop
 from msfix.source.site import Site
 
 _PARAMETERS = ("weight", "bias", "parameters", "trainable_params")
+_NUMBERS = ("item", "tolist", "numpy", "asnumpy", "shape", "size", "len", "float", "int")
 _LEAVES = (ast.Break, ast.Continue, ast.Return, ast.Yield, ast.YieldFrom, ast.Await, ast.Global, ast.Nonlocal)
 
 
@@ -49,31 +50,48 @@ def _read_first(block: list[Any]) -> Iterator[str]:
             reads = [*_names([statement.iter], ast.Load), *(x for x in _read_first(statement.body) if x not in inner)]
         elif type(statement) is ast.If:
             reads = [*_names([statement.test], ast.Load), *_read_first(statement.body), *_read_first(statement.orelse)]
+        elif type(statement) is ast.With:
+            reads = [*_names(statement.items, ast.Load), *_read_first(statement.body)]
         else:
             reads = _names([statement], ast.Load)
         yield from (name for name in reads if name not in assigned)
         assigned.update(_names([statement], ast.Store))
 
 
+def _is_number(node: Any) -> bool:
+    if type(node) is ast.BinOp:
+        return _is_number(node.left) or _is_number(node.right)
+    inner = getattr(node, "func", node.value if type(node) is ast.Subscript else node)
+    return (getattr(inner, "attr", None) or getattr(inner, "id", "")) in _NUMBERS
+
+
 class ForwardPass:
     """`first` is the place in the block after any earlier step. `networks` is empty if they are not known.
 
+    `dropped` are the `zero_grad()` statements that go.
     `wanted` are the names that a later step will read when it runs a statement again.
     """
 
     def __init__(
-        self, backward: Site, loss: Site, first: int, networks: set[str], zero_grad: Any, wanted: set[str], index: Index
+        self,
+        backward: Site,
+        loss: Site,
+        first: int,
+        networks: set[str],
+        dropped: list[Any],
+        wanted: set[str],
+        index: Index,
     ) -> None:
         self._source, self._backward, self._networks, self._index = backward.source, backward, networks, index
         self.doubts: list[str] = []
         block = block_of(backward)
         end = block.index(backward.node)
-        needed = self._after_set_up(self._slice(block[:end], loss.node), block[:end])
+        needed = self._needed = self._after_set_up(self._slice(block[:end], loss.node), block[:end])
         own = (each for each in needed if block.index(each) >= first and not self._only_prepares_data(each))
         self.start = min(map(block.index, own), default=end)
         if self.start == end and type(loss.node) is ast.Name:
             raise CannotEdit("the loss is worked out in another block")
-        self.body = [each for each in block[self.start : end] if each is not zero_grad]
+        self.body = [each for each in block[self.start : end] if each not in dropped]
         if any(isinstance(node, _LEAVES) for each in self.body for node in ast.walk(each)):
             raise CannotEdit("the forward pass leaves its loop or function early")
         # A GAN's generator is run before the critic's step, and again here so that its gradients can be taken.
@@ -84,7 +102,8 @@ class ForwardPass:
         ):
             raise CannotEdit("the loss depends on what was worked out before an earlier step")
         self.repeated = [self._source.segment(each) for each in again]
-        self.doubts += [f"`{text}` now runs twice, so a BatchNorm in it updates twice" for text in self.repeated]
+        effects = "so a BatchNorm in it updates twice, and random numbers are drawn anew"
+        self.doubts += [f"`{text}` now runs twice, {effects}" for text in self.repeated]
         statements = [*again, *self.body, ast.Expr(loss.node)]
         stored = _names(statements, ast.Store)
         self.inputs = [name for name in dict.fromkeys(_read_first(statements)) if name in stored or self._varies(name)]
@@ -95,21 +114,48 @@ class ForwardPass:
             result,
             *(name for name in kept if name in (*self.inputs, *wanted) or self._is_read_outside(name)),
         ]
-        self._lay_out(block[self.start], zero_grad)
+        self._lay_out(block[self.start], dropped)
+
+    def changes(self, node: Any) -> bool:
+        return any(not _written(each).isdisjoint(_names([node], ast.Load)) for each in self.body)
+
+    def gives_only_numbers(self) -> bool:
+        """Besides the loss. `has_aux` raises unless there is a second tensor."""
+        parts = (node for each in self.body for node in ast.walk(each) if isinstance(node, ast.Assign | ast.AugAssign))
+        counts = [each for each in parts if _is_number(each.value) or type(each.value) is ast.Constant]
+        return len(self.outputs) > 1 and set(self.outputs[1:]) <= set(_names(counts, ast.Store))
+
+    def carries_over(self) -> bool:
+        """Whether it builds on what it made in an earlier pass of its loop, as a sum of losses does."""
+        loops = [node for node in ancestors(self._backward) if isinstance(node, ast.For | ast.While)]
+        renewed = set(_names([each.target for each in loops[:1] if type(each) is ast.For], ast.Store))
+        first = set(_read_first(loops[0].body)) - renewed if loops else set()
+        return any(not first.isdisjoint(_written(each)) for each in self._needed)
 
     def _after_set_up(self, needed: list[Any], block: list[Any]) -> list[Any]:
         """In a script with no loop, the same block also makes the network and its optimizer."""
-        listings = (at for at, each in enumerate(block) if type(each) is ast.Assign and self._makes_optimizer(each))
+        listings = (at for at, each in enumerate(block) if type(each) is ast.Assign and self._sets_up(each))
         set_up = block[: max(listings, default=-1) + 1]
-        calls = (node for each in set_up if each in needed for node in ast.walk(each) if type(node) is ast.Call)
-        if any(dotted(node.func) in self._networks for node in calls):
+        parts = [
+            node for each in set_up if each in needed and not self._makes_parameter(each) for node in ast.walk(each)
+        ]
+        used = (getattr(node, "func", node if self._is_lone_parameter(node) else None) for node in parts)
+        if any(dotted(node) in self._networks for node in used):
             raise CannotEdit("the network is run before its optimizer is made")
         return [each for each in needed if each not in set_up]
 
-    def _makes_optimizer(self, assignment: Any) -> bool:
+    def _makes_parameter(self, statement: Any) -> bool:
+        return api_of(Site(self._source, getattr(statement, "value", None))) == "ms.Parameter()"
+
+    def _is_lone_parameter(self, node: Any) -> bool:
+        made = origins(Site(self._source, node), self._index) if type(node) is ast.Name else []
+        return any(each and api_of(each) == "ms.Parameter()" for each in made)
+
+    def _sets_up(self, assignment: Any) -> bool:
         callee = Site(self._source, getattr(assignment.value, "func", None))
         listings = (node for node in ast.walk(assignment.value) if getattr(node, "attr", "") in _PARAMETERS[2:])
-        return "optim" in api_of(callee) or (api_of(callee).startswith("nn.") and any(listings))
+        is_optimizer = "optim" in api_of(callee) or (api_of(callee).startswith("nn.") and any(listings))
+        return is_optimizer or api_of(callee) == "ms.Parameter"
 
     def _slice(self, block: list[Any], loss: Any) -> list[Any]:
         wanted, found = set(self._tracked(loss)), []
@@ -151,8 +197,7 @@ class ForwardPass:
                 use.stores for use in uses_of(self._index, node.func.attr)
             )
         if type(node) is ast.Name:
-            made = (each and api_of(each) for each in origins(part, self._index))
-            return node.id in self._networks or "ms.Parameter()" in made
+            return node.id in self._networks or self._is_lone_parameter(node)
         return type(node) is ast.MatMult or getattr(node, "attr", "") in _PARAMETERS or dotted(node) in self._networks
 
     def _may_use_parameters(self, statement: Any) -> bool:
@@ -204,7 +249,7 @@ class ForwardPass:
                     return True
         return False
 
-    def _lay_out(self, opening: Any, zero_grad: Any) -> None:
+    def _lay_out(self, opening: Any, dropped: list[Any]) -> None:
         source = self._source
         self.first_line = opening.lineno
         strings = (
@@ -212,10 +257,8 @@ class ForwardPass:
         )
         if any(node.lineno != node.end_lineno for node in strings):
             raise CannotEdit
-        above = self.first_line - 1 - (zero_grad.lineno == self.first_line - 1)
-        self.needs_gap = (
-            self.start > (block_of(self._backward)[0] is zero_grad) and source.line(above).strip()[:1] not in "#"
-        )
-        lines = range(self.first_line, self._backward.node.lineno)
-        is_removed = "#" not in source.line(zero_grad.lineno)
-        self.lines = [line for line in lines if line != zero_grad.lineno or not is_removed]
+        gone = {each.lineno for each in dropped if "#" not in source.line(each.lineno)}
+        above = next(line for line in range(self.first_line - 1, -1, -1) if line not in gone)
+        is_first = all(each in dropped for each in block_of(self._backward)[: self.start])
+        self.needs_gap = not is_first and source.line(above).strip()[:1] not in "#"
+        self.lines = [line for line in range(self.first_line, self._backward.node.lineno) if line not in gone]

@@ -6,9 +6,10 @@ import ast
 import re
 
 from msfix.analysis.trace import Trace
-from msfix.edits.calls import rewritten
-from msfix.edits.splices import CannotEdit, Edit, surround
+from msfix.edits.calls import CallEdit, rewritten
+from msfix.edits.splices import CannotEdit, Edit, replace, surround
 from msfix.fixes.translate.rewrite import NotThisDialect, Rewrite, literal_of
+from msfix.fixes.translate.stand_ins import FLOAT_TENSOR, use_stand_in
 from msfix.index.attributes import uses_of
 from msfix.index.bindings import api_of
 from msfix.index.flows import call_of, origins, parent_of, uses_of_value
@@ -162,9 +163,57 @@ def size(rewrite: Rewrite) -> None:
 
 
 def tensor_of(rewrite: Rewrite) -> None:
-    """`FloatTensor(2, 3)` gives a shape, not data."""
-    if type(rewrite.literal("data")) is int:
-        raise CannotEdit("it is given sizes, not data")
+    """`FloatTensor` and its kin take data or sizes, and also name a dtype."""
+    dtype = "".join(re.findall(r"<(\w+)>\)$", rewrite.row.new)) or "float32"
+    call, callee, changes = rewrite.call, rewrite.callee, rewrite.changes
+    if call is None and rewrite.row.new.startswith("="):
+        _passed_on(rewrite, dtype)
+    elif call is not None and rewrite.restores and call.node.args and _has_sizes(call, rewrite.trace):
+        slots = rewrite.arguments.slots
+        is_one = len(slots) == 1 and type(slots[0].value.node) is not ast.Starred
+        ending = f"{',' * (len(slots) == 1 and not is_one)}{')' * (not is_one)}, {changes.spell(callee, dtype)})"
+        sizes = slots[0].span[0], slots[-1].span[1]
+        changes.edits += rewritten(call, [f"{changes.spell(callee, 'ops.zeros')}({'(' * (not is_one)}", sizes, ending])
+        changes.steps.append("use ops.zeros")
+        changes.doubts += ["in PyTorch a lone integer is a size, and in MindSpore a value"] * is_one
+        rewrite.is_replaced = True
+
+
+def _has_sizes(call: Site, trace: Trace) -> bool:
+    if call.node.keywords or any(
+        api_of(Site(call.source, each)).startswith(("ms.", "dtype.")) for each in call.node.args
+    ):
+        return False
+    seen = [event.args[-1] for event in trace.events_at(call.node) if event.args]
+    last = Site(call.source, call.node.args[-1])
+    is_many = len(call.node.args) > 2 or type(last.node) is ast.Starred
+    return is_many or (bool(seen) and all(type(x) is int for x in seen)) or _is_size(last, trace.index)
+
+
+def _is_size(site: Site, index: Index, depth: int = 4) -> bool:
+    def is_one(made: Site) -> bool:
+        sides = (Site(made.source, getattr(made.node, side)) for side in ("left", "right"))
+        if type(made.node) is ast.BinOp and type(made.node.op) is not ast.Div:
+            return depth > 0 and all(_is_size(each, index, depth - 1) for each in sides)
+        return type(literal_of(made.node)) is int or bool(re.fullmatch(r"len\(\w+\)|[\w.]+\.shape\[-?\d\]", made.text))
+
+    return all(each and is_one(each) for each in origins(site, index))
+
+
+def _passed_on(rewrite: Rewrite, dtype: str) -> None:
+    """As in `x.type(FloatTensor)`, or `Tensor = cuda.FloatTensor if cuda else FloatTensor`."""
+    value, changes = rewrite.callee, rewrite.changes
+    uses = uses_of_value(parent_of(value) if type(parent_of(value).node) is ast.IfExp else value, rewrite.trace.index)
+    casts = [each for each in uses if getattr(getattr(parent_of(each).node, "func", None), "attr", "") == "type"]
+    if len(casts) == len(uses):
+        casts = [value]
+    elif dtype == "float32" and all(each in casts or call_of(each) for each in uses):
+        use_stand_in(rewrite, FLOAT_TENSOR)
+    else:
+        return
+    changes.edits += [edit for each in casts for edit in replace(each, changes.spell(each, dtype))]
+    changes.steps += [f"use {dtype}"] * bool(casts)
+    rewrite.is_replaced = True
 
 
 def loose_sizes(rewrite: Rewrite) -> None:
@@ -191,13 +240,39 @@ def in_place(rewrite: Rewrite) -> None:
             raise CannotEdit("its result is not used, so the input is meant to change")
 
 
+def attention(rewrite: Rewrite) -> None:
+    """MindSpore's layer takes its inputs only by position, and gives no pair if the weights are not wanted."""
+    for call in _calls_of_layer(rewrite.call, rewrite.trace) if rewrite.call and rewrite.restores else ():
+        given = CallEdit(call)
+        for slot, name in zip(given.slots, ("query", "key", "value"), strict=False):
+            if slot.written not in (None, name):
+                break
+            slot.keyword = None
+        is_unpacked = any(hasattr(each, "elts") for each in getattr(parent_of(call).node, "targets", ()))
+        for slot in given.slots:
+            if slot.written == "need_weights" and slot.text == "False" and is_unpacked:
+                slot.content = "True"
+                rewrite.changes.doubts.append("the attention weights are now given, in place of None")
+        rewrite.changes.edits += (edits := given.edits())
+        rewrite.changes.steps += ["adapt its calls"] * bool(edits)
+
+
 def embedding(rewrite: Rewrite) -> None:
     if rewrite.literal("padding_idx") is not None and rewrite.restores and rewrite.arguments.edits():
         rewrite.changes.doubts.append("MindSpore zeroes the padding row at the start, but also trains it")
 
 
 def frozen_parameters(rewrite: Rewrite) -> None:
-    if any(use.stores for use in uses_of(rewrite.trace.index, "requires_grad")):
+    """A loop must see the frozen ones too, to count or thaw them. A norm's statistics are no parameters in PyTorch."""
+    if rewrite.call is None or not any(use.stores for use in uses_of(rewrite.trace.index, "requires_grad")):
+        return
+    loop = parent_of(rewrite.call)
+    counts = type(loop.node) is ast.comprehension and not loop.node.ifs
+    thaws = type(loop.node) is ast.For and re.search(r"\.requires_grad *= *(?!False)\w", loop.text)
+    if counts or thaws:
+        rewrite.new = '=[each for name, each in {self}.parameters_and_names() if "moving_" not in name]'
+        rewrite.changes.doubts.append("a norm that is not affine also lists its constants")
+    else:
         rewrite.changes.doubts.append("trainable_params() leaves out the parameters that are frozen")
 
 
@@ -225,11 +300,6 @@ def filled(rewrite: Rewrite) -> None:
         rewrite.changes.doubts += ["the value is taken to be a float"] * (value is ...)
 
 
-def of_parameter(rewrite: Rewrite) -> None:
-    if getattr(rewrite.callee.node.value, "attr", "") not in ("data", "weight", "bias", "gamma", "beta"):
-        raise NotThisDialect
-
-
 def listed(rewrite: Rewrite) -> None:
     """A CellList takes no generator."""
     given = rewrite.call.node.args if rewrite.call else []
@@ -252,7 +322,7 @@ def single_precision(rewrite: Rewrite) -> None:
     data = rewrite.given.get("data")
     is_drawn = data and re.fullmatch(r"np\.random\..*(rand|randn|random|normal|uniform)\(\)", api_of(data.value))
     is_double = {getattr(each.result, "dtype_name", "") for each in events} == {"float64"}
-    if rewrite.call is None or not (is_double or is_drawn):
+    if rewrite.call is None or not rewrite.restores or not (is_double or is_drawn):
         raise NotThisDialect
     if len(rewrite.arguments.slots) == 1:
         rewrite.add("dtype", rewrite.changes.spell(rewrite.call, "float32"))

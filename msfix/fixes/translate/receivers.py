@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from typing import Any
 
 from msfix.analysis.trace import Trace
@@ -11,12 +12,14 @@ from msfix.index.attributes import uses_of
 from msfix.index.bindings import api_of, meanings, receiver_class
 from msfix.index.flows import origins
 from msfix.index.project import Index
-from msfix.index.syntax import enclosing
+from msfix.index.syntax import ancestors, dotted, enclosing, names_in
 from msfix.shapes.tensor import Tensor
 from msfix.source.site import Site
 
 _OF_NUMPY_TOO = frozenset({"max", "min", "repeat", "sort", "squeeze", "std", "var", "flatten", "cumsum"})
 _ONLY_PYTORCHS = frozenset({"dim", "keepdim", "unbiased", "correction"})
+_FIELD = re.compile(r"(weight|bias)(_[ih]h\w*)?$|gamma$|beta$|embedding_table$")
+_LISTING = re.compile(r"\.(?:named_|get_)?(?:parameters|parameters_and_names|trainable_params)\b")
 _TO_NUMPY = ("asnumpy", "numpy", "tolist", "item")
 
 
@@ -67,6 +70,35 @@ def is_tensor(site: Site, index: Index, seen: set[Any]) -> bool:
     found = origins(site, index)
     is_input = type(node) is ast.Name and _is_in_construct(site)
     return found != [site] and all(is_input if each is None else is_tensor(each, index, seen) for each in found)
+
+
+def is_parameter(site: Site, index: Index) -> bool:
+    """A layer's weight, what was made as a Parameter, or the variable of a loop over a network's parameters."""
+    if type(site.node) is ast.Attribute and _FIELD.match(site.node.attr):
+        return True
+    if any(each and api_of(each) == "ms.Parameter()" for each in origins(site, index)):
+        return True
+    for node in ancestors(site) if type(site.node) is ast.Name else ():
+        for loop in getattr(node, "generators", [node]):
+            if hasattr(loop, "iter") and site.node.id in names_in(loop.target):
+                return _is_drawn_from_parameters(site, loop.target, loop.iter, index)
+    return False
+
+
+def _is_drawn_from_parameters(name: Site, target: Any, items: Any, index: Index) -> bool:
+    if getattr(getattr(items, "func", None), "id", "") == "zip" and hasattr(target, "elts"):
+        pairs = zip(target.elts, items.args, strict=False)
+        return any(dotted(each) == name.text and _is_drawn_from_parameters(name, each, x, index) for each, x in pairs)
+    if dotted(getattr(target, "elts", [target])[-1]) != name.text:
+        return False
+    lists = origins(Site(name.source, items), index)
+    return all(each and _lists_parameters(each, index) for each in lists)
+
+
+def _lists_parameters(site: Site, index: Index) -> bool:
+    if items := getattr(site.node, "elts", None):
+        return all(is_parameter(Site(site.source, each), index) for each in items)
+    return _LISTING.search(site.text) is not None
 
 
 def _is_layer(made: Site, index: Index) -> bool:

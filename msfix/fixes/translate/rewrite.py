@@ -45,7 +45,10 @@ class Changes:
         self.claims: list[Hashable] = []
 
     def spell(self, at: Site, *paths: str) -> str:
-        text, imports = spell(at, *(path if path.startswith("numpy") else f"mindspore.{path}" for path in paths))
+        text, imports = spell(
+            at,
+            *(path if path.startswith(("numpy", "contextlib", "mindspore")) else f"mindspore.{path}" for path in paths),
+        )
         self.imports += imports
         return text
 

@@ -12,7 +12,7 @@ from msfix.catalogue.modules import exists
 from msfix.catalogue.versions import TARGET
 from msfix.edits.splices import CannotEdit, replace
 from msfix.fixes.cells import rename_attribute
-from msfix.fixes.translate import arguments, layers, resize, transforms
+from msfix.fixes.translate import arguments, in_place, layers, resize, stand_ins, transforms
 from msfix.fixes.translate.rewrite import Changes, Rewrite
 from msfix.index.bindings import api_of, canonical, meanings
 from msfix.index.syntax import ancestors
@@ -31,23 +31,23 @@ def _by_name(*adapters: Adapter) -> dict[str, Adapter]:
 
 
 _TAKE_OVER = _by_name(
-    layers.listed, resize.resize_cell, resize.resize_operator, transforms.native_transform, transforms.python_compose
-)
+    layers.listed, layers.tensor_of, resize.resize_cell, resize.resize_operator, stand_ins.einsum,
+    stand_ins.stand_in, transforms.native_transform, transforms.python_compose,
+)  # fmt: skip
 """These see every use, called or not, before its arguments are read."""
 _CHOOSE = _by_name(
+    in_place.stored,
     layers.extremum,
-    layers.of_parameter,
+    layers.frozen_parameters,
     layers.size,
-    layers.tensor_of,
     layers.to_device,
     layers.where,
     resize.interpolate,
 )
 """These may pick another replacement, once the arguments are read."""
 _ADJUST = _by_name(
-    layers.class_loss, layers.convolution, layers.embedding, layers.filled, layers.frozen_parameters, layers.gelu,
-    layers.in_place, layers.layer_norm, layers.loose_sizes, layers.pair, layers.pooling, layers.single_precision,
-    layers.upsampling,
+    layers.attention, layers.class_loss, layers.convolution, layers.embedding, layers.filled, layers.gelu,
+    layers.in_place, layers.layer_norm, layers.loose_sizes, layers.pair, layers.pooling, layers.upsampling,
 )  # fmt: skip
 
 
@@ -84,6 +84,8 @@ def _translate_call(rewrite: Rewrite) -> None:
     arguments.pin(rewrite)
     if adapter == "initialisers":
         _initialisers(rewrite)
+    elif adapter == "tensor_of":
+        layers.single_precision(rewrite)
     rewrite.changes.edits += rewrite.arguments.edits()
 
 

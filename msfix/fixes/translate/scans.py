@@ -13,17 +13,17 @@ from msfix.domain.events import Event
 from msfix.edits.proposal import Proposal
 from msfix.edits.splices import CannotEdit
 from msfix.fixes.translate.arguments import target_signatures
+from msfix.fixes.translate.in_place import updates_by_hand
 from msfix.fixes.translate.receivers import is_receiver
 from msfix.fixes.translate.rewrite import Changes, NotThisDialect, Rewrite, Translation
 from msfix.fixes.translate.rows import apply_row, exists_as_spelled, rename_callee
+from msfix.fixes.translate.training import range_indices
 from msfix.index.bindings import api_of, canonical
 from msfix.index.flows import call_of
 from msfix.index.missing_names import imports_torch, is_guarded
 from msfix.index.syntax import spelling
 from msfix.source.file import SourceFile
 from msfix.source.site import Site
-
-_MAY_BE_REFUSED = ("get_next", "repeat", "GatherV2")
 
 
 def _calls(
@@ -88,6 +88,8 @@ def pytorch_calls(source: SourceFile, trace: Trace) -> Iterator[Translation]:
         for call, row in _calls(source, counterparts.by_last_word(PYTORCH), trace):
             if found := pytorch_call(call, row, trace):
                 yield found
+        yield from updates_by_hand(source, trace)
+        yield from range_indices(source)
 
 
 def pytorch_call(call: Site, row: Counterpart, trace: Trace) -> Translation | None:
@@ -103,7 +105,8 @@ def foreign_method(event: Event, trace: Trace) -> Translation | None:
     if row.adapter == "training_step" and ".backward" in event.frame.source.text:
         return None  # the whole step is one finding
     is_same = all(each.api == event.api for each in trace.events_at(event.node))
-    found = call and is_same and not trace.events_at(call.node) and row.new and pytorch_call(call, row, trace)
+    has_fix = row.adapter != "training_step"
+    found = call and is_same and not trace.events_at(call.node) and has_fix and pytorch_call(call, row, trace)
     return found or Translation(call or event.site, row.old, event.fault.message, "error", None)
 
 
@@ -112,28 +115,23 @@ def changed_calls(source: SourceFile, trace: Trace) -> Iterator[Translation]:
     target, origin = TARGET.get(), UPGRADE_FROM.get()
     is_upgrade = origin is not None and target is not None and origin < target
     rows = {word: [row for row in each if row.since] for word, each in counterparts.by_last_word(OLD_MINDSPORE).items()}
-    words = [word for word in rows if rows[word]] if is_upgrade else _MAY_BE_REFUSED
+    words = [word for word in rows if any(is_upgrade or row.refused for row in rows[word])]
     for call, row in _calls(source, {word: rows[word] for word in words}, trace):
         assert row.since is not None
-        is_error = _is_refused(call, row)
+        is_error = row.refused in ("always", *(each.arg for each in call.node.keywords))
         if row.since > (target or OLDEST) or (origin is not None and origin >= row.since and not is_error):
             continue
-        if not (is_error or is_upgrade or row.old == "ops.GatherV2") or is_guarded(call, trace.index):
+        if not (is_error or is_upgrade or row.refused == "PyNative") or is_guarded(call, trace.index):
             continue
         where = show_releases(lookup.releases_for(target))
         outcome = "refuses this use of" if is_error else "gives another meaning to"
-        outcome = "refuses, in PyNative mode," if row.old == "ops.GatherV2" else outcome
+        outcome = "refuses, in PyNative mode," if row.refused == "PyNative" else outcome
         is_sure = is_error or origin is None or origin <= OLDEST
         doubt = "" if is_sure else "the old meaning was measured on 2.0, and may have changed before that release"
         if found := _translation(
             call, row, trace, f"MindSpore {where} {outcome} {row.old}", is_error=is_error, doubt=doubt
         ):
             yield found
-
-
-def _is_refused(call: Site, row: Counterpart) -> bool:
-    has_axis = any(each.arg == "axis" for each in call.node.keywords)
-    return row.old.startswith("Iterator.") or (row.old == "Tensor.repeat" and has_axis)
 
 
 def counterpart_fixes(call: Event, trace: Trace) -> Iterator[Proposal]:

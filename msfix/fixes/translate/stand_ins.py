@@ -1,13 +1,14 @@
-"""Small classes with an old API's interface, for uses whose calls cannot all be found."""
+"""Small definitions with an old API's interface, where MindSpore has none or the calls cannot all be found."""
 
 from __future__ import annotations
 
 import ast
 import re
 
-from msfix.edits.splices import replace
+from msfix.edits.calls import receiver_range, rewritten
+from msfix.edits.splices import CannotEdit, replace
 from msfix.edits.statements import define_above
-from msfix.fixes.translate.rewrite import Rewrite
+from msfix.fixes.translate.rewrite import Rewrite, literal_of
 from msfix.index.syntax import ancestors, free_name
 from msfix.source.site import Site
 
@@ -46,6 +47,62 @@ TUPLE_COMPOSE = '''class TupleCompose:
             data = data if isinstance(data, tuple) else (data,)
         return data'''
 
+FLOAT_TENSOR = '''def float_tensor(*data):
+    """Takes data or sizes, as PyTorch's FloatTensor does."""
+    if all(isinstance(each, int) for each in data):
+        return <ops.zeros>(data, <float32>)
+    return <Tensor>(data[0], <float32>)'''
+
+_OF_ROWS = {
+    "nn.Softplus": '''class Softplus(<nn.Cell>):
+    """ops.softplus as a layer."""
+
+    def __init__(self, beta=1, threshold=20):
+        super().__init__()
+        self.beta, self.threshold = beta, threshold
+
+    def construct(self, x):
+        return <ops.softplus>(x, self.beta, self.threshold)''',
+    "Cell.add_module": '''def add_module(parent, name, module):
+    """Adds a named layer, which a SequentialCell then also runs."""
+    setattr(parent, name, module)
+    if isinstance(parent, <nn.SequentialCell>):
+        parent.cell_list = list(parent)''',
+    "ops.scaled_dot_product_attention": '''def scaled_dot_product_attention(
+    query, key, value, attn_mask=None, dropout_p=0.0, is_causal=False, scale=None
+):
+    """Attends as PyTorch's function of this name does."""
+    scores = query @ key.swapaxes(-2, -1) * (query.shape[-1] ** -0.5 if scale is None else scale)
+    if is_causal:
+        attn_mask = <ops.ones>(scores.shape[-2:]).tril() > 0
+    if attn_mask is not None and attn_mask.dtype == <bool_>:
+        scores = scores.masked_fill(~attn_mask, float("-inf"))
+    elif attn_mask is not None:
+        scores = scores + attn_mask
+    weights = <ops.softmax>(scores, -1)
+    return (<ops.dropout>(weights, dropout_p) if dropout_p else weights) @ value''',
+    "ops.einsum": '''def einsum(equation, *operands):
+    """Multiplies and sums, because ops.einsum does not run on a CPU."""
+    terms, output = equation.replace(" ", "").split("->")
+    letters = output + "".join(sorted(set(terms) - set(output + ",")))
+    product = 1
+    for term, each in zip(terms.split(","), operands[0] if isinstance(operands[0], (list, tuple)) else operands):
+        shape = [each.shape[term.index(x)] if x in term else 1 for x in letters]
+        product = product * each.permute([term.index(x) for x in letters if x in term]).reshape(shape)
+    return product if letters == output else product.sum(tuple(range(len(output), len(letters))))''',
+}
+
+
+def einsum(rewrite: Rewrite) -> None:
+    equation = literal_of(rewrite.call.node.args[0]) if rewrite.call and rewrite.call.node.args else None
+    if not isinstance(equation, str) or "->" not in equation or re.search(r"\.|(\w)[\w ]*\1", equation):
+        raise CannotEdit("it has no CPU kernel, and its equation has no `->`, or has `...` or a repeated letter")
+    stand_in(rewrite)
+
+
+def stand_in(rewrite: Rewrite) -> None:
+    use_stand_in(rewrite, _OF_ROWS[rewrite.row.old])
+
 
 def use_stand_in(rewrite: Rewrite, definition: str) -> None:
     callee, changes = rewrite.callee, rewrite.changes
@@ -53,17 +110,22 @@ def use_stand_in(rewrite: Rewrite, definition: str) -> None:
     top = [callee.node, *ancestors(callee)][-2]
     wanted, purpose = re.findall(r"\w+", definition)[1], definition.split('"""')[1]
     earlier = body[: body.index(top) + 1]
-    name = next(
-        (node.name for node in earlier if type(node) is ast.ClassDef and ast.get_docstring(node) == purpose), ""
-    )
+    definitions = (node for node in earlier if isinstance(node, ast.ClassDef | ast.FunctionDef))
+    name = next((node.name for node in definitions if ast.get_docstring(node) == purpose), "")
     if not name:
-        name = free_name(source.text, wanted)
+        name = free_name(re.sub(r"\.\w+", "", source.text), wanted)  # an attribute hides nothing
         # Above the first definition that follows all the imports so far, so that later uses find it.
         last_import = max((at for at, node in enumerate(earlier) if hasattr(node, "names")), default=-1)
         anchor = Site(source, next((node for node in earlier[last_import + 1 :] if hasattr(node, "name")), top))
         text = re.sub(r"<([\w.]+)>", lambda match: changes.spell(anchor, match[1]), definition)
         changes.edits += define_above(anchor, text.replace(wanted, name, 1))
         changes.claims.append((source, wanted))
-    changes.edits += replace(callee, name)
-    changes.steps.append(f"use a small class, {name}")
+    if not rewrite.row.is_method:
+        changes.edits += replace(callee, name)
+    elif rewrite.call is not None and rewrite.arguments.slots:
+        rest = rewrite.arguments.slots[0].span[0], source.span(rewrite.call.node)[1]
+        changes.edits += rewritten(rewrite.call, [f"{name}(", receiver_range(rewrite.call), ", ", rest])
+    else:
+        raise CannotEdit
+    changes.steps.append(f"use a small {'class' if definition.startswith('class') else 'function'}, {name}")
     rewrite.is_replaced = True

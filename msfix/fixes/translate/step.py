@@ -9,19 +9,30 @@ from typing import Any
 from msfix.analysis.trace import Trace
 from msfix.catalogue.versions import FROM_PYTORCH
 from msfix.edits.layout import indent_unit, indentation, line_end
-from msfix.edits.splices import CannotEdit, Edit, replace
-from msfix.edits.statements import remove_statement
+from msfix.edits.proposal import Proposal
+from msfix.edits.splices import CannotEdit, Edit, replace, surround
+from msfix.edits.statements import insert_after, remove_statement
 from msfix.fixes.translate.forward_pass import ForwardPass
+from msfix.fixes.translate.gradients import (
+    KeptGradients,
+    clipped,
+    clipped_parameters,
+    is_clip,
+    is_step,
+    mentions,
+    method_call,
+    networks_in,
+    replace_with_lines,
+)
+from msfix.fixes.translate.receivers import is_parameter
 from msfix.fixes.translate.rewrite import Changes, Translation
 from msfix.index.attributes import uses_of
-from msfix.index.bindings import api_of, meanings
 from msfix.index.flows import call_of, origins
 from msfix.index.missing_names import imports_torch
-from msfix.index.syntax import as_operand, block_of, dotted, free_name, scope_of, spelling, statement_of
+from msfix.index.syntax import ancestors, block_of, dotted, free_name, has_no_effect, scope_of, spelling, statement_of
 from msfix.source.file import SourceFile
 from msfix.source.site import Site
 
-_CLIPS = (".clip_grad_norm_()", ".clip_grad_value_()")
 _PATTERN = (
     "write the forward pass as a function that returns the loss, then",
     "    loss, grads = mindspore.value_and_grad(forward_fn, None, optimizer.parameters)(data, label)",
@@ -40,18 +51,44 @@ def training_steps(source: SourceFile, trace: Trace) -> Iterator[Translation]:
             by_block.setdefault(block_of(statement_of(call))[0], []).append(call)
     # The steps of one block are one fix, because a later one may need what an earlier one worked out.
     for steps in by_block.values():
-        changes, proposal = Changes(), None
-        notes: tuple[str, ...] = ()
-        changes.doubts.append("only what the new function works out is differentiated")
+        proposal, notes = None, tuple[str, ...]()
         try:
-            wanted: set[str] = set()
-            for call in sorted(steps, key=lambda each: -each.node.lineno):
-                _Step(call, trace, changes).rewrite(wanted, is_only=len(steps) == 1)
-            proposal = changes.proposal("use value_and_grad")
+            proposal = _proposal(sorted(steps, key=lambda each: -each.node.lineno), trace)
         except CannotEdit as reason:
             notes = (f"there is no fix, because {str(reason) or 'of how the lines are laid out'}", *_PATTERN)
         message = "a MindSpore Tensor has no method `backward`"
         yield from (Translation(call, "Tensor.backward", message, "error", proposal, notes) for call in steps)
+
+
+def _proposal(calls: list[Site], trace: Trace) -> Proposal:
+    """The plain form is preferred, unless the file reads a parameter's `grad`. `calls` has the last one first."""
+    source = calls[0].source
+    holders = (Site(source, node.value) for node in spelling(source, "grad") if type(node) is ast.Attribute)
+    reads_grad = any(is_parameter(each, trace.index) for each in holders)
+    try:
+        return _attempt(calls, trace, keeps=reads_grad)
+    except CannotEdit as reason:
+        try:
+            return _attempt(calls, trace, keeps=not reads_grad)
+        except CannotEdit as other:
+            raise (reason if reads_grad else other) from None
+
+
+def _attempt(calls: list[Site], trace: Trace, *, keeps: bool) -> Proposal:
+    changes, wanted = Changes(), set[str]()
+    changes.doubts.append("only what the new function works out is differentiated")
+    steps = [_Step(call, trace, changes, wanted, is_only=len(calls) == 1) for call in calls]
+    if keeps:
+        kept = KeptGradients([each.statement for each in steps], trace.index, changes)
+        groups = [tuple(map(kept.owner, kept.steps_after(each.statement))) for each in steps]
+        for at, step in enumerate(steps):
+            # PyTorch would also add the gradients that the other optimizers' losses give.
+            step.keep(kept, must_start_anew=len(set(groups)) > 1 and groups[at] not in groups[at + 1 : at + 2])
+        kept.rewrite_the_rest()
+    else:
+        for step in steps:
+            step.pass_on()
+    return changes.proposal("use value_and_grad")
 
 
 def _is_pytorchs(call: Site, trace: Trace) -> bool:
@@ -62,84 +99,85 @@ def _is_pytorchs(call: Site, trace: Trace) -> bool:
     return any(event.failed == "no-method" for node in parts for event in trace.events_at(node))
 
 
-def _method_call(statement: Any, name: str) -> Any:
-    """The receiver, if the statement is only `receiver.name()`."""
-    callee = getattr(getattr(statement, "value", None), "func", None) if type(statement) is ast.Expr else None
-    return callee.value if type(callee) is ast.Attribute and callee.attr == name else None
-
-
-def _has_call(statement: Any, name: str) -> bool:
-    return any(getattr(node, "attr", "") == name for node in ast.walk(statement))
-
-
 class _Step:
-    def __init__(self, backward: Site, trace: Trace, changes: Changes) -> None:
-        self.source, self.trace, self.changes = backward.source, trace, changes
-        self.statement = statement_of(backward)
+    """`wanted` gathers the names that later steps read when they run a statement again."""
+
+    def __init__(self, backward: Site, trace: Trace, changes: Changes, wanted: set[str], *, is_only: bool) -> None:
+        self.source, self.trace, self.changes, self.wanted = backward.source, trace, changes, wanted
+        self.statement = self.anchor = statement_of(backward)
         self.block = block_of(self.statement)
         self.at = self.block.index(self.statement.node)
-        self.loss = _method_call(self.statement.node, "backward")
-        if self.loss is None or backward.node.args or backward.node.keywords:
+        self.loss = method_call(self.statement.node, "backward")
+        if self.loss is None or backward.node.args or any(x.arg != "retain_graph" for x in backward.node.keywords):
             raise CannotEdit("`backward` is given arguments, or is part of a longer statement")
+        self.name = self._free("forward_fn" if is_only or type(self.loss) is not ast.Name else f"{self.loss.id}_fn")
+        self.first = max((at + 1 for at in range(self.at) if mentions(self.block[at], "backward")), default=0)
+        self.before = self.block[self.first : self.at]
+        parent = ancestors(self.statement)[0]
+        is_opening = all(method_call(each, "zero_grad") for each in self.block[: self.at])
+        if type(parent) is ast.If and not parent.orelse and is_opening and is_only and type(self.loss) is ast.Name:
+            self.anchor = Site(self.source, parent)  # `if training:`, below the forward pass
+            self.before = [*self._leading_to(self.anchor), *self.before]
 
-    def rewrite(self, wanted: set[str], *, is_only: bool) -> None:
+    def _leading_to(self, statement: Site) -> list[Any]:
+        """The statements that surely run before it, in the same pass of its loop."""
+        block, parent = block_of(statement), ancestors(statement)[0]
+        earlier: list[Any] = block[: block.index(statement.node)]
+        if any(mentions(each, "backward") for each in earlier):
+            raise CannotEdit("two backward calls are in different blocks")
+        return self._leading_to(Site(self.source, parent)) + earlier if type(parent) is ast.With else earlier
+
+    def pass_on(self) -> None:
         step, clip = self._step()
-        optimizer = Site(self.source, _method_call(step, "step"))
-        networks = self._networks(optimizer)
+        optimizer = Site(self.source, method_call(step, "step"))
+        networks, grads = self._networks(optimizer), self._free("grads")
         zero_grad = self._zero_grad(step, {optimizer.text, *networks})
-        first = max((at + 1 for at in range(self.at) if _has_call(self.block[at], "backward")), default=0)
-        if first and not any(_method_call(each, "step") for each in self.block[first : self.at]):
+        if self.first and not any(method_call(each, "step") for each in self.before):
             raise CannotEdit("two backward calls add up their gradients")
-        forward = ForwardPass(
-            self.statement, Site(self.source, self.loss), first, networks, zero_grad, wanted, self.trace.index
-        )
-        wanted.update(forward.read_again)
-        self.changes.doubts += forward.doubts
-        grads = self._free("grads")
-        name = "forward_fn" if is_only or type(self.loss) is not ast.Name else f"{self.loss.id}_fn"
-        self._wrap(forward, optimizer, self._free(name), grads)
-        removal = remove_statement(Site(self.source, zero_grad))
-        self.changes.edits += removal or replace(Site(self.source, zero_grad), "pass")
+        self._wrap(f"{optimizer.text}.parameters", networks, [zero_grad], grads, [])
         self.changes.edits += replace(Site(self.source, step), f"{optimizer.text}({grads})")
         if clip is not None:
-            self._clip(Site(self.source, clip), grads)
+            lines = clipped(clip, grads, self.changes)
+            if networks and networks_in(clipped_parameters(clip)) not in (networks, set()):
+                raise CannotEdit("only some of the gradients are clipped")
+            self.changes.edits += replace_with_lines(clip, lines) if lines[1:] else replace(clip, lines[0])
 
-    def _clip(self, clip: Site, grads: str) -> None:
-        call = clip.node.value
-        given = [*call.args[1:], *(each.value for each in call.keywords if each.arg in ("max_norm", "clip_value"))]
-        if len(given) != 1 or len(call.args) + len(call.keywords) != 2:
-            raise CannotEdit("the gradients are clipped by another norm")
-        limit = Site(self.source, given[0])
-        if all(path.endswith("value_()") for path in meanings(Site(self.source, call))):
-            bound = limit.text if type(limit.node) is ast.Constant else as_operand(limit)
-            text = f"{self.changes.spell(clip, 'ops.clip_by_value')}({grads}, -{bound}, {bound})"
-        else:
-            text = f"{self.changes.spell(clip, 'ops.clip_by_global_norm')}({grads}, {limit.text})"
-        self.changes.edits += replace(clip, f"{grads} = {text}")
+    def keep(self, kept: KeptGradients, *, must_start_anew: bool) -> None:
+        steps = kept.steps_after(self.statement)
+        parameters, networks = kept.parameters(steps)
+        trained = [self._networks(Site(self.source, method_call(each.node, "step"))) for each in steps]
+        networks = networks.union(*trained) if all(trained) else set()
+        clearing = [each for each in kept.zero_grads if each.node in self.before]
+        cleared = set(map(kept.owner, clearing))
+        is_cleared = [
+            kept.owner(x) in cleared or (own and own <= cleared) for x, own in zip(steps, trained, strict=True)
+        ]
+        between = self.before[self.before.index(clearing[0].node) :] if clearing else []
+        starts_anew = bool(clearing) and all(is_cleared) and networks <= cleared.union(*trained)
+        starts_anew &= not any(mentions(each, word) for each in between for word in ("grad", "step"))
+        if must_start_anew and not starts_anew:
+            raise CannotEdit("the gradients are not cleared before each optimizer's `backward()`")
+        dropped = [each.node for each in clearing if starts_anew]
+        kept.zero_grads_dropped += dropped
+        self._wrap(parameters, networks, dropped, kept.grads, kept.keep(parameters, adds=not starts_anew))
 
     def _free(self, wanted: str) -> str:
         scope = scope_of(self.statement)
         return free_name(self.source.text if type(scope.node) is ast.Module else scope.text, wanted)
 
-    def _step(self) -> tuple[Any, Any]:
+    def _step(self) -> tuple[Any, Site | None]:
         """The optimizer's step, and the clipping before it."""
-        clip = None
-        for at, statement in enumerate(self.block[self.at + 1 :], self.at + 1):
-            if _method_call(statement, "step") is not None:
-                later = [_method_call(each, "step") for each in self.block[at + 1 : at + 2]]
-                if any(each is not None and not self._is_scheduler(each) for each in later):
-                    raise CannotEdit("several optimizers share one backward call")
-                return statement, clip
-            paths = meanings(Site(self.source, getattr(statement, "value", None)))
-            if type(statement) is ast.Expr and all(path.endswith(_CLIPS) for path in paths) and not clip:
+        later, clip = [Site(self.source, each) for each in self.block[self.at + 1 :]], None
+        ends = (at for at, each in enumerate(later) if mentions(each.node, "backward"))
+        steps = [each for each in later[: next(ends, None)] if is_step(each, self.trace.index)]
+        for statement in later:
+            if [statement] == steps:
+                return statement.node, clip
+            if is_clip(statement) and not clip:
                 clip = statement
-            elif any(_has_call(statement, name) for name in ("backward", "grad", "step")):
+            elif is_clip(statement) or any(mentions(statement.node, name) for name in ("backward", "grad", "step")):
                 break
         raise CannotEdit("the gradients do not go straight to one optimizer's step")
-
-    def _is_scheduler(self, node: Any) -> bool:
-        found = origins(Site(self.source, node), self.trace.index)
-        return all(each is not None and "lr_scheduler" in api_of(each) for each in found)
 
     def _networks(self, optimizer: Site) -> set[str]:
         """The expressions whose parameters it is given, if they are spelled in the step's own scope."""
@@ -152,24 +190,27 @@ class _Step:
             and hasattr(scope_of(optimizer).node, "args")
         ):
             return set()
-        listings = (
-            node for node in ast.walk(made[0].node) if getattr(node, "attr", "") in ("parameters", "trainable_params")
-        )
-        found = {dotted(node.value) or "" for node in listings}  # type: ignore[attr-defined]
-        return set() if "" in found else found
+        return networks_in(made[0])
 
     def _zero_grad(self, step: Any, owners: set[str]) -> Any:
-        others = [at for at, each in enumerate(self.block) if at != self.at and _has_call(each, "backward")]
-        first = max((at + 1 for at in others if at < self.at), default=0)
+        others = [each for at, each in enumerate(self.block) if at != self.at and mentions(each, "backward")]
         after = [] if others else self.block[self.block.index(step) :]
-        found = [(each, _method_call(each, "zero_grad")) for each in (*self.block[first : self.at], *after)]
+        found = [(each, method_call(each, "zero_grad")) for each in (*self.before, *after)]
         clearing = [each for each, owner in found if owner is not None and (dotted(owner) in owners or not others)]
         if len(clearing) != 1:
             raise CannotEdit("the gradients are not cleared once for each step, so they may be meant to add up")
         return clearing[0]
 
-    def _wrap(self, forward: ForwardPass, optimizer: Site, name: str, grads: str) -> None:
-        source, statement = self.statement
+    def _wrap(self, parameters: str, networks: set[str], dropped: list[Any], grads: str, then: list[str]) -> None:
+        source, statement = self.anchor
+        name, loss = self.name, Site(source, self.loss)
+        forward = ForwardPass(self.anchor, loss, self.first, networks, dropped, self.wanted, self.trace.index)
+        if any(mentions(each, word) for each in forward.body for word in ("zero_grad", "grad") if then):
+            raise CannotEdit("the gradients are read or cleared in the middle of the forward pass")
+        self.wanted.update(forward.read_again)
+        self.changes.doubts += forward.doubts
+        for zero_grad in (Site(source, each) for each in dropped):
+            self.changes.edits += remove_statement(zero_grad) or replace(zero_grad, "pass")
         newline, indent, unit = (
             line_end(source, statement.lineno),
             indentation(source, statement.lineno),
@@ -195,9 +236,24 @@ class _Step:
         returned = (
             outputs if type(self.loss) is ast.Name else ", ".join([source.segment(self.loss), *forward.outputs[1:]])
         )
+        if forward.gives_only_numbers():
+            returned, outputs = (
+                f"{returned}, {self.changes.spell(self.statement, 'ops.zeros')}(1)",
+                f"{outputs}, {self._free('_')}",
+            )
+            results = f"({outputs})"
         lines = [
-            f"{unit}return {returned}{newline}",
-            f"{indent}{grad_fn} = {differentiate}({name}, None, {optimizer.text}.parameters{has_aux})",
-            f"{indent}{results}, {grads} = {grad_fn}({inputs})",
+            f"{grad_fn} = {differentiate}({name}, None, {parameters}{has_aux})",
+            f"{results}, {grads} = {grad_fn}({inputs})",
+            *then,
         ]
-        self.changes.edits.append(Edit(source, *source.span(statement), newline.join(lines)))
+        ending = f"{unit}return {returned}{newline}{newline}{indent}"
+        if self.anchor == self.statement:
+            self.changes.edits.append(Edit(source, *source.span(statement), ending + (newline + indent).join(lines)))
+            return
+        if not has_no_effect(statement.test) or forward.changes(statement.test) or self.anchor.text.startswith("elif"):
+            raise CannotEdit("whether there is a step may depend on the forward pass")
+        if forward.carries_over():
+            raise CannotEdit("the loss builds on earlier passes of the loop")
+        self.changes.edits += surround(self.anchor, ending, "") + replace_with_lines(self.statement, lines)
+        self.changes.edits += insert_after(self.anchor, f"else:{newline}{indent}{unit}{outputs} = {name}({inputs})")

@@ -1,4 +1,4 @@
-"""What a training script takes for granted in PyTorch: unnamed parameters, and numbers that can be formatted."""
+"""What a training script takes for granted in PyTorch, such as unnamed parameters and numbers that take a format."""
 
 from __future__ import annotations
 
@@ -93,3 +93,14 @@ def _is_learning_rate(node: Any) -> bool:
         return False
     is_of_group = getattr(node.slice, "value", None) == "lr" and "param_groups" in ast.dump(node.value)
     return is_of_group or getattr(getattr(node.value, "func", None), "attr", "") == "get_last_lr"
+
+
+def range_indices(source: SourceFile) -> Iterator[Translation]:
+    """As in `scores[range(n), labels]`."""
+    for node in spelling(source, "range") if "range(" in source.text else ():
+        call, index, subscript = (Site(source, each) for each in [*ancestors(Site(source, node)), None, None][:3])
+        is_index = type(index.node) is ast.Tuple and getattr(subscript.node, "slice", None) is index.node
+        indexed = Site(source, getattr(subscript.node, "value", None))
+        if is_index and api_of(call) == "builtins.range()" and not api_of(indexed).startswith("np."):
+            proposal = Proposal("use a list", surround(call, "list(", ")"))
+            yield Translation(call, "range", "a MindSpore tensor takes no range as an index", "warning", proposal)
