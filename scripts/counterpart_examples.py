@@ -128,6 +128,7 @@ _HELPERS = {
 """,
     "adversarial(": """def adversarial():
     maker, critic = with_weights(nn.Linear(3, 3)), with_weights(nn.Linear(3, 1))
+    rng = np.random.RandomState(0)
     of_maker = ms.optim.SGD(maker.parameters(), lr=0.1)
     of_critic = ms.optim.SGD(critic.parameters(), lr=0.1)
     for _ in range(3):
@@ -135,7 +136,7 @@ _HELPERS = {
         label = ms.ones(2, 1)
         on_real = ((critic(m) - label) ** 2).sum()
         on_real.backward()
-        fake = maker(m)
+        fake = maker(m * rng.rand())
         label.fill_(0.0)
         on_fake = ((critic(fake.detach()) - label) ** 2).sum()
         on_fake.backward()

@@ -65,6 +65,14 @@ def _is_number(node: Any) -> bool:
     return (getattr(inner, "attr", None) or getattr(inner, "id", "")) in _NUMBERS
 
 
+class WorkedOutTwice(CannotEdit):
+    """A statement that is run again holds a call, such as one that draws noise, which needs a name first."""
+
+    def __init__(self, call: Site) -> None:
+        super().__init__(f"`{call.text}` would be worked out twice")
+        self.call = call
+
+
 class ForwardPass:
     """`first` is the place in the block after any earlier step. `networks` is empty if they are not known.
 
@@ -102,8 +110,11 @@ class ForwardPass:
         ):
             raise CannotEdit("the loss depends on what was worked out before an earlier step")
         self.repeated = [self._source.segment(each) for each in again]
-        effects = "so a BatchNorm in it updates twice, and random numbers are drawn anew"
-        self.doubts += [f"`{text}` now runs twice, {effects}" for text in self.repeated]
+        self.doubts += [f"`{text}` now runs twice, so a BatchNorm in it updates twice" for text in self.repeated]
+        for node in (node for each in again for node in ast.walk(each) if type(node) is ast.Call):
+            is_derived = not set(_names(again, ast.Store)).isdisjoint(_names([node], ast.Load))
+            if not is_derived and not self._may_use_parameters(node):
+                raise WorkedOutTwice(Site(self._source, node))
         statements = [*again, *self.body, ast.Expr(loss.node)]
         stored = _names(statements, ast.Store)
         self.inputs = [name for name in dict.fromkeys(_read_first(statements)) if name in stored or self._varies(name)]

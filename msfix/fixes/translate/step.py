@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from msfix.analysis.trace import Trace
@@ -11,8 +12,8 @@ from msfix.catalogue.versions import FROM_PYTORCH
 from msfix.edits.layout import indent_unit, indentation, line_end
 from msfix.edits.proposal import Proposal
 from msfix.edits.splices import CannotEdit, Edit, replace, surround
-from msfix.edits.statements import insert_after, remove_statement
-from msfix.fixes.translate.forward_pass import ForwardPass
+from msfix.edits.statements import hoist, insert_after, remove_statement
+from msfix.fixes.translate.forward_pass import ForwardPass, WorkedOutTwice
 from msfix.fixes.translate.gradients import (
     KeptGradients,
     clipped,
@@ -56,8 +57,21 @@ def training_steps(source: SourceFile, trace: Trace) -> Iterator[Translation]:
             proposal = _proposal(sorted(steps, key=lambda each: -each.node.lineno), trace)
         except CannotEdit as reason:
             notes = (f"there is no fix, because {str(reason) or 'of how the lines are laid out'}", *_PATTERN)
+            if isinstance(reason, WorkedOutTwice):
+                yield from _given_a_name(reason.call)
         message = "a MindSpore Tensor has no method `backward`"
         yield from (Translation(call, "Tensor.backward", message, "error", proposal, notes) for call in steps)
+
+
+def _given_a_name(call: Site) -> Iterator[Translation]:
+    """The step gets its fix in the next pass."""
+    with suppress(CannotEdit):
+        name, edits = hoist(call, "given")
+        notes = ("the step's own fix then uses it again",)
+        proposal = Proposal(
+            "give it a name", [*edits, *replace(call, name)], True, notes, claims=((call.source, name),)
+        )
+        yield Translation(call, "Tensor.backward", "a later step needs this value again", "warning", proposal)
 
 
 def _proposal(calls: list[Site], trace: Trace) -> Proposal:
@@ -71,7 +85,7 @@ def _proposal(calls: list[Site], trace: Trace) -> Proposal:
         try:
             return _attempt(calls, trace, keeps=not reads_grad)
         except CannotEdit as other:
-            raise (reason if reads_grad else other) from None
+            raise (reason if reads_grad or type(reason) is WorkedOutTwice else other) from None
 
 
 def _attempt(calls: list[Site], trace: Trace, *, keeps: bool) -> Proposal:
