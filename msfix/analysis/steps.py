@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 
 from msfix.domain.events import Event, Root, lineage
 from msfix.edits.history import History
+from msfix.index.syntax import statements_in
 from msfix.results import Assignment, Network, Step, TypedShape
 from msfix.shapes.dims import Traced, Unknown, Value
 from msfix.shapes.tensor import Tensor
@@ -146,7 +147,7 @@ def _network_steps(events: list[Event], history: History) -> Iterator[Step]:
 def assignments_in(source: SourceFile, events_at: Callable[[ast.AST], list[Event]]) -> Iterator[Assignment]:
     """Real callers outrank a class on its own."""
     history = History()
-    for node in ast.walk(source.tree):
+    for node in statements_in(source.tree):
         value = (
             node.value
             if isinstance(node, ast.Assign | ast.AnnAssign)

@@ -9,9 +9,11 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 from msfix.catalogue.lookup import MODULES
 from msfix.source.file import InvalidFile
+from msfix.source.kept import made_from
 from msfix.source.workspace import Workspace
 
 _NAMES = r"(\([^)]*\)|(?:[^\r\n#;\\]|\\\r?\n)*)"
@@ -22,6 +24,23 @@ _TENSOR_MODULES = re.compile(
 )
 _DOTTED = re.compile(r"[\w.]+")
 _QUOTED = re.compile(r"""["']\.?([A-Za-z_][\w.]*)["']""")
+
+
+class _Facts(NamedTuple):
+    size: int
+    names: set[str]
+    uses_mindspore: bool
+    uses_tensors: bool
+    has_main: bool
+    edits_path: bool
+
+
+def _facts(_: str, code: bytes) -> _Facts:
+    text = code.decode(errors="replace")
+    names = {*imported_names(text), *(_QUOTED.findall(text) if "import_module" in text else ())}
+    uses_mindspore = "mindspore" in text or "nn.Cell" in text
+    uses_tensors = uses_mindspore and _TENSOR_MODULES.search(text) is not None
+    return _Facts(len(code), names, uses_mindspore, uses_tensors, "__main__" in text, "sys.path" in text)
 
 
 class ImportGraph:
@@ -64,30 +83,25 @@ class ImportGraph:
         return found
 
     def text(self, path: str) -> str:
+        return self._code(path).decode(errors="replace")
+
+    def _code(self, path: str) -> bytes:
         raw = self.workspace.read(path)
         if raw is not None and not path.endswith(".ipynb"):
-            return raw.decode(errors="replace")
+            return raw
         with suppress(InvalidFile):
             if source := self.workspace.source(path):
-                return source.text
+                return source.text.encode(errors="replace")
         self.unscanned += [path] * (path not in self.unscanned)
-        return ""
+        return b""
 
     def _scan(self, path: str) -> set[str]:
-        text = self.text(path)
-        self.sizes[path] = len(text)
-        if "mindspore" in text or "nn.Cell" in text:
-            self.uses_mindspore.add(path)
-            if _TENSOR_MODULES.search(text):
-                self.uses_tensors.add(path)
-        if "__main__" in text:
-            self.has_main.add(path)
-        loosely = "sys.path" in text
-        names = set(imported_names(text))
-        if "import_module" in text:
-            names.update(_QUOTED.findall(text))
-        found = {file for name in names for file in self.resolve(name, path, loosely=loosely)}
-        return found - {path}
+        facts = made_from(path, self._code(path), _facts)
+        self.sizes[path] = facts.size
+        self.uses_mindspore.update([path] * facts.uses_mindspore)
+        self.uses_tensors.update([path] * facts.uses_tensors)
+        self.has_main.update([path] * facts.has_main)
+        return {file for name in facts.names for file in self.resolve(name, path, loosely=facts.edits_path)} - {path}
 
     def resolve(self, name: str, importer: str, *, loosely: bool) -> list[str]:
         """The project's files on the way to an imported name."""

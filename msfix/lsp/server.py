@@ -23,9 +23,10 @@ from msfix.lsp.documents import Text, as_saved
 from msfix.lsp.features import FIX_ALL, Checked
 from msfix.options import settings_for
 from msfix.results import Report
+from msfix.source.kept import Kept
 from msfix.version import __version__
 
-PAUSE = 0.05
+PAUSE = 0.01
 """Seconds without a keystroke before a check starts."""
 _WATCHED = "**/*.{py,ipynb,yaml,yml,json,toml,txt,cfg,ckpt,safetensors}"
 
@@ -41,6 +42,7 @@ class Server(LanguageServer):
         self.plugins: tuple[Path, ...] | None = None  # None unless the user's editor settings allow them
         self._checker = ThreadPoolExecutor(1)  # `check` takes one thread at a time
         self._task: asyncio.Task[None] | None = None
+        self._kept = Kept()
         self._round = 0
         self._last_problem = ""
 
@@ -87,7 +89,8 @@ class Server(LanguageServer):
             stop_if_stale()
             allowed: dict[str, Any] = {"plugins": self.plugins or (), "installed_plugins": self.plugins is not None}
             settings = replace(settings_for([path]), jobs=1, assignments=True, **allowed)
-            return api.check([path], settings, buffers=buffers, progress=stop_if_stale)
+            with self._kept.in_use():
+                return api.check([path], settings, buffers=buffers, progress=stop_if_stale)
         except _Superseded:
             return None
         except Exception as error:

@@ -12,6 +12,7 @@ from typing import Any
 
 from msfix.source.checkpoints import Shapes, read_shapes
 from msfix.source.file import MAX_FILE_BYTES, InvalidFile, SourceFile
+from msfix.source.kept import made_from
 
 MAX_NOTEBOOK_BYTES = 256 << 20
 MAX_FOLDERS = 200
@@ -80,7 +81,7 @@ class Workspace:
             return self._edited[path]
         if path not in self._read:
             raw = self.read(path)
-            self._read[path] = None if raw is None else open_source(Path(path), raw)
+            self._read[path] = None if raw is None else made_from(path, raw, _opened)
         return self._read[path]
 
     def contains(self, path: str) -> bool:
@@ -213,3 +214,7 @@ def open_source(path: Path, raw: bytes) -> SourceFile:
 
         return Notebook(path, raw)
     return SourceFile(path, raw)
+
+
+def _opened(path: str, raw: bytes) -> SourceFile:
+    return open_source(Path(path), raw)
