@@ -33,6 +33,7 @@ for line in sys.stdin:
                 status = 0
             except BaseException as error:
                 print(type(error).__name__, error)
+                status = int(not isinstance(error, SystemExit) or bool(error.code))
             finally:
                 sys.stdout.flush()
                 os._exit(status)

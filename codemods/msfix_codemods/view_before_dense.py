@@ -227,6 +227,8 @@ def _as_flatten(view: Event, trace: Trace) -> Iterator[Proposal]:
     ) * is_shared
     if view.fault is None and (reshape_target(view) or [None])[0] == -1 and trace.has_unseen_calls(view):
         notes += ("a call that msfix cannot follow may give this reshape other axes",)
+    if any(getattr(other.result, "foreign", False) and not other.root.alone for other in trace.at(view)):
+        notes += ("another call gives this reshape a value that may not be a MindSpore tensor",)
     for flatten in flatten_at(view, trace):
         leftovers = Leftovers(trace, view.site, dropped, f"{flatten.spelling} {operand.text}")
         edits = [*flatten.edits, *replace_with_call(view.site, flatten.callee, operand), *leftovers.edits]

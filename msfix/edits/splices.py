@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import re
 import tokenize
 from collections import Counter
@@ -12,8 +13,11 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from msfix.edits.alignment import differences
+from msfix.index.syntax import nodes_around
 from msfix.source.file import SourceFile
 from msfix.source.site import Site
+
+_ECHO = re.compile(r"(?<![=!<>])=\s*[!:}]")
 
 
 class Edit(NamedTuple):
@@ -75,6 +79,14 @@ def comments_in(text: str) -> list[tuple[int, str]]:
                 column = len(line) - len(line.lstrip(" \t\f")) + token.start[1]
                 found.append((starts[token.start[0] - 1] + column, line[column:].rstrip("\r\n")))
     return found
+
+
+def is_echoed(edit: Edit) -> bool:
+    """Whether it is inside `f"{x=}"`, which prints its own source."""
+    source, start, end, _ = edit
+    strings = (node for node in nodes_around(source, start, end) if type(node) is ast.JoinedStr)
+    spans = (source.span(node) for node in strings)
+    return any(first < start and _ECHO.search(source.text, end, last) for first, last in spans)
 
 
 def loses_comment(edits: Iterable[Edit]) -> bool:

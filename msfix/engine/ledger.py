@@ -14,7 +14,7 @@ from msfix.analysis.trace import Trace
 from msfix.domain.events import Event
 from msfix.edits.history import History
 from msfix.edits.proposal import Proposal
-from msfix.edits.splices import CannotEdit, Edit, loses_comment
+from msfix.edits.splices import CannotEdit, Edit, is_echoed, loses_comment
 from msfix.engine.analyser import Analyser, Analysis, Key
 from msfix.engine.diagnosis import Found
 from msfix.engine.known import scope_at
@@ -130,8 +130,7 @@ class Ledger:
             ):
                 inside = all(str(edit.source.path) in self.analyser.named for edit in proposal.edits)
                 if proposal.edits and inside and not loses_comment(proposal.edits):
-                    vetted = _despite_unread(proposal, trace) if depends_on_sizes(found) else proposal
-                    proposals.append(_despite_other_parts(vetted, trace))
+                    proposals.append(_vetted(proposal, found, trace))
         except CannotEdit:
             pass
         except Exception as error:
@@ -222,15 +221,18 @@ def _fails_for_any_shape(event: Event) -> bool:
     return event.proven and event.fault is not None and not event.fault.needs_shapes
 
 
-def _despite_unread(proposal: Proposal, trace: Trace) -> Proposal:
-    if not trace.unread:
-        return proposal
-    note = f"{Path(trace.unread[0]).name} could not be read, and may use this code with other sizes"
+def _unsafe_for(proposal: Proposal, note: str) -> Proposal:
     return replace(proposal, unsafe=True, notes=(*proposal.notes, note))
 
 
-def _despite_other_parts(proposal: Proposal, trace: Trace) -> Proposal:
-    if not any(str(edit.source.path) in trace.index.elsewhere.uses for edit in proposal.edits):
-        return proposal
-    note = "the project is too large to check in one piece, and code in another part may use this"
-    return replace(proposal, unsafe=True, notes=(*proposal.notes, note))
+def _vetted(proposal: Proposal, found: Found, trace: Trace) -> Proposal:
+    """It is unsafe where the re-check cannot see its effect."""
+    if depends_on_sizes(found) and trace.unread:
+        name = Path(trace.unread[0]).name
+        proposal = _unsafe_for(proposal, f"{name} could not be read, and may use this code with other sizes")
+    if any(str(edit.source.path) in trace.index.elsewhere.uses for edit in proposal.edits):
+        note = "the project is too large to check in one piece, and code in another part may use this"
+        proposal = _unsafe_for(proposal, note)
+    if found.diagnostic.severity != "error" and any(map(is_echoed, proposal.edits)):
+        proposal = _unsafe_for(proposal, "the f-string prints this code itself")
+    return proposal

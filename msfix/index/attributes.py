@@ -132,6 +132,10 @@ def _excludes_flatten(source: SourceFile, test: ast.expr) -> bool:
 
 def is_global_stored_elsewhere(index: Index, source: SourceFile, name: str) -> bool:
     """By a function, by another module, or by a patch that names it."""
+    return index.remembered((source, name), lambda: _is_global_stored_elsewhere(index, source, name))
+
+
+def _is_global_stored_elsewhere(index: Index, source: SourceFile, name: str) -> bool:
     module = module_of(source)
     if name not in bound_in(module):
         return False

@@ -85,6 +85,7 @@ class Index:
                 found.append(site)
                 if type(site.node) is ast.alias and (there := home_of(site, site.node.asname or name)):
                     found += self.references(there, site.node.asname or name)
+            found[:] = dict.fromkeys(found)  # files that import one another by a star each lead to all the rest
         return self._references[home, name]
 
     def outside_readers(self, source: SourceFile, name: str) -> list[Site]:

@@ -131,6 +131,8 @@ def load_attribute(frame: Frame, node: Any, owner: Value, name: str) -> Value:
     if found is MISSING:
         if type(owner) is Instance and node is not None:
             frame.machine.library.absent(frame, node, owner, name)
+            if name.startswith("__"):  # a special method of an outside base, which may change the object
+                return part_of(owner)
         return unknown(f"no attribute `{name}` was found")
     return present(frame, found) if type(found) is Choice else found
 

@@ -35,6 +35,7 @@ from msfix.interpreter.signatures import may_return_true, signature
 from msfix.interpreter.stores import note_written, objects_behind, store_outer
 from msfix.shapes.dims import Unknown, Value
 from msfix.shapes.tensor import Tensor
+from msfix.source.checkpoints import SUFFIXES as CHECKPOINT_SUFFIXES
 
 MAX_NESTED = 3
 ESCAPE_STEPS = 200
@@ -80,6 +81,8 @@ def call_unknown(callee: Value, call: Call) -> Unknown:
             note_written(call.frame, value)
     if any(name.endswith(_CONFIG_SUFFIXES) for name in names):
         note_file_written(call.machine, None)
+    if any(name.endswith(CHECKPOINT_SUFFIXES) for name in names):
+        call.machine.process.saved[None] = {}
     if objects_in((callee, *given)):
         run_escaped(call, [callee, *given], may_fail=_swallows(callee))
     result = not_entered(callee, call)

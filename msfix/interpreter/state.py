@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 from msfix.catalogue.versions import DEVICE
@@ -82,6 +83,10 @@ class Process:
         self.compiles = False  # some code may run as a graph
         self.recasts = False  # some network was given another precision
         self.precisions: dict[Any, str | None] = {}  # Cell -> what `to_float` gave it
+
+    def may_have_written(self, path: str) -> bool:
+        """The file itself, or a folder above it, as a copy or a move does."""
+        return any(other is None or f"{path}{os.sep}".startswith(other + os.sep) for other in self.written)
 
 
 class Layers:

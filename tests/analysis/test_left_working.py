@@ -23,7 +23,50 @@ class Source:
         return iter([1, 2])
 source = Source()
 """
+CHECKPOINTS = """\
+import pathlib, shutil, tempfile
+from mindspore import load_checkpoint, save_checkpoint
+folder = tempfile.mkdtemp()
+narrow, wide = nn.Dense(2, 2), nn.Dense(4, 2)
+"""
+SAVED = f'{CHECKPOINTS}save_checkpoint(narrow, "last.ckpt")\nsave_checkpoint(wide, "next.ckpt")\n'
+LOADED = '\nprint(len(load_checkpoint("last.ckpt", wide)))\n'
 PROGRAMS = {
+    **{
+        f"a-checkpoint-is-replaced-{number}": SAVED + line + LOADED
+        for number, line in enumerate(
+            (
+                'os.replace("next.ckpt", "last.ckpt")',
+                'pathlib.Path("next.ckpt").replace("last.ckpt")',
+                'getattr(shutil, os.environ.get("HOW", "move"))("next.ckpt", "last.ckpt")',
+            )
+        )
+    },
+    "checkpoints-of-one-name-in-two-folders": f"""{CHECKPOINTS}\
+os.chdir(folder)
+save_checkpoint(wide, "last.ckpt")
+os.chdir(tempfile.mkdtemp())
+save_checkpoint(narrow, "last.ckpt")
+os.chdir(folder){LOADED}""",
+    "the-parser-exits": "import argparse\nuse(4)\nargparse.ArgumentParser().exit()\nuse(2)\n",
+    "another-program-takes-over": 'os.execv(sys.executable, [sys.executable, "-c", "print(1)"])\nuse(2)\n',
+    "a-special-method-by-name": """\
+net = nn.SequentialCell(nn.Dense(4, 8), nn.Dense(4, 2))
+drop = net.__delitem__
+drop(0)
+print(net(ones(1, 4)).shape)
+""",
+    "an-f-string-prints-the-view": """\
+fc, x = nn.Dense(8, 2), ones(3, 2, 2, 2)
+print(f"{fc(x.view(x.shape[0], -1)).shape = }")
+""",
+    "the-reshape-also-gets-an-array": """\
+import pickle
+def flat(x):
+    return x.reshape(x.shape[0], -1)
+print(nn.Dense(8, 2)(flat(ones(3, 2, 2, 2))).shape)
+print(flat(pickle.loads(pickle.dumps(np.ones((3, 2, 2))))))
+""",
     "a-property-of-one-of-two-objects": """\
 class Wide:
     @property

@@ -9,7 +9,7 @@ from msfix.domain.values import DictValue
 from msfix.interpreter.machine import Call
 from msfix.interpreter.recording import fail
 from msfix.library.checks.parameters import named_parameters
-from msfix.library.python.paths import absolute, text_of
+from msfix.library.python.paths import NOWHERE, absolute, text_of
 from msfix.library.registry import special
 from msfix.shapes.dims import Unknown, Value, are_ints, show_shape
 from msfix.shapes.tensor import Tensor
@@ -18,7 +18,8 @@ from msfix.source.checkpoints import SUFFIXES
 
 def _path(call: Call, value: Value) -> str | None:
     text = text_of(value)
-    return text and absolute(call, text if text.endswith(SUFFIXES) else text + ".ckpt")
+    path = text and absolute(call, text if text.endswith(SUFFIXES) else text + ".ckpt")
+    return path if path and not path.startswith(NOWHERE) else None
 
 
 @special("ms.save_checkpoint")
@@ -35,6 +36,8 @@ def _load(call: Call) -> Value:
     saved = machine.process.saved
     has_filter = len(call.args) > 2 or not call.kwargs.keys() <= {"ckpt_file_name", "net", "format", "strict_load"}
     if path is None or None in saved or has_filter or machine.root.alone:
+        return Unknown()
+    if machine.process.may_have_written(path):
         return Unknown()
     is_rewritten = any(event.api.endswith("ModelCheckpoint") for event in machine.root.events if event.constructs)
     shapes = saved[path] if path in saved else {} if is_rewritten else machine.workspace.checkpoint(path)

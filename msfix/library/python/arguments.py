@@ -15,6 +15,7 @@ from msfix.interpreter import containers
 from msfix.interpreter.attributes import find_attribute
 from msfix.interpreter.joins import join
 from msfix.interpreter.machine import Call
+from msfix.interpreter.signals import Raised
 from msfix.interpreter.stores import store_field
 from msfix.library.externals import external
 from msfix.library.python.mappings import namespace
@@ -136,6 +137,11 @@ def _set_defaults(call: Call) -> None:
     for _, settings in parser.options:  # in place, since a parser shares them with its `parents`
         if settings["dest"] in call.kwargs:
             settings["default"] = call.kwargs[str(settings["dest"])]
+
+
+@special(f"{_PARSER}.exit {_PARSER}.error")
+def _exit(call: Call) -> None:
+    raise Raised(None if call.get(1, "status", 0) == 0 else call.frame)
 
 
 def _converted(call: Call, convert: Value, word: Value) -> Value:

@@ -53,7 +53,7 @@ def _parsed(call: Call, language: str, pick: Callable[[list[Any]], Any]) -> Valu
         return unknown("it is read by the project's own YAML loader")
     if path is None or not machine.workspace.contains(machine.workspace.resolved(path)):
         return unknown("it is read from a file that is not in the project")
-    if not machine.process.written.isdisjoint((path, None)):
+    if machine.process.may_have_written(path):
         return unknown(f"the program may write {os.path.basename(path)}")
     documents = load_config(machine.workspace, path, language)
     if isinstance(documents, UnreadConfig) or not documents:
@@ -77,17 +77,18 @@ def _json(call: Call) -> Value:
     return Unknown() if call.kwargs else _parsed(call, "json", lambda documents: documents[0])
 
 
-@special("pathlib.Path.write_text pathlib.Path.write_bytes")
+@special("pathlib.Path.write_text pathlib.Path.write_bytes pathlib.Path.symlink_to pathlib.Path.hardlink_to")
 def _write_text(call: Call) -> Value:
     return _file(call, call.get(0), "w")
 
 
-@special("shutil.copy shutil.copy2 shutil.copyfile shutil.move os.rename os.replace os.symlink")
+@special("shutil.copy shutil.copy2 shutil.copyfile shutil.copytree shutil.move os.rename os.renames os.replace")
+@special("os.link os.symlink pathlib.Path.rename pathlib.Path.replace")
 def _copy_file(call: Call) -> Value:
     return _file(call, call.get(1, "dst"), "w")
 
 
-@special("os.chdir")
+@special("os.chdir os.fchdir contextlib.chdir")
 def _change_folder(call: Call) -> None:
     call.machine.process.patched.add("os.getcwd")
 

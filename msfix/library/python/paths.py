@@ -12,6 +12,9 @@ from msfix.library.externals import external
 from msfix.library.registry import special
 from msfix.shapes.dims import Unknown, Value
 
+NOWHERE = os.path.join(os.sep, "?")
+"""Where a relative path leads once the working folder has changed."""
+
 
 def text_of(value: Value) -> str | None:
     """A string or a `Path`, as a string."""
@@ -20,8 +23,8 @@ def text_of(value: Value) -> str | None:
 
 
 def absolute(call: Call, path: str) -> str:
-    if "os.getcwd" in call.machine.process.patched:  # the working folder has changed, so a relative path leads nowhere
-        path = os.path.join(os.sep, "?", path)
+    if "os.getcwd" in call.machine.process.patched:
+        path = os.path.join(NOWHERE, path)
     return os.path.normpath(path if os.path.isabs(path) else os.path.join(_working_folder(call), path))
 
 

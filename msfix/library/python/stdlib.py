@@ -81,9 +81,15 @@ def _print(call: Call) -> None:
     note_shown(call.machine, call.args)
 
 
-@special("builtins.exit builtins.quit sys.exit os._exit")
+@special("builtins.exit builtins.quit sys.exit os._exit os.abort pytest.fail")
 def _exit(call: Call) -> None:
     raise Raised(None if call.get(0) == 0 else call.frame)  # success is no refusal
+
+
+@special("pytest.skip pytest.xfail pytest.exit")
+@special(" ".join(f"os.exec{form}{search}" for form in "lv" for search in ("", "e", "p", "pe")))
+def _hand_over(call: Call) -> None:
+    raise Raised
 
 
 @special("functools.partial ops.partial")
