@@ -105,6 +105,7 @@ class Instance(Obj):
     """`model` is the library's own state for an instance of, or derived from, an external class."""
 
     creator: Arguments | None = None  # the call of the project's class
+    is_held = False  # it was given to a layer as a member, even to one that is gone
     is_initialised = False  # the constructor of its external base has run
 
     def __init__(self, born: int, cls: Class | External) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 from msfix.domain.scopes import Module
@@ -9,7 +10,7 @@ from msfix.domain.values import MISSING, part_of
 from msfix.interpreter.dispatch import execute
 from msfix.interpreter.machine import Frame, Machine
 from msfix.interpreter.signals import BudgetSpent, Raised
-from msfix.interpreter.stores import variables_dict
+from msfix.interpreter.stores import store_outer, variables_dict
 from msfix.shapes.dims import Unknown, Value
 from msfix.source.file import InvalidFile, SourceFile
 from msfix.source.workspace import package_folder
@@ -70,8 +71,19 @@ def load_chain(machine: Machine, folder: str, dotted: str, prefix: str, inside: 
     chain = []
     for name, path in machine.workspace.chain(folder, dotted):
         if name == dotted or not (inside.startswith(name + ".") and path in machine.process.modules):
+            is_new = path not in machine.process.modules
             chain.append(load_module(machine, path, f"{prefix}.{name}" if prefix and name else prefix or name))
+            if is_new:
+                _bind_in_package(machine, chain[-1])
     return chain
+
+
+def _bind_in_package(machine: Machine, module: Module) -> None:
+    """The first import of a submodule replaces what its package had under that name. Any file may have made it."""
+    folder, name = os.path.split(package_folder(module.path) or module.path.removesuffix(".py"))
+    package = machine.process.modules.get(os.path.join(folder, "__init__.py"))
+    if package is not None and name in package.frame.vars:
+        store_outer(frame_of(package), package.frame, name, part_of(package.frame.vars[name], module))
 
 
 def module_attribute(frame: Frame, module: Module, name: str) -> Value:

@@ -30,6 +30,7 @@ def store_field(frame: Frame, owner: Instance | Class | Function, name: str, val
     machine.coverage.fields.add(name)
     if type(value) not in INERT:
         machine.coverage.holders.add(name)
+        _note_held(frame, owner, value)
     if not machine.heap.touch(owner, value):
         old = owner.attrs.get(name, Unknown() if type(owner) is Instance and owner.open else MISSING)
         value, node = weakly(frame, old, value), None
@@ -41,6 +42,11 @@ def store_field(frame: Frame, owner: Instance | Class | Function, name: str, val
         machine.heap.remember(owner, name, value, frame, node)
     if type(owner) is Instance and (owner.model is not None or type(owner.cls) is not Class):
         machine.library.assigned(frame, owner, name, value)
+
+
+def _note_held(frame: Frame, owner: Value, value: Value) -> None:
+    if type(value) is Instance and type(owner) is Instance and (value.born < owner.born or frame.receiver is not owner):
+        value.is_held = value.is_held or frame.machine.library.is_layer(owner)
 
 
 def store_outer(frame: Frame, owner: Scope, name: str, value: Value) -> None:
@@ -176,7 +182,7 @@ def store_under_unknown_name(frame: Frame, owner: Value, value: Value) -> None:
     is_building = frame.function is not None and frame.function.name == "__init__" and frame.receiver is owner
     if is_building and type(owner) is Instance and type(value) is Instance and machine.library.is_layer(value):
         machine.heap.touch(owner, value)
-        owner.open = True
+        owner.open = value.is_held = True
         return
     targets = objects_behind(frame, owner, False) if isinstance(owner, Unknown) else objects_in(owner)
     machine.forget([owner])

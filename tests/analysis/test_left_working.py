@@ -48,6 +48,18 @@ save_checkpoint(wide, "last.ckpt")
 os.chdir(tempfile.mkdtemp())
 save_checkpoint(narrow, "last.ckpt")
 os.chdir(folder){LOADED}""",
+    **{
+        f"renamed-by-a-holder-that-is-gone-{number}": f"""\
+first, second = nn.Dense(3, 2), nn.Dense(2, 3)
+class Both(nn.Cell):
+    def __init__(self, a, b):
+        super().__init__()
+        self.a, self.b = a, b
+{holder}
+print(len(nn.Adam(first.trainable_params() + second.trainable_params()).parameters))
+"""
+        for number, holder in enumerate(("Both(first, second)", "nn.SequentialCell(first, second)"))
+    },
     "the-parser-exits": "import argparse\nuse(4)\nargparse.ArgumentParser().exit()\nuse(2)\n",
     "another-program-takes-over": 'os.execv(sys.executable, [sys.executable, "-c", "print(1)"])\nuse(2)\n',
     "a-special-method-by-name": """\
@@ -148,3 +160,15 @@ def test_a_size_that_suits_training_is_not_changed_for_the_factorys_mode(tmp_pat
     write_files(tmp_path, {".git/HEAD": "", "main.py": HEADER + ONLY_TRAINED.format(axis=axis)})
     report = msfix.check([tmp_path])
     assert ([finding.rule for finding in report.findings], report.changes) == (["dense-in-features"], ())
+
+
+def test_importing_a_submodule_replaces_the_packages_name(tmp_path):
+    main = HEADER + "import nets\nfrom nets.stem import WIDTH\nuse(nets.stem.WIDTH)\n"
+    nets = {
+        "nets/__init__.py": "from . import old as stem\n",
+        "nets/old.py": "WIDTH = 2\n",
+        "nets/stem.py": "WIDTH = 4\n",
+    }
+    write_files(tmp_path, {".git/HEAD": "", "main.py": main, **nets})
+    assert msfix.check([tmp_path]).findings == ()
+    assert run_main(tmp_path).passed

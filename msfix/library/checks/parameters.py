@@ -20,7 +20,7 @@ _RENAMING = ("update_parameters_name", "update_local_parameters_name", "insert_c
 
 def named_parameters(frame: Frame, cell: Value) -> dict[str, Tensor]:
     """Those whose names are certain. A Cell that another holds has that one's prefix, so none of its names is."""
-    if type(cell) is not Instance or frame.machine.root.alone:
+    if type(cell) is not Instance or cell.is_held or frame.machine.root.alone:
         return {}
     if any(event.api.endswith(_RENAMING) for event in frame.machine.root.events if event.is_plain):
         return {}

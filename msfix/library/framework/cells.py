@@ -221,6 +221,9 @@ def _container(call: Call) -> None:
         containers.extend(frame, members, given[0])
     else:
         members.items = given
+    for member in members.children():
+        if type(member) is Instance:
+            member.is_held = True
 
 
 @special("nn.SequentialCell.__call__")
