@@ -52,7 +52,10 @@ def build_class(frame: Frame, cls: Class) -> None:
     machine = frame.machine
     machine.root.subject = instance = machine.heap.new_instance(cls)
     instance.creator = call = Call(frame, None, (SPREAD,), {ANY_KEYWORD: Unknown()}, False)
-    instance.open = cls.has_metaclass or not (initialiser is None or type(initialiser) is Function)
+    if any("__new__" in base.attrs for base in cls.mro if type(base) is Class):
+        instance.open = instance.is_initialised = True
+    elif cls.has_metaclass or not (initialiser is None or type(initialiser) is Function):
+        instance.open = True
     method = special_method(frame, instance, "__init__")
     call_value(method, call)
     if not (instance.is_initialised or machine.stack.faults):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from msfix.domain.values import part_of
@@ -116,6 +117,9 @@ class _If(Code):
 def _both_arms(frame: Frame, node: ast.If, condition: Value) -> bool:
     is_uncaught = not frame.machine.stack.handlers  # or else what it does before it raises matters
     if _refuses(node.body) and (is_uncaught or len(node.body) == 1):
+        if not is_uncaught:
+            with frame.machine.perhaps(), suppress(Raised):  # for what it hands to the handler
+                execute(frame, node.body)
         return execute(frame, node.orelse)
     if _refuses(node.orelse) and is_uncaught and not (isinstance(condition, Unknown) and condition.by_install):
         return execute(frame, node.body)

@@ -95,6 +95,8 @@ def _lose_namespace(frame: Frame, owner: Class | Module | External, names: list[
     """Its options may be set, and a definition that the call names may be replaced, as `mock.patch.object` does."""
     heap = frame.machine.heap
     if isinstance(owner, External):
+        if frame.machine.library.is_module(owner):  # any member of it may come back, and be patched
+            frame.machine.library.member(frame, None, owner, "__dict__")
         for name in names:
             if frame.machine.library.has_member(owner, name):
                 frame.machine.library.assigned(frame, owner, name, Unknown())

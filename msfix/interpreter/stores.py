@@ -80,6 +80,11 @@ def store_key(frame: Frame, owner: DictValue, key: Value, value: Value) -> None:
         owner.items[key] = value
     if is_key(key) and owner.items[key] is MISSING:
         del owner.items[key]
+    if type(owner.owner) is Instance and owner.owner.model is not None:  # through `vars(layer)`
+        if type(key) is str:
+            frame.machine.library.assigned(frame, owner.owner, key, value)
+        else:
+            frame.machine.heap.forget(owner.owner)
 
 
 def dotted_copy(frame: Frame, value: Value) -> Value:

@@ -109,7 +109,7 @@ class Outside:
                 note_caveat(frame)  # only the public settings of layers are modelled
         elif type(owner) is External:
             names.patch(frame, owner, name, value)
-        elif name in ("shape", "data"):
+        elif name in ("shape", "data", "dtype"):  # an array's bytes are read anew under another dtype
             tensors.replace_data(frame, owner, value if name == "data" else Unknown())
 
     def absent(self, frame: Frame, node: Any, instance: Instance, name: str) -> None:
@@ -135,6 +135,10 @@ class Outside:
 
     def is_class(self, external: External) -> bool:
         return reflection.is_class(external)
+
+    def is_module(self, external: External) -> bool:
+        """One of MindSpore's."""
+        return external.framework and (external.name == "ms" or lookup.kind(external.name) == "module")
 
     def is_ordinary(self, cls: Class) -> bool:
         """Whether its outside bases are modelled, and it leaves MindSpore's own machinery alone."""

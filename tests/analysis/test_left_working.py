@@ -60,6 +60,71 @@ print(len(nn.Adam(first.trainable_params() + second.trainable_params()).paramete
 """
         for number, holder in enumerate(("Both(first, second)", "nn.SequentialCell(first, second)"))
     },
+    "an-exception-prints-the-cell": """\
+class Net(nn.Cell):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Dense(8, 2, has_bias=False)
+    def construct(self, x):
+        return self.fc(x.view(x.shape[0], -1))
+try:
+    if not os.environ.get("QUIET"):
+        raise ValueError(Net())
+except ValueError as error:
+    print(error)
+""",
+    "a-setting-is-stored-through-vars": """\
+loss = nn.SoftmaxCrossEntropyWithLogits(sparse=True, reduction="sum")
+vars(loss).update(reduction="mean")
+print(loss(ones(2, 4, 5), Tensor(np.ones((2, 4), np.int32))))
+""",
+    "bytes-under-another-dtype": """\
+raw = np.zeros((1, 16), np.uint8)
+raw.dtype = np.float32
+print(nn.Dense(4, 2)(Tensor(raw)).shape)
+""",
+    "new-initialises-the-base": """\
+class Base(nn.Cell):
+    def __new__(cls):
+        self = super().__new__(cls)
+        nn.Cell.__init__(self)
+        self.scale = nn.Dense(2, 2)
+        return self
+class Net(Base):
+    def __init__(self):
+        self.fc = nn.Dense(3, 2)
+    def construct(self, x):
+        return self.scale(self.fc(x))
+print(Net()(ones(1, 3)).shape)
+""",
+    "a-helper-stores-its-callers-locals": """\
+def store_arguments():
+    scope = sys._getframe(1).f_locals
+    for name in scope.keys() - {"self", "__class__"}:
+        setattr(scope["self"], name, scope[name])
+class Scale(nn.Cell):
+    def __init__(self, gain):
+        super().__init__()
+        store_arguments()
+    def construct(self, x):
+        return x * self.gain
+print(Scale(3.0)(ones(1, 2)))
+""",
+    "loaded-parameters-are-resized": f"""{CHECKPOINTS}\
+from mindspore import load_param_into_net
+save_checkpoint(nn.Dense(4, 9), "old.ckpt")
+loaded = load_checkpoint("old.ckpt")
+for each in loaded.values():
+    each.assign_value(Tensor(each.asnumpy()[:2].copy()))
+print(load_param_into_net(wide, loaded))
+""",
+    "mindspore-is-patched-by-path": """\
+import mindspore, operator
+for path, value in {"nn.Sequential": nn.SequentialCell, "Tensor.cuda": lambda x: x + 1}.items():
+    owner, _, name = path.rpartition(".")
+    setattr(operator.attrgetter(owner)(mindspore), name, value)
+print(nn.Sequential(nn.ReLU())(ones(1, 2)).cuda())
+""",
     "the-parser-exits": "import argparse\nuse(4)\nargparse.ArgumentParser().exit()\nuse(2)\n",
     "another-program-takes-over": 'os.execv(sys.executable, [sys.executable, "-c", "print(1)"])\nuse(2)\n',
     "a-special-method-by-name": """\

@@ -158,7 +158,8 @@ def call_on_any_cell(owner: Unknown, method: str, call: Call) -> bool:
         for obj in owner.reach:
             set_mode(call, obj, Unknown())
     elif method == "assign_value" or (method == "set_data" and call.get(1, "slice_shape", False) is not False):
-        call.machine.forget([obj for obj in objects_behind(call.frame, owner, True) if is_cell(obj)])
+        holders = (obj for obj in objects_behind(call.frame, owner, True) if is_cell(obj) or obj in owner.reach)
+        call.machine.forget(list(holders))
     else:
         return False
     return True

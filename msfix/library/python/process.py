@@ -84,7 +84,7 @@ def _exec(call: Call) -> None:
 @special("sys._getframe inspect.currentframe inspect.stack inspect.getmodule")
 def _frames(call: Call) -> Value:
     frames = Unknown()
-    frames.reach = tuple(dict.fromkeys(scope.globals for scope in callers(call.frame)))
+    frames.reach = tuple(dict.fromkeys(each for scope in callers(call.frame) for each in (scope, scope.globals)))
     return frames
 
 
