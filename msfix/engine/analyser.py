@@ -19,6 +19,7 @@ from msfix.domain.scopes import Class
 from msfix.edits.history import History
 from msfix.engine.diagnosis import Found, diagnose
 from msfix.engine.known import Known
+from msfix.engine.memory import free_old_versions
 from msfix.engine.rules import Rule
 from msfix.engine.suppression import OptOuts
 from msfix.errors import described
@@ -29,6 +30,9 @@ from msfix.library.framework.cells import is_cell
 from msfix.results import Failure
 from msfix.source.file import InvalidFile, SourceFile
 from msfix.source.workspace import Workspace
+
+MAX_UNFINISHED = 2
+"""Classes and factories that ran out of budget, in a detailed analysis. Each costs as much as hundreds of others."""
 
 
 class Key(NamedTuple):
@@ -71,6 +75,7 @@ class Analyser:
         self.failures: list[Failure] = []
         self.worlds = Worlds(project, self.workspace)
         self._latest: tuple[object, Worlds] = None, self.worlds  # kept, so that roots can be added to an analysis
+        self.left_out: set[Seed] = set()  # of detailed analyses
         self._by_text: dict[tuple[str, SourceFile], list[Found]] = {}
 
     def survey(self, history: History | None = None) -> Analysis:
@@ -78,6 +83,7 @@ class Analyser:
         if history is not None:
             self.surveyed, self.workspace = history, self.workspace.with_sources(history.sources)
             self.worlds = self.worlds.after(self.workspace, detailed=False, vets_sizes=False)
+            free_old_versions(self.worlds.machines)
         survey(self.worlds)
         return self._conclude(self.worlds, list(self.worlds.roots.values()), self.surveyed, scans=True)
 
@@ -93,11 +99,12 @@ class Analyser:
         if key != self._latest[0] and not is_surveyed:
             workspace = self.workspace.with_sources(history.sources)
             self._latest = key, self.worlds.after(workspace, detailed=detailed, vets_sizes=vets_sizes)
+            free_old_versions(self.worlds.machines)
         worlds = self.worlds if is_surveyed else self._latest[1]
         roots = [worlds.run(seed) for seed in seeds]
         return self._conclude(worlds, roots if is_surveyed else list(worlds.roots.values()), history)
 
-    def seeds_for(self, suspects: Mapping[Key, Found], *, wide: bool) -> list[Seed]:
+    def seeds_for(self, suspects: Mapping[Key, Found], *, wide: bool, detailed: bool) -> list[Seed]:
         """The roots that run the code around the suspects. `wide` adds the ones that only a fix must respect."""
         survey_for_fix(self.worlds, {key.path for key, found in suspects.items() if found.diagnostic.fixes})
         code: set[object] = set()
@@ -110,6 +117,10 @@ class Analyser:
             own_roots.add(found.event and found.event.root.key)
         roots = self.worlds.roots
         seeds = [seed for seed, root in roots.items() if root.key in own_roots or _meets(root, code)]
+        if detailed and not wide:
+            others = (seed for seed in seeds if roots[seed].key not in own_roots)
+            self.left_out.update([seed for seed in others if roots[seed].spent and roots[seed].alone][MAX_UNFINISHED:])
+        seeds = [seed for seed in seeds if seed not in self.left_out]
         if wide:
             from msfix.analysis.variants import variants_of
 

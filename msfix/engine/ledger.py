@@ -11,6 +11,7 @@ from pathlib import Path
 from msfix.analysis.logs import frames_leading_to, read_frames
 from msfix.analysis.steps import assumed_options, trace_of
 from msfix.analysis.trace import Trace
+from msfix.analysis.worlds import Seed
 from msfix.domain.events import Event
 from msfix.edits.history import History
 from msfix.edits.proposal import Proposal
@@ -94,6 +95,7 @@ class Ledger:
             failed, after = self._failing(batch, judge)
             if not failed:
                 return batch, after
+            del after  # before the next analysis is made
             for key in failed:
                 del options[key][0]
         return {}, None
@@ -130,7 +132,7 @@ class Ledger:
             ):
                 inside = all(str(edit.source.path) in self.analyser.named for edit in proposal.edits)
                 if proposal.edits and inside and not loses_comment(proposal.edits):
-                    proposals.append(_vetted(proposal, found, trace))
+                    proposals.append(_vetted(proposal, found, trace, self.analyser.left_out))
         except CannotEdit:
             pass
         except Exception as error:
@@ -225,11 +227,13 @@ def _unsafe_for(proposal: Proposal, note: str) -> Proposal:
     return replace(proposal, unsafe=True, notes=(*proposal.notes, note))
 
 
-def _vetted(proposal: Proposal, found: Found, trace: Trace) -> Proposal:
+def _vetted(proposal: Proposal, found: Found, trace: Trace, left_out: set[Seed]) -> Proposal:
     """It is unsafe where the re-check cannot see its effect."""
     if depends_on_sizes(found) and trace.unread:
         name = Path(trace.unread[0]).name
         proposal = _unsafe_for(proposal, f"{name} could not be read, and may use this code with other sizes")
+    if depends_on_sizes(found) and left_out:
+        proposal = _unsafe_for(proposal, f"{min(left_out).name} is too large to follow, and may use other sizes")
     if any(str(edit.source.path) in trace.index.elsewhere.uses for edit in proposal.edits):
         note = "the project is too large to check in one piece, and code in another part may use this"
         proposal = _unsafe_for(proposal, note)

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any
 
 from msfix.interpreter.machine import Machine
-from msfix.source.file import InvalidFile
+from msfix.source.file import InvalidFile, SourceFile
 from msfix.source.workspace import Workspace
 
+MANY_EVENTS = 30_000
+"""They and their frames take about 150 MiB."""
 _FINISHED: ContextVar[tuple[Machine, ...]] = ContextVar("finished", default=())
+_PARSED: ContextVar[Sequence[SourceFile]] = ContextVar("parsed", default=())
 
 
 @contextmanager
@@ -25,6 +28,7 @@ def collecting_between_projects() -> Iterator[None]:
         yield
     finally:
         _FINISHED.set(())
+        _PARSED.set(())
         gc.unfreeze()
         if collects:
             gc.enable()
@@ -39,12 +43,21 @@ def start_project(workspace: Workspace, paths: Iterable[str]) -> None:
     for machine in _FINISHED.get():
         _dismantle(machine)
     _FINISHED.set(())
-    gc.collect(0)
-    for path in paths:
-        if (source := workspace.source(path)) is not None:
-            with suppress(InvalidFile):
-                source.tree  # noqa: B018 - parses it
+    for source in _PARSED.get():
+        source.tables.clear()  # they refer back to it
+    _PARSED.set(list(filter(None, map(workspace.source, paths))))
+    gc.collect()
+    for source in _PARSED.get():
+        with suppress(InvalidFile):
+            source.tree  # noqa: B018 - parses it
     gc.freeze()
+
+
+def free_old_versions(machines: list[Machine]) -> None:
+    """Each re-check leaves its worlds behind. Some are still in use, so only the collector can tell which to free."""
+    if sum(len(machine.all_events) for machine in machines) > MANY_EVENTS:
+        machines.clear()
+        gc.collect(0)  # what outlived the last time is not looked at again
 
 
 def leave_behind(machines: list[Machine]) -> None:

@@ -58,11 +58,11 @@ class Repair:
         return key not in self._ledger.findings or self._ledger.history.versions == self._analyser.surveyed.versions
 
     def _analyse(self, suspects: dict[Key, Found], wide: bool = False, latest: Analysis | None = None) -> Analysis:
-        seeds = list(dict.fromkeys([*self._seeds, *self._analyser.seeds_for(suspects, wide=wide)]))
+        detailed = any(map(needs_origins, suspects.values()))
+        seeds = list(dict.fromkeys([*self._seeds, *self._analyser.seeds_for(suspects, wide=wide, detailed=detailed)]))
         if latest is not None and seeds == self._seeds:
             return latest
-        self._seeds = seeds
-        detailed = self._was_detailed = any(map(needs_origins, suspects.values()))
+        self._seeds, self._was_detailed = seeds, detailed
         return self._analyser.analyse(seeds, self._ledger.history, detailed=detailed, vets_sizes=self._vets_sizes)
 
     def _judge(self, baseline: Baseline, batch: Batch, history: History) -> Verdict | None:

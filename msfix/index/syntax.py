@@ -27,7 +27,7 @@ _ATOMS = (ast.Name, ast.Attribute, ast.Call, ast.Subscript)
 
 def memo(source: SourceFile, name: str) -> dict[Any, Any]:
     """A table that lives as long as this version of the file."""
-    return vars(source).setdefault(name, {})  # type: ignore[no-any-return]
+    return source.tables[name]
 
 
 def descendants(top: ast.AST) -> dict[Any, Any]:

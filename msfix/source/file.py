@@ -10,6 +10,7 @@ import sys
 import tokenize
 import warnings
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate, count
@@ -49,6 +50,7 @@ class SourceFile:
     def __init__(self, path: Path, raw: bytes) -> None:
         self.path = path
         self.raw = raw
+        self.tables: dict[str, dict[Any, Any]] = defaultdict(dict)  # what the index has worked out
 
     @cached_property
     def encoding(self) -> str:

@@ -36,6 +36,7 @@ from msfix.library.framework.modes import in_mode, set_mode
 from msfix.library.registry import special
 from msfix.library.signatures import foreign_method
 from msfix.shapes.dims import Unknown, Value, unknown
+from msfix.shapes.tensor import Tensor
 
 _OWN_FLAGS = frozenset({"fp16", "fp32", "bf16", "defer_inline", "has_effect", "loop_can_unroll", ANY_KEYWORD})
 """What MindSpore itself reads of `add_flags`."""
@@ -158,8 +159,8 @@ def call_on_any_cell(owner: Unknown, method: str, call: Call) -> bool:
         for obj in owner.reach:
             set_mode(call, obj, Unknown())
     elif method == "assign_value" or (method == "set_data" and call.get(1, "slice_shape", False) is not False):
-        holders = (obj for obj in objects_behind(call.frame, owner, True) if is_cell(obj) or obj in owner.reach)
-        call.machine.forget(list(holders))
+        tables = [obj for obj in owner.reach if type(obj) is DictValue and Tensor in map(type, obj.items.values())]
+        call.machine.forget([*tables, *filter(is_cell, objects_behind(call.frame, owner, True))])
     else:
         return False
     return True
