@@ -28,7 +28,7 @@ from msfix.source.workspace import Workspace
 
 STEPS = {"script": 60_000, "variant": 60_000, "hint": 60_000, "factory": 40_000, "class": 15_000, "function": 4_000}
 REUSES_CALLS = True
-"""The one short cut. It changes no result, which the tests show by turning it off."""
+"""The short cuts. They change no result, which the tests show by turning them off."""
 
 
 class Seed(NamedTuple):

@@ -219,7 +219,7 @@ def _replace_innards(frame: Frame, owner: Obj, name: str, value: Value) -> None:
     elif type(owner) is Class:
         owner.mro, owner.bases = (owner, Unknown(), *owner.mro[1:]), ()
     elif name == "__dict__" or isinstance(owner, Scope):  # from now on it shares its entries, or has hooks
-        for obj in {owner, *objects_in(value), *objects_in(getattr(value, "model", None))}:
+        for obj in (owner, *objects_in(value), *objects_in(getattr(value, "model", None))):
             heap.abandon(obj)
     elif type(owner) is Instance and name == "__class__":
         known = next((cls for cls in (owner.cls, value) if type(cls) is Class), None)

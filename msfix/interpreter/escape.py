@@ -252,7 +252,7 @@ def note_shown(machine: Machine, values: Sequence[Value]) -> None:
     for obj in _instances_in(values):
         if type(obj.cls) is Class:
             machine.root.inspected.add(obj.cls)
-            for name in _cached_properties(obj) - obj.attrs.keys():  # formatting it may have computed them
+            for name in sorted(_cached_properties(obj) - obj.attrs.keys()):  # formatting it may have computed them
                 machine.heap.touch(obj)
                 obj.attrs[name] = Unknown()
 

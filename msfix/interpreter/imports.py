@@ -84,7 +84,7 @@ def _import_all(frame: Frame, module: Value) -> None:
         public = containers.items_of(frame, module.frame.vars.get("__all__"))
         names = [name for name in module.frame.vars if not name.startswith("_")] if public is None else public
         if public is None and "__all__" in module.frame.vars:
-            for name in frame.vars.keys() & names:  # each may be rebound, or not
+            for name in sorted(frame.vars.keys() & names):  # each may be rebound, or not
                 assignment.bind(frame, name, join(frame, frame.vars[name], module.frame.vars[name]))
             names = [name for name in names if name not in frame.vars]
     elif type(module) is External:

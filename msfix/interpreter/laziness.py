@@ -33,7 +33,7 @@ def reading_code(frame: Frame, scope: Scope, result: Value, node: Any, given: It
     names = names_in(node)
     values = list(given)
     while True:
-        values += [scope.vars[name] for name in names if name in scope.vars]
+        values += [scope.vars[name] for name in sorted(names & scope.vars.keys())]
         if scope.parent is None:
             break
         scope = scope.parent
@@ -105,5 +105,6 @@ def free_variables(function: Function) -> Iterator[tuple[Scope, str, Value]]:
     """What the names in its code may be, in the scopes around it."""
     scope: Scope | None = function.frame
     while scope is not None:
-        yield from ((scope, name, scope.vars[name]) for name in names_in(function.node) & scope.vars.keys())
+        names = sorted(names_in(function.node) & scope.vars.keys())  # a set's order differs between runs
+        yield from ((scope, name, scope.vars[name]) for name in names)
         scope = scope.parent

@@ -307,7 +307,7 @@ def _list_comprehension(frame: Frame, node: ast.ListComp) -> ListValue:
     with frame.machine.heap.watching() as written:
         _comprehend(frame, node.generators, emit)
     if isinstance(node, ast.GeneratorExp) and set(written) - {result} and not _is_used_up(Site(frame.source, node)):
-        for obj in set(written) - {result}:
+        for obj in dict.fromkeys(obj for obj in written if obj is not result):
             frame.machine.heap.abandon(obj)
     if isinstance(node, ast.SetComp):
         result.items, result.element = None, part_of(*result.children())

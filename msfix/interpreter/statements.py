@@ -105,7 +105,7 @@ def _try(frame: Frame, node: ast.Try) -> bool:
             if type(each) is ast.Name and type(each.ctx) is ast.Store
         }
         for path in (*frame.loop.breaks, *frame.loop.continues):
-            path.update({name: part_of(path.get(name)) for name in names})
+            path.update({name: part_of(path.get(name)) for name in sorted(names)})
     return execute(frame, node.finalbody) or left
 
 

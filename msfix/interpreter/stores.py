@@ -116,7 +116,7 @@ def objects_behind(frame: Frame, owner: Unknown, is_projects_name: bool) -> list
     elif is_projects_name and owner.name is None and not machine.root.alone:
         scopes: list[Scope] = [module.frame for module in machine.process.modules.values()]
         scopes += [scope for caller in callers(frame) for scope in (caller, caller.globals)]
-        classes = [value for scope in set(scopes) for value in scope.vars.values() if type(value) is Class]
+        classes = [value for scope in dict.fromkeys(scopes) for value in scope.vars.values() if type(value) is Class]
         found = [*classes, *reachable([*dict.fromkeys(scopes)])]
     else:
         return []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import count
 from types import EllipsisType
 from typing import Any, TypeAlias, TypeGuard
 
@@ -31,6 +32,7 @@ class Unknown(Abstract):
     name: str | None = None  # the parameter that it stands for
     coefficient: int = 1
     factors: tuple[Unknown, ...] = ()  # if it is a number, it is coefficient * product(factors)
+    place: int = 0  # among the factors of a product
     reach: tuple[Any, ...] = ()  # known mutable objects that it may be, or be a part of
     by_install: bool = False  # it depends on what is installed, such as the version of MindSpore
     is_file_check: bool = False  # it tells whether a file exists, which rules no shape in or out
@@ -65,6 +67,7 @@ class Traced(int):
 
 Dim: TypeAlias = int | Unknown
 Shape: TypeAlias = tuple[Dim, ...]
+_PLACES = count(1)
 
 
 def unknown(why: Any) -> Unknown:
@@ -118,6 +121,12 @@ def monomial(dim: Dim) -> tuple[int, tuple[Unknown, ...]]:
     return dim.coefficient, dim.factors or (dim,)
 
 
+def _place(factor: Unknown) -> int:
+    """By first use, since an order by address would differ between runs."""
+    factor.place = factor.place or next(_PLACES)
+    return factor.place
+
+
 def _from_monomial(coefficient: int, factors: tuple[Unknown, ...]) -> Dim:
     if not factors or coefficient == 0:
         return coefficient
@@ -125,7 +134,7 @@ def _from_monomial(coefficient: int, factors: tuple[Unknown, ...]) -> Dim:
         return factors[0]
     result = factors[0].derive()
     if len(factors) <= 12 and abs(coefficient) < 1 << 62:
-        result.coefficient, result.factors = coefficient, tuple(sorted(factors, key=id))
+        result.coefficient, result.factors = coefficient, tuple(sorted(factors, key=_place))
     return result
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 import msfix
+from msfix.source import kept
 from tests.command import write_files
 
 READER = "import {0}\nfrom mindspore import nn, ops\nnn.Dense(8, 2)(ops.ones((2, {0}.{1}(open('{2}'))['width'])))\n"
@@ -28,3 +29,21 @@ def test_an_edited_plugin_is_loaded_again(tmp_path):
     for name in ("first", "second"):
         plugin.write_text(f"from msfix.codemod import rule\n@rule()\ndef {name}(event, trace): 'Nothing.'\n")
         assert msfix.rules(msfix.Settings(plugins=(plugin,)))[-1].name == name
+
+
+def test_a_kept_file_is_made_again_only_when_its_bytes_change(monkeypatch):
+    store, made = kept.Kept(), []
+
+    def check(raw):
+        with store.in_use():
+            return kept.made_from("main.py", raw, make)
+
+    def make(path, raw):
+        made.append(raw)
+        return raw.upper()
+
+    assert [check(b"a"), check(b"a"), check(b"b")] == [b"A", b"A", b"B"]
+    assert made == [b"a", b"b"]
+    monkeypatch.setattr(kept, "MAX_BYTES", 0)
+    check(b"b")
+    assert store.made == {}

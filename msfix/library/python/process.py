@@ -77,7 +77,7 @@ def local_variables(call: Call) -> Value:
 def _exec(call: Call) -> None:
     given = [*call.args[1:], *call.kwargs.values()]
     call.machine.forget(given)
-    for scope in () if given else {call.frame, call.frame.globals}:
+    for scope in () if given else dict.fromkeys((call.frame, call.frame.globals)):
         lose_scope(call.frame, scope)
 
 
