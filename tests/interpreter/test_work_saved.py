@@ -7,10 +7,12 @@ from pathlib import Path
 import pytest
 
 import msfix
+from msfix.analysis import worlds
 from msfix.analysis.projects import find_projects
 from msfix.engine.jobs import analysing
 from msfix.engine.memory import collecting_between_projects
 from msfix.interpreter.machine import Frame
+from msfix.shapes.dims import Unknown, product
 from msfix.source.file import SourceFile
 from msfix.testing import run_rules
 from tests.cli.programs import BROKEN
@@ -164,3 +166,45 @@ def test_a_long_loop_of_primitives_is_cut_short(tmp_path):
 def test_it_is_run_in_full_if_a_dense_needs_its_result():
     text = OPERATORS_ONLY.format(count=120, result="self.fc(ops.concat(outputs, 1))")
     assert run_rules(text).source == text.replace("Dense(5, 2)", "Dense(960, 2)")
+
+
+def test_a_file_that_the_index_refers_back_to_is_freed_too(tmp_path, monkeypatch):
+    text = f"import weakref\n{BROKEN}"
+    write_files(tmp_path, {".git/HEAD": "", **{f"p{number}/main.py": text for number in range(4)}})
+    alive, seen, parse = weakref.WeakSet(), [], SourceFile.parse
+    monkeypatch.setattr(SourceFile, "parse", lambda source, text: alive.add(source) or parse(source, text))
+
+    def look(_done, _total):
+        seen.append({source.path.parent.name for source in alive if source.path.is_absolute()})
+
+    msfix.check([tmp_path], msfix.Settings(jobs=1), progress=look)
+    assert seen[-1] == {"p3"}
+
+
+def test_factors_are_in_the_order_of_their_first_use():
+    sizes = sorted((Unknown() for _ in range(6)), key=id, reverse=True)
+    assert product(sizes).factors == product(sizes[::-1]).factors == tuple(sizes)
+
+
+HEAD = f"""{IMPORTS}class Head(nn.Cell):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Dense(5, 2)
+
+    def construct(self, x):
+        return self.fc(ops.ones((2, 8)))
+"""
+ENDLESS = """class Large{number}(nn.Cell):
+    def __init__(self):
+        super().__init__()
+        self.head = Head()
+        self.layers = [nn.Dense(size, size) for size in range(1, 400)]
+"""
+
+
+@pytest.mark.parametrize(("count", "applicability"), [(2, "safe"), (3, "unsafe")])
+def test_a_size_fix_is_unsafe_if_unfinished_classes_are_left_out(tmp_path, monkeypatch, count, applicability):
+    monkeypatch.setitem(worlds.STEPS, "class", 200)
+    write_files(tmp_path, {"net.py": HEAD + "".join(ENDLESS.format(number=number) for number in range(count))})
+    (finding,) = msfix.check([tmp_path]).findings
+    assert finding.fix.applicability == applicability
