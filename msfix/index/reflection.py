@@ -14,8 +14,8 @@ from msfix.source.site import Site
 _OPERATORS = "add sub mul truediv floordiv mod pow matmul and or xor neg eq ne lt le gt ge hash bool"
 _ORDINARY = frozenset(
     f"__{word}__"
-    for word in f"""all author call class contains delattr delitem dict doc enter exit file future getattr getitem init
-    iter len main module name next package post_init qualname repr setattr setitem slots str version
+    for word in f"""all author call class contains del delattr delitem dict doc enter exit file future getattr getitem
+    init iter len main module name next package post_init qualname repr setattr setitem slots str version
     {_OPERATORS}""".split()
 )
 """The special names that the interpreter follows, or that only label things."""

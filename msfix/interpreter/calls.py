@@ -235,6 +235,8 @@ def instantiate(cls: Class, call: Call) -> Value:
         call_value(initialiser, call)
         if not instance.is_initialised and faults == machine.stack.faults:
             machine.library.initialised(instance, initialiser, call)
+    if "__del__" in machine.coverage.methods and (finaliser := user_method(instance, "__del__")) is not None:
+        run_escaped(call, [finaliser, instance])  # it may run at any time
     return instance
 
 

@@ -125,6 +125,16 @@ for path, value in {"nn.Sequential": nn.SequentialCell, "Tensor.cuda": lambda x:
     setattr(operator.attrgetter(owner)(mindspore), name, value)
 print(nn.Sequential(nn.ReLU())(ones(1, 2)).cuda())
 """,
+    "a-finaliser-sets-the-width": """\
+config = {"width": 2}
+class Scope:
+    def __del__(self):
+        config["width"] = 4
+scope = Scope()
+config["width"] = 3
+del scope
+use(config["width"])
+""",
     "the-parser-exits": "import argparse\nuse(4)\nargparse.ArgumentParser().exit()\nuse(2)\n",
     "another-program-takes-over": 'os.execv(sys.executable, [sys.executable, "-c", "print(1)"])\nuse(2)\n',
     "a-special-method-by-name": """\

@@ -38,7 +38,7 @@ def only_finding(tmp_path, *parts):
         "import threading\nclass State(threading.local):\n    pass\nState()\n",
         "class Counted:\n    def __len__(self):\n        self.asked = True\n        return 0\nCounted()\n",
         "nn.Linear = nn.Dense\n",
-        CLOSES,
+        "class Described:\n    def __format__(self, spec):\n        return spec\n",
     ],
 )
 def test_a_wrong_size_is_only_a_warning(tmp_path, unbounded):
@@ -51,6 +51,7 @@ def test_a_wrong_size_is_only_a_warning(tmp_path, unbounded):
     "ordinary",
     [
         "",
+        f"{CLOSES}Log()\n",
         "__license__ = 'MIT'\nweakref = marshal = 1\n",
         "import plugins\nplugins.register(lambda x: x + 1)\n",
         "scale = ops.MultitypeFuncGraph('scale')\n@scale.register('Tensor')\ndef _scale(x):\n    return x\n",
@@ -71,3 +72,24 @@ def test_a_wrong_keyword_stays_an_error(tmp_path):
 )
 def test_an_edit_of_working_code_is_unsafe_only_where_it_could_be_seen(tmp_path, code, applicability):
     assert only_finding(tmp_path, VIEWING, code).fix.applicability == applicability
+
+
+def test_a_store_through_an_unknown_leaves_other_settings_of_primitives_alone(tmp_path):
+    program = """
+class Net(nn.Cell):
+    def __init__(self):
+        super().__init__()
+        self.mean, self.mul, self.fc = ops.ReduceMean(), ops.Mul(), nn.Dense(8, 2)
+
+    def construct(self, x):
+        return self.fc(self.mean(self.mul(x, x), 2))
+
+net = Net()
+for _, cell in net.cells_and_names():
+    cell.{name} = True
+net(ops.ones((3, 4, 5)))
+"""
+    (tmp_path / "main.py").write_text(HEADER + program.format(name="frozen"))
+    assert [finding.rule for finding in msfix.check([tmp_path]).findings] == ["dense-in-features"]
+    (tmp_path / "main.py").write_text(HEADER + program.format(name="keep_dims"))
+    assert msfix.check([tmp_path]).findings == ()

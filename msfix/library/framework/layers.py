@@ -245,6 +245,10 @@ def _rebound(layer: Instance, name: str, value: Value) -> Any:
 
 
 def is_altered_by(layer: Instance, name: str, value: Value) -> bool:
+    """Whether a store through an unknown, which may or may not be this layer, could matter to it."""
+    if layer.made and callable(layer.model) and lookup.is_primitive(layer.cls.name):
+        parameters = layer.made.parameters
+        return parameters is not None and parameters.name_for(name) in parameters.names
     return _rebound(layer, name, value) is not layer.model or (type(layer.model) is ListValue and name.isdigit())
 
 
