@@ -55,12 +55,13 @@ class Baseline:
         self._outcomes: dict[_RootKey, dict[_CallKey, _Outcome]] = {}
         self._known: dict[_RootKey, set[_CallKey]] = {}
 
-    def reached_further_than(self, trace: Trace) -> bool:
-        return any(root.spent and root.key in self._roots and not self._roots[root.key].spent for root in trace.roots)
+    def knows_more_than(self, trace: Trace, history: History) -> bool:
+        roots = (root for root in trace.roots if root.key in self._roots and not self._roots[root.key].spent)
+        return any(root.spent or self._loses_shape(root, history) for root in roots)
 
     def is_broken_by(self, trace: Trace, history: History, proposals: Collection[Proposal]) -> bool:
         edits = [edit for proposal in proposals for edit in proposal.edits]
-        if loses_name(edits, self._index, trace.index) or self.reached_further_than(trace):
+        if loses_name(edits, self._index, trace.index) or self.knows_more_than(trace, history):
             return True
         # An unsafe fix may drop a call: whoever asks for one reads it.
         calls = _CallsTouched([edit for each in proposals if not each.unsafe for edit in each.edits], history)
@@ -70,7 +71,7 @@ class Baseline:
                 continue
             if self._has_new_fault(after, history):
                 return True
-            if not before.spent and (calls.are_lost(before, after) or self._loses_shape(after, history)):
+            if not before.spent and calls.are_lost(before, after):
                 return True
         return False
 

@@ -68,8 +68,8 @@ class Repair:
     def _judge(self, baseline: Baseline, batch: Batch, history: History) -> Verdict | None:
         analyse = partial(self._analyser.analyse, self._seeds, history, vets_sizes=self._vets_sizes)
         after = analyse(detailed=self._judges_in_detail)
-        if self._was_detailed and not self._judges_in_detail and baseline.reached_further_than(after.trace):
-            self._judges_in_detail = True  # a detailed analysis has a larger budget, so only another compares with it
+        if self._was_detailed and not self._judges_in_detail and baseline.knows_more_than(after.trace, history):
+            self._judges_in_detail = True  # a detailed analysis sees further, so only another compares with it
             after = analyse(detailed=True)
         if baseline.is_broken_by(after.trace, history, batch.values()):
             return None

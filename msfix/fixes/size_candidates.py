@@ -130,6 +130,7 @@ class Candidates:
         # With no shared origin, an equal value may be chance, unless it sizes another layer.
         yield from (text for text in equal if leaves(self.atoms[text]) & self.layer_sizes)
         yield from filter(self._is_set_just_before, equal)
+        yield from filter(self._is_unused_parameter, equal)
         yield from self._combined(
             {**related, **{t: v for t, v in siblings.items() if not origin.isdisjoint(leaves(v))}}
         )
@@ -144,6 +145,10 @@ class Candidates:
         previous = block[: block.index(statement.node)][-1:]
         is_only_store = bool(stores) and [getattr(each, "targets", None) for each in previous] == [stores]
         return is_only_store and not reads(self.around, text)
+
+    def _is_unused_parameter(self, text: str) -> bool:
+        arguments = getattr(self.around.node, "args", None)
+        return any(each.arg == text for each in getattr(arguments, "args", ())) and not reads(self.around, text)
 
     def extensions(self) -> Iterator[str]:
         """The author's name, with the term or factor that it lacks and that another name in scope holds."""

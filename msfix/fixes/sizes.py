@@ -193,9 +193,11 @@ def is_reached_blindly(event: Event, trace: Trace, width: Width) -> bool:
 
 
 def _layer_sizes(call: Event) -> set[object]:
-    """What the channels of the layers around a call were computed from."""
+    """What the channels of the layers around a call, and its own initial weights, were computed from."""
     layers = {step.made for step in lineage(call) if step.made is not None and step.role in SIZED_ROLES}
-    return {leaf for made in layers for size in (*made.args[:2], *made.kwargs.values()) for leaf in leaves(size)}
+    sizes = [size for made in layers for size in (*made.args[:2], *made.kwargs.values())]
+    weight = call.made and call.made.argument("weight_init").value
+    return {leaf for size in (*sizes, *getattr(weight, "tail", ())) for leaf in leaves(size)}
 
 
 def _has_hidden_effect(size: Site, trace: Trace) -> bool:

@@ -19,13 +19,15 @@ _ORDINARY = frozenset(
     {_OPERATORS}""".split()
 )
 """The special names that the interpreter follows, or that only label things."""
+_ONLY_LOOK = ("extract_stack", "getsource", "getsourcelines", "linecache")
+"""They would notice an edit, but change no value."""
 _WORDS = (
-    "_getframe", "currentframe", "extract_stack", "f_globals", "f_locals", "get_objects", "get_referrers", "getmembers",
-    "getsource", "getsourcelines", "meta_path", "methodcaller", "path_hooks", "setprofile", "settrace",
-    "asyncio", "contextvars", "copyreg", "ctypes", "doctest", "linecache", "marshal", "pkgutil", "runpy", "weakref",
+    "_getframe", "currentframe", "f_globals", "f_locals", "get_objects", "get_referrers", "getmembers", "meta_path",
+    "methodcaller", "path_hooks", "setprofile", "settrace", "asyncio", "contextvars", "copyreg", "ctypes", "doctest",
+    "marshal", "pkgutil", "runpy", "weakref", *_ONLY_LOOK,
 )  # fmt: skip
 """The parts of the standard library that reach frames, source text or the import system, or run code later."""
-_SPECIAL = re.compile(r"__(?<!\w__)\w+__\b")
+_SPECIAL = re.compile(r"__(?<!\w__)[a-z]\w*__\b")
 
 
 def reflection_in(source: SourceFile, *, with_hooks: bool) -> Site | None:
@@ -33,6 +35,7 @@ def reflection_in(source: SourceFile, *, with_hooks: bool) -> Site | None:
     known: dict[bool, Site | None] = memo(source, "reflection")
     if with_hooks not in known:
         words = {*_SPECIAL.findall(source.text), *(word for word in _WORDS if word in source.text)} - _ORDINARY
+        words.difference_update(_ONLY_LOOK if with_hooks else ())
         known[with_hooks] = None
         with suppress(InvalidFile):
             known[with_hooks] = next(_uses(source, words, with_hooks), None)

@@ -296,6 +296,8 @@ def _is_live_code(value: Value) -> bool:
     function = value.callee if type(value) is Bound else value
     if type(function) is Function:
         return function is not value or _sees_state(function, set())
+    if type(value) is Bound and type(function) is Instance and getattr(function.cls, "framework", False):
+        return any(map(_is_live_code, value.args))  # a partial of MindSpore's own object, as `hyper_map` takes
     return type(value) is Class or type(value) is Module or (type(value) is Bound and bool(objects_in(value)))
 
 
