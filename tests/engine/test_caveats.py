@@ -52,6 +52,8 @@ def test_a_wrong_size_is_only_a_warning(tmp_path, unbounded):
     [
         "",
         f"{CLOSES}Log()\n",
+        "import traceback\ntraceback.extract_stack()\nBASE = '__BASE__'\n",
+        "import plugins\nplugins.map(ops.partial(ops.MultitypeFuncGraph('scale'), 2))\n",
         "__license__ = 'MIT'\nweakref = marshal = 1\n",
         "import plugins\nplugins.register(lambda x: x + 1)\n",
         "scale = ops.MultitypeFuncGraph('scale')\n@scale.register('Tensor')\ndef _scale(x):\n    return x\n",

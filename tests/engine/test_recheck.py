@@ -116,3 +116,26 @@ class Net(nn.Cell):
 Net()(ops.ones((2, 16)))
 """
     assert run_rules(text).source == text.replace("777", "self.anything")
+
+
+def test_a_width_that_only_reuse_loses_does_not_refuse_a_fix():
+    text = """\
+import elsewhere
+from mindspore import nn, ops
+
+def block():
+    return nn.SequentialCell(nn.Dense(4, 4), nn.ReLU())
+
+class Net(nn.Cell):
+    def __init__(self):
+        super().__init__()
+        self.shown, self.used, self.fc = block(), block(), nn.Dense(5, 2)
+
+    def construct(self, x):
+        return ops.tanh(self.used(x)), self.fc(x)
+
+net = Net()
+elsewhere.show(net.shown)
+net(ops.ones((2, 4)))
+"""
+    assert run_rules(text).source == text.replace("Dense(5, 2)", "Dense(4, 2)")
