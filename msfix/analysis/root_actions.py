@@ -100,9 +100,9 @@ def sweep_module(module: Module) -> None:
         machine.process.defined = defined
 
 
-def build_by_factory(frame: Frame, factory: Function) -> None:
+def build_by_factory(frame: Frame, factory: Function, *, ignores_defaults: bool) -> None:
     spec = signature(factory.node)
-    required = [name for name in spec.names if name not in factory.defaults]
+    required = [name for name in spec.names if ignores_defaults or name not in factory.defaults]
     args = [parameter(name) for name in required if name in spec.positional]
     kwargs: dict[str, Value] = {name: parameter(name) for name in required if name not in spec.positional}
     network = call_function(factory, Call(frame, None, args, kwargs, False))

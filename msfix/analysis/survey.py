@@ -67,7 +67,10 @@ def _networks(worlds: Worlds, modules: Sequence[Module]) -> None:
             if not turn:
                 worlds.on_module()
             if turn < len(factories) and _needs_a_run(factories[turn][1], worlds.coverage):
-                seed = Seed("factory", path, factories[turn][0])
+                name, factory = factories[turn]
+                # A caller that could not be followed may well pass other values than the defaults.
+                has_caller = factory in worlds.coverage.escaped or factory in worlds.coverage.guessed
+                seed = Seed("factory", path, name, ignores_defaults=has_caller)
                 if turn and allowance <= 0:
                     worlds.postponed.append(seed)
                 else:
@@ -130,5 +133,4 @@ def _is_covered(worlds: Worlds, cls: Class, in_doubt: set[Any]) -> bool:
 
 
 def _needs_a_run(factory: ast.FunctionDef, coverage: Coverage) -> bool:
-    """A caller that is not in view may well pass other values than the defaults."""
-    return factory not in coverage.finished and not (factory in coverage.escaped and factory.args.defaults)
+    return factory not in coverage.finished or factory in coverage.guessed

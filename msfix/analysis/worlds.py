@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -41,6 +42,8 @@ class Seed(NamedTuple):
     swap: tuple[tuple[str, str], ...] = ()
     trains: bool = False
     """Of a factory: its network is put in training mode."""
+    ignores_defaults: bool = False
+    """Of a factory: every parameter is unknown."""
 
 
 class Worlds:
@@ -179,7 +182,7 @@ class Worlds:
         subject = module and frame_of(module).machine.process.defined.get(node)
         if module is not None and subject is not None and not self._is_version_bound(module, seed.name):
             actions: dict[str, Callable[[Frame, Any], None]] = {
-                "factory": build_by_factory,
+                "factory": partial(build_by_factory, ignores_defaults=seed.ignores_defaults),
                 "class": build_class,
                 "function": sweep_function,
             }

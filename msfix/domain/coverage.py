@@ -10,6 +10,7 @@ class Coverage:
     def __init__(self) -> None:
         self.finished: set[Any] = set()  # function nodes that ran to their end
         self.escaped: set[Any] = set()  # those that did so only for a caller that is not in view
+        self.guessed: set[Any] = set()  # function nodes that were called as one of several
         self.taken: set[Any] = set()  # first nodes of the arms that ran
         self.skipped: dict[Any, set[Any]] = {}  # function or module node -> first nodes of the arms that did not
         self.version_bound: set[Any] = set()  # def and class nodes among which a version check picks

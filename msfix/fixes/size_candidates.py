@@ -12,6 +12,7 @@ from typing import TypeGuard
 from msfix.domain.scopes import Class, External, Function
 from msfix.domain.values import DictValue, Instance, ListValue
 from msfix.fixes.size_targets import Target, is_in_function_of, parsed, value_in
+from msfix.index.bindings import api_of
 from msfix.index.syntax import (
     COMPREHENSIONS,
     ancestors,
@@ -131,6 +132,7 @@ class Candidates:
         yield from (text for text in equal if leaves(self.atoms[text]) & self.layer_sizes)
         yield from filter(self._is_set_just_before, equal)
         yield from filter(self._is_unused_parameter, equal)
+        yield from filter(self._sizes_the_alternative, equal)
         yield from self._combined(
             {**related, **{t: v for t, v in siblings.items() if not origin.isdisjoint(leaves(v))}}
         )
@@ -149,6 +151,17 @@ class Candidates:
     def _is_unused_parameter(self, text: str) -> bool:
         arguments = getattr(self.around.node, "args", None)
         return any(each.arg == text for each in getattr(arguments, "args", ())) and not reads(self.around, text)
+
+    def _sizes_the_alternative(self, text: str) -> bool:
+        """Whether it is the first argument of the layer that another arm of the same `if` makes."""
+        site = self.target.site
+        choices, own = [node for node in ancestors(site) if type(node) is ast.If], block_of(statement_of(site))
+        for node in reads(Site(site.source, choices[-1]), text) if choices else ():
+            other = Site(site.source, node)
+            call = ancestors(other)[0]
+            if type(call) is ast.Call and call.args[:1] == [node] and block_of(statement_of(other)) is not own:
+                return api_of(Site(site.source, call.func)).startswith("nn.")
+        return False
 
     def extensions(self) -> Iterator[str]:
         """The author's name, with the term or factor that it lacks and that another name in scope holds."""

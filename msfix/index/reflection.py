@@ -6,8 +6,9 @@ import ast
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from types import FunctionType
 
-from msfix.index.syntax import memo, spelling
+from msfix.index.syntax import ancestors, dotted, enclosing, memo, spelling
 from msfix.source.file import InvalidFile, SourceFile
 from msfix.source.site import Site
 
@@ -27,6 +28,8 @@ _WORDS = (
     "marshal", "pkgutil", "runpy", "weakref", *_ONLY_LOOK,
 )  # fmt: skip
 """The parts of the standard library that reach frames, source text or the import system, or run code later."""
+_ARITHMETIC = frozenset(dir(int)) - frozenset(dir(object))
+_PYTHONS = frozenset(name for kind in (type, int, list, dict, property, FunctionType) for name in dir(kind))
 _SPECIAL = re.compile(r"__(?<!\w__)[a-z]\w*__\b")
 
 
@@ -47,8 +50,24 @@ def _uses(source: SourceFile, words: set[str], with_hooks: bool) -> Iterator[Sit
         sites = [Site(source, node) for node in spelling(source, word)]
         if f"from {word} " in source.text:
             sites += [Site(source, node) for node in ast.walk(source.tree) if getattr(node, "module", None) == word]
-        if with_hooks or not any(type(site.node) is ast.FunctionDef for site in sites):
-            yield from (site for site in sites if _is_pythons(site, word))
+        is_defined = any(type(site.node) is ast.FunctionDef for site in sites)
+        if is_defined and word not in _PYTHONS and any(map(_is_called, sites)):
+            continue  # an ordinary method with a fancy name
+        if with_hooks if is_defined else word not in _ARITHMETIC:
+            yield from (site for site in sites if _is_pythons(site, word) and not _sets_tuple_defaults(site))
+
+
+def _is_called(site: Site) -> bool:
+    """On a plain variable. A hook calls that of `super()`, of a base or of a member, to pass the work on."""
+    receiver = getattr(site.node, "value", None)
+    is_callee = getattr(ancestors(site)[0], "func", None) is site.node
+    return is_callee and type(receiver) is ast.Name and enclosing(site, ast.ClassDef) is None
+
+
+def _sets_tuple_defaults(site: Site) -> bool:
+    """`Point.__new__.__defaults__ = ...`, as for a named tuple. A class's own `__new__` is a hook anyway."""
+    node = ancestors(site)[0] if getattr(site.node, "attr", None) == "__new__" else site.node
+    return (dotted(node) or "").endswith(".__new__.__defaults__")
 
 
 def _is_pythons(site: Site, word: str) -> bool:

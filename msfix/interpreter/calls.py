@@ -138,11 +138,11 @@ def _is_keywords(value: Value) -> bool:
 
 
 def _call_choice(callee: Choice, call: Call) -> Value:
-
     machine = call.machine
     options = [option for option in callee.options if option is not None and option is not MISSING]
     if machine.conditions.guesses >= MAX_GUESSES:
         return not_entered(callee, call) if any(type(option) is not Instance for option in options) else opaque(call)
+    machine.coverage.guessed.update(option.node for option in options if type(option) is Function)
     # Whatever picked the callee may have picked the arguments to suit it, so no fault here is a proof.
     machine.conditions.guesses += 1
     try:

@@ -27,3 +27,43 @@ make(8, 2)(ops.ones((3, 8)))
 def test_the_size_that_is_written(before, more, size):
     text = PROGRAM.format(before=before, more=more)
     assert run_rules(text).source == text.replace("Dense(5,", f"Dense({size},")
+
+
+def test_the_size_that_the_other_arm_gives_its_layer():
+    text = """\
+from mindspore import nn, ops
+
+def make(count, kind):
+    if kind == "conv":
+        return nn.Conv1d(count, 2, 1)
+    elif kind == "dense":
+        return nn.Dense(5, 2)
+
+make(8, "dense")(ops.ones((3, 8)))
+"""
+    assert run_rules(text).source == text.replace("Dense(5,", "Dense(count,")
+
+
+@pytest.mark.parametrize(("default", "size"), [("7", "width"), ("inner", "inner")])
+def test_a_factory_that_a_script_picks_among_several_is_checked_without_its_defaults(default, size):
+    text = f"""\
+import os
+from mindspore import nn, ops
+
+class Net(nn.Cell):
+    def __init__(self, width, inner):
+        super().__init__()
+        self.a, self.b = nn.Dense(4, width), nn.Dense({default}, 2)
+
+    def construct(self, x):
+        return self.b(self.a(x))
+
+def small(inner=1):
+    return Net(8, inner)
+
+def large(inner=1):
+    return Net(16, inner)
+
+{{"small": small, "large": large}}[os.environ["ARCH"]](int(os.environ["INNER"]))(ops.ones((1, 4)))
+"""
+    assert run_rules(text).source == text.replace(f"Dense({default},", f"Dense({size},")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from msfix.domain.scopes import Class, External, Function
+from msfix.domain.scopes import Class, External, Function, Obj
 from msfix.domain.values import (
     MISSING,
     Bound,
@@ -14,7 +14,6 @@ from msfix.domain.values import (
     PlainManager,
     is_key,
     may_be_missing,
-    objects_in,
     part_of,
 )
 from msfix.index.syntax import descendants
@@ -60,7 +59,7 @@ def call_other(callee: External, call: Call) -> Value:
     if name.startswith("yaml.") and ".add_" in name and "representer" not in name:
         call.machine.process.patched.add("yaml.Loader")
     note_shown(call.machine, call.args)
-    if name == "builtins.id" and objects_in(tuple(call.args)):  # a table keyed by it may stand in for the object
+    if name == "builtins.id" and isinstance(call.get(0), Obj):  # a table keyed by it may stand in for the object
         note_caveat(call.frame, call.node)
     if not name.startswith(("inspect.", "typing.", "pytest.")):
         note_live_code(call)
