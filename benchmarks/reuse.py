@@ -18,6 +18,8 @@ from pathlib import Path
 from benchmarks.speed import MSFIX, PARSE, measure
 from tests.lsp.client import Client
 
+WARM_UP = 3
+
 
 def cached(folder: Path, file: Path, parse: float) -> None:
     command, text = [word for word in MSFIX if word != "--no-cache"], file.read_bytes()
@@ -36,9 +38,10 @@ def resident_mebibytes(pid: int) -> float:
     return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / (1 << 20)
 
 
-def served(folder: Path, file: Path, parse: float, edits: int) -> None:
+def edited(folder: Path, file: Path, edits: int) -> tuple[float, float, float]:
+    """The median seconds from an edit to its diagnostics, and the server's memory before and after."""
     client, text, times, sizes = Client(folder), file.read_text(encoding="utf-8"), [], []
-    for number in range(edits + 5):
+    for number in range(WARM_UP + edits):
         start = time.perf_counter()
         client.type(file, f"{text}\nedit_{number} = {number}\n")
         client.published(file)
@@ -46,8 +49,17 @@ def served(folder: Path, file: Path, parse: float, edits: int) -> None:
         sizes.append(resident_mebibytes(client.process.pid))
         client.notifications.clear()
     client.close()
-    print(f"an edit: {statistics.median(times):.2f} s, {statistics.median(times) / parse:.2f} x parse")
-    print(f"memory over {edits} edits: {sizes[4]:.0f} -> {sizes[-1]:.0f} MiB")
+    return statistics.median(times[WARM_UP:]), sizes[WARM_UP - 1], sizes[-1]
+
+
+def served(folder: Path, file: Path, parse: float, edits: int) -> None:
+    seconds, before, after = edited(folder, file, edits)
+    print(f"an edit: {seconds:.2f} s, {seconds / parse:.2f} x parse")
+    print(f"memory over {edits} edits: {before:.0f} -> {after:.0f} MiB")
+    ratios = sorted((edited(folder, each, 3)[0] / parse, each.name) for each in file.parent.glob("*.py"))
+    median, quick = statistics.median(ratio for ratio, _ in ratios), sum(ratio <= 0.5 for ratio, _ in ratios)
+    print(f"an edit to each of the {len(ratios)} files in its folder: median {median:.2f} x parse, {quick} within 0.5")
+    print(f"slowest: {ratios[-1][1]}, {ratios[-1][0]:.2f} x parse")
 
 
 def main() -> None:

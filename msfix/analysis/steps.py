@@ -14,6 +14,8 @@ from msfix.shapes.tensor import Tensor
 from msfix.source.file import SourceFile
 
 _KEEP_SHAPE = ("pointwise", "convert")
+_QUIET = (*_KEEP_SHAPE, "norm", "broadcast")
+_SHAPES_SHOWN = 3
 
 
 def _shown(value: Value) -> str:
@@ -52,17 +54,20 @@ def _step(event: Event, history: History, note: str = "") -> Step:
     return Step(label, history.location(site), _typed(event.result), note or _default_note(event))
 
 
-def trace_of(event: Event, history: History) -> tuple[Step, ...]:
-    """What shaped the event's first input, from the start."""
-    earlier = [found for found in lineage(event) if found.node is not None]
+def trace_of(event: Event, history: History, made: dict[Event, Step] | None = None) -> tuple[Step, ...]:
+    """What shaped the event's first input, from the start. Traces share most of their steps, which `made` keeps."""
+    made = {} if made is None else made
     steps: list[Step] = []
-    for found in reversed(earlier):
-        is_quiet = (
-            found.role in (*_KEEP_SHAPE, "norm", "broadcast") and steps and steps[-1].shape == _shown(found.result)
-        )
-        is_quiet = is_quiet and _typed(found.result).dtype in ("", steps[-1].dtype)
-        if not is_quiet and (steps or _shown(found.result) != "unknown"):
-            steps.append(_step(found, history))
+    for found in reversed(lineage(event)):
+        if found.node is None:
+            continue
+        step = made.get(found) or made.setdefault(found, _step(found, history))
+        if not steps:
+            is_quiet = step.shape == "unknown"
+        else:
+            is_quiet = found.role in _QUIET and step.shape == steps[-1].shape and step.dtype in ("", steps[-1].dtype)
+        if not is_quiet:
+            steps.append(step)
     return tuple(steps)
 
 
@@ -147,6 +152,7 @@ def _network_steps(events: list[Event], history: History) -> Iterator[Step]:
 def assignments_in(source: SourceFile, events_at: Callable[[ast.AST], list[Event]]) -> Iterator[Assignment]:
     """Real callers outrank a class on its own."""
     history = History()
+    made: dict[Event, Step] = {}
     for node in statements_in(source.tree):
         value = (
             node.value
@@ -158,16 +164,22 @@ def assignments_in(source: SourceFile, events_at: Callable[[ast.AST], list[Event
         events = [each for each in (events_at(value) if value else ()) if each.direct and _gives_tensors(each)]
         events = [each for each in events if not each.root.alone] or events
         if events:
-            shapes = dict.fromkeys(
-                f"{shape} {shape.dtype}".strip() for shape in (_typed(each.result) for each in events)
-            )
             is_vague = any(mark in _shown(events[0].result) for mark in ("?", "...", "unknown"))
             yield Assignment(
                 source.location(*source.span(node)),
-                " | ".join(list(shapes)[:3]) + " | ..." * (len(shapes) > 3),
-                (*trace_of(events[0], history), _step(events[0], history)),
+                _alternatives(events),
+                (*trace_of(events[0], history, made), _step(events[0], history)),
                 _why_unknown(events[0]) if is_vague else "",
             )
+
+
+def _alternatives(events: list[Event]) -> str:
+    shapes: dict[str, None] = {}
+    for shape in (_typed(event.result) for event in events):
+        shapes[f"{shape} {shape.dtype}".strip()] = None
+        if len(shapes) > _SHAPES_SHOWN:
+            return " | ".join([*shapes][:-1]) + " | ..."
+    return " | ".join(shapes)
 
 
 def _gives_tensors(event: Event) -> bool:

@@ -28,6 +28,7 @@ class Workspace:
         self.only_modules: frozenset[str] | None = None  # if set, an import of any other finds nothing known in it
         self._edited: dict[str, SourceFile] = {}
         self._read: dict[str, SourceFile | None] = {}
+        self._buffer_names = {os.path.basename(path) for path in self.buffers}
         self._listings: dict[str, dict[str, bool]] = {}
         self._found: dict[tuple[object, ...], Any] = {}  # how names resolved
         self.witness: Callable[[str, str, object], None] = lambda method, path, answer: None
@@ -46,7 +47,9 @@ class Workspace:
         return raw
 
     def _bytes_of(self, path: str) -> bytes | None:
-        if self.buffers and (real := os.path.realpath(path)) in self.buffers:
+        # Resolving every folder of every file would take longer than reading it.
+        may_be_buffer = self.buffers and (os.path.basename(path) in self._buffer_names or os.path.islink(path))
+        if may_be_buffer and (real := os.path.realpath(path)) in self.buffers:
             return self.buffers[real]
         try:
             status = os.stat(path)
