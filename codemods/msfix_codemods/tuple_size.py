@@ -13,7 +13,7 @@ from msfix_codemods._common import report
 def tuple_size(event: Event, trace: Trace) -> Diagnostic:
     """A shape or a tuple of tensors is unpacked into another number of names, or a pair is used as one tensor.
 
-    There is no fix.
+    There is no fix. Too few names are not reported in code that may be compiled, since graph mode ignores the rest.
 
     ```python
     nn.LSTM(3, 4)(Tensor(np.ones((5, 2, 3), np.float32))).shape

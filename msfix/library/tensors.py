@@ -238,8 +238,8 @@ def _item_of_shape(shape: ShapeOf, index: Value) -> Value:
 
 
 def unpack(frame: Frame, value: Value, count: int) -> list[Value] | None:
-    """`b, c, h, w = x.shape` proves the rank."""
-    if type(value) is not ShapeOf:
+    """`b, c, h, w = x.shape` proves the rank. A graph ignores further items, so there `b, c` may be of an image."""
+    if type(value) is not ShapeOf or (count < 3 and frame.graph is not None):
         return None
     x = value.of
     try:

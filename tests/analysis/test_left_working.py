@@ -31,7 +31,31 @@ narrow, wide = nn.Dense(2, 2), nn.Dense(4, 2)
 """
 SAVED = f'{CHECKPOINTS}save_checkpoint(narrow, "last.ckpt")\nsave_checkpoint(wide, "next.ckpt")\n'
 LOADED = '\nprint(len(load_checkpoint("last.ckpt", wide)))\n'
+GRAPH = """\
+import mindspore as ms
+ms.set_context(mode=ms.GRAPH_MODE)
+class Net(nn.Cell):
+    def construct(self, x):
+        first, second = {}
+        return x.sum((2, 3)) * first
+print(Net()({}).shape)
+"""
 PROGRAMS = {
+    "a-graph-ignores-further-sizes": GRAPH.format("x.shape", "ones(2, 3, 4, 4)"),
+    "a-graph-ignores-further-tensors": GRAPH.format("ops.split(x.sum((2, 3)), 1, 1)", "ones(2, 3, 4, 4)"),
+    "a-graph-proves-no-rank": GRAPH.format("x.shape", "Tensor(np.ones(eval('(2, 3, 4, 4)'), np.float32))"),
+    "super-is-given-a-name-that-two-branches-bind": """\
+if os.environ.get("FUSED"):
+    Block = nn.ReLU
+else:
+    class Block(nn.Cell):
+        def __init__(self):
+            super(Block, self).__init__()
+            self.act = nn.ReLU()
+        def construct(self, x):
+            return self.act(x)
+print(Block()(ones(2)))
+""",
     **{
         f"a-checkpoint-is-replaced-{number}": SAVED + line + LOADED
         for number, line in enumerate(

@@ -178,6 +178,8 @@ def _super(call: Call) -> Value:
         if is_other and call.machine.library.is_layer(receiver) and not call.machine.shallow:
             message = f"`super` is given {after.name}, which {receiver.cls.name} does not derive from"
             fail(call, "super", BaseNotInitialised(message))
+    if type(receiver) is Instance and type(after) is not Class:
+        receiver.is_initialised = True  # it may well be through this
     return part_of(receiver)
 
 
