@@ -49,6 +49,14 @@ _HELPERS = {
         optimizer.step()
     return fitted(m)
 """,
+    "stepped(": """def stepped(layer, inputs):
+    optimizer = ms.optim.SGD(with_weights(layer).parameters(), lr=0.1)
+    optimizer.zero_grad()
+    loss = (layer(inputs) ** 2).sum()
+    loss.backward()
+    optimizer.step()
+    return layer(inputs)
+""",
     "trained(": """def trained():
     layer = nn.Linear(3, 2)
     optimizer = nn.SGD(with_weights(layer).parameters(), lr=0.1)

@@ -115,6 +115,11 @@ def spell(at: Site, *paths: str) -> Spelling:
             if start and (word := in_scope.get(canonical(".".join(start)))) and (depth < 3 or len(start) > 1):
                 return ".".join([word, *parts[len(start) :]]), []
     module, _, name = paths[0].rpartition(".")
+    for word in (bound_name(each) for node in imports for each in node.names if each.name == module):
+        binders = bound_in(module_of(source))[word]
+        is_only_that = all(each.statement in imports and imported_as(each) == module for each in binders)
+        if is_only_that and home_of(at, word) == module_of(source):  # a module that the catalogue does not list
+            return f"{word}.{name}", []
     package, _, last = module.rpartition(".")
     usual = {"mindspore": "ms", "numpy": "np"}.get(module, last)
     alias = next((word for word in (usual, module if not package else f"ms_{usual}") if is_free(source, word)), None)

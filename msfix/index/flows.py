@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msfix.index.attributes import stores_computed_names, uses_of, uses_on
 from msfix.index.bindings import bound_in, home_of, receiver_class
@@ -52,7 +52,12 @@ def assigned_to(value: Site) -> Site | None:
 
 
 def value_stored(store: Site) -> Site | None:
-    statement = ancestors(store)[0]
+    statement, *around = ancestors(store)
+    outer: Any = next(iter(around), None)
+    if type(statement) is ast.Tuple and type(outer) is ast.Assign and type(outer.value) is ast.Tuple:  # `a, b = x, y`
+        pairs = dict(zip(statement.elts, outer.value.elts, strict=False))
+        is_spread = any(type(each) is ast.Starred for each in (*statement.elts, *outer.value.elts))
+        return None if is_spread or store.node not in pairs else Site(store.source, pairs[store.node])
     is_plain = type(statement) is ast.Assign and statement.targets == [store.node]
     return Site(store.source, statement.value) if is_plain else None
 

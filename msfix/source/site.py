@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from typing import Any, NamedTuple
 
 from msfix.source.file import SourceFile
@@ -15,7 +16,7 @@ class Site(NamedTuple):
 
     @property
     def text(self) -> str:
-        return self.source.segment(self.node)
+        return self.source.text if type(self.node) is ast.Module else self.source.segment(self.node)
 
 
 class Span(NamedTuple):

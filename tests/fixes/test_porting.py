@@ -133,3 +133,57 @@ print(Net()(x).shape)
     assert "nn.Linear(5, 1)" in outcome.source
     assert all(each.fixed for each in outcome.findings)
     assert run_text(tmp_path, outcome.source).stdout == "(3, 1)\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "printed"),
+    [
+        (
+            "for group in rated.param_groups:\n    group['lr'] *= 0.25 + 0.25\nprint(round(float(rated.lrs[0]), 2))",
+            "0.1",
+        ),
+        ("rated.param_groups[0]['lr'] = 1\nprint(float(rated.lrs[0]))", "1.0"),
+        ("print('{} {:.1f} {mean:.1%}'.format(1, ops.sum(x), mean=(x == x).float().mean()))", "1 6.0 100.0%"),
+        (
+            "def score():\n    total = 0\n    total += ops.sum(x)\n    return 1, total / 4\n_, got = score()\n"
+            "print(round(got, 1))",
+            "1.5",
+        ),
+        ("both = nn.Sequential(OrderedDict(fc=net))\nboth.fc = nn.Linear(2, 5)\nprint(both(x).shape)", "(3, 5)"),
+        (
+            "a, b = nn.BatchNorm1d(2), nn.BatchNorm1d(2)\nms.optim.SGD(b.parameters())\nprint(b.training)\n"
+            "b.eval()\nb.train()",
+            "True",
+        ),
+        (
+            "other = nn.Linear(1, 1)\nall = list(net.parameters()) + list(other.parameters())\n"
+            "print(len(ms.optim.SGD(all).parameters))",
+            "4",
+        ),
+        (
+            "def start(m):\n    if m.__class__.__name__.find('BatchNorm') != -1:\n        print(m.bias.shape)\n"
+            "start(nn.BatchNorm1d(2))",
+            "(2,)",
+        ),
+        ("import math\nprint(ms.optim.lr_scheduler.OneCycleLR(rated, 25 * math.e, 9).get_last_lr()[0] // 1)", "2.0"),
+        ("if not net:\n    net.cuda(); net.cuda()\nprint(1)", "1"),
+    ],
+    ids=["scaled-rate", "set-rate", "format", "round", "head", "mode", "names", "class-name", "imported", "idle"],
+)
+def test_a_habit_prints_what_it_does_in_pytorch(tmp_path, code, printed):
+    start = f"from collections import OrderedDict\n{START}rated = ms.optim.SGD(net.parameters(), lr=0.2)\n"
+    source = ported(f"{start}{code}\n").source
+    assert run_text(tmp_path, source).stdout == printed + "\n", source
+    assert ported(source).findings == ()
+
+
+def test_plain_numbers_keep_their_formats():
+    text = START + "total = 0\ntotal += x.sum().item()\nprint(f'{total / len(x):.1f}', round(total, 2))\n"
+    assert ported(text).rules == []
+
+
+def test_clipping_under_a_condition_is_kept(tmp_path):
+    clip = ("if x is not None:", "    nn.utils.clip_grad_value_(net.parameters(), 0.001)")
+    text = loop("optimizer.zero_grad()", "loss = net(x).sum()", "loss.backward()", *clip, "optimizer.step()")
+    text = text.replace("for _", "before = net.bias.item()\nfor _") + "print(0 < before - net.bias.item() < 0.001)\n"
+    assert run_text(tmp_path, ported(text).source).stdout == "True\n"

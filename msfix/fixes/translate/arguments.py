@@ -204,6 +204,8 @@ def fill_template(rewrite: Rewrite, template: str) -> None:
     if " == " in template and not _stands_alone(call, True):
         pieces = ["(", *pieces, ")"]
     removal = remove_statement(_idle_statement(call)) if template == "{self}" and _is_idle(call) else []
+    if template == "{self}" and _is_idle(call) and not removal and type(parent_of(call).node) is ast.Expr:
+        pieces = ["pass"]
     rewrite.changes.edits += removal or rewritten(call, pieces)
     rewrite.changes.steps.append(
         "drop the call" if template == "{self}" else f"use {re.sub('[<>{}]', '', template.replace('{self}', 'x'))}"

@@ -3,26 +3,30 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
 from msfix.analysis.trace import Trace
 from msfix.catalogue import counterparts
+from msfix.catalogue.counterparts import PYTORCH
 from msfix.edits.proposal import Proposal
 from msfix.edits.splices import CannotEdit
 from msfix.edits.statements import insert_after
 from msfix.fixes.cells import rename_attribute, rename_method
+from msfix.fixes.translate.receivers import class_of, is_layer
 from msfix.fixes.translate.rewrite import Translation, literal_of
-from msfix.fixes.translate.training import is_optimizer
+from msfix.fixes.translate.training import optimizer_of
 from msfix.index.attributes import uses_of
 from msfix.index.bindings import api_of
-from msfix.index.flows import assigned_to, origins, parent_of, value_stored
+from msfix.index.flows import origins, parent_of, value_stored
 from msfix.index.missing_names import imports_torch
 from msfix.index.project import Index
-from msfix.index.syntax import ancestors, dotted, spelling, statement_of
+from msfix.index.syntax import ancestors, block_of, dotted, scope_of, spelling, statement_of, statements_in
 from msfix.source.file import SourceFile
 from msfix.source.site import Site
 
+_CLASS_NAMES = ("{}.__class__.__name__", "type({}).__name__")
 _MODAL = ("BatchNorm1d", "BatchNorm2d", "BatchNorm3d", "Dropout", "Dropout1d", "Dropout2d", "Dropout3d")
 
 
@@ -50,15 +54,37 @@ def modes(source: SourceFile, trace: Trace) -> Iterator[Translation]:
         return
     for node in spelling(source, "trainable_params"):
         listing = Site(source, node)
-        if type(node) is not ast.Attribute or not any(map(is_optimizer, _calls_around(listing))):
+        if type(node) is not ast.Attribute or optimizer_of(listing, index) is None:
             continue
-        made = origins(Site(source, node.value), index)
-        network = made[0] if len(made) == 1 else None
-        target = assigned_to(network) if network and network.source is source else None
-        if network and target and type(network.node) is ast.Call and not _is_set_to_train(network, index):
-            message = f"{target.text} is trained, but a Cell starts in evaluation mode, unlike PyTorch's modules"
-            edits = insert_after(statement_of(network), f"{target.text}.set_train()")
-            yield Translation(network, "Cell.set_train", message, "warning", Proposal("call set_train()", edits))
+        receiver = Site(source, node.value)
+        for network in origins(receiver, index):
+            target = network and type(network.node) is ast.Call and _stored_in(network)
+            if network and target and network.source is source and not _is_set_to_train(network, index):
+                message = f"{target} is trained, but a Cell starts in evaluation mode, unlike PyTorch's modules"
+                edits = insert_after(statement_of(network), f"{target}.set_train()")
+                yield Translation(network, "Cell.set_train", message, "warning", Proposal("call set_train()", edits))
+
+
+def _stored_in(value: Site) -> str:
+    targets = getattr(statement_of(value).node, "targets", ())
+    stores = (Site(value.source, each) for target in targets for each in getattr(target, "elts", [target]))
+    return next((each.text for each in stores if value_stored(each) == value), "")
+
+
+def replaced_layers(source: SourceFile, trace: Trace) -> Iterator[Translation]:
+    """A SequentialCell runs the layers of its own list, which a store to an attribute does not change."""
+    for node in statements_in(source.tree) if not imports_torch(source) else ():
+        if type(node) is not ast.Assign or type(store := node.targets[0]) is not ast.Attribute:
+            continue
+        owner, statement, index = Site(source, store.value), Site(source, node), trace.index
+        renewal, block = f"{owner.text}.cell_list = list({owner.text})", block_of(statement)
+        is_renewed = renewal in map(source.segment, block[block.index(node) :][:2])
+        if is_renewed or not is_layer(Site(source, node.value), index):
+            continue
+        if all(each and api_of(each) == "nn.SequentialCell()" for each in origins(owner, index)):
+            message = f"a SequentialCell does not run a layer that is stored as `{store.attr}`"
+            proposal = Proposal("renew its list", insert_after(statement, renewal))
+            yield Translation(Site(source, store), "SequentialCell.cell_list", message, "warning", proposal)
 
 
 def _has_modal_layer(index: Index) -> bool:
@@ -75,9 +101,25 @@ def _is_set_to_train(network: Site, index: Index) -> bool:
         call = parent_of(site).node
         given = [*getattr(call, "args", ()), *(each.value for each in getattr(call, "keywords", ()))]
         may_train = type(site.node) is ast.Attribute and not through and list(map(literal_of, given)) != [False]
-        if may_train and any(each in (None, network) for each in origins(Site(site.source, site.node.value), index)):
+        if (
+            may_train
+            and not _follows_evaluation(site)
+            and any(each in (None, network) for each in origins(Site(site.source, site.node.value), index))
+        ):
             return True
     return False
+
+
+def _follows_evaluation(switch: Site) -> bool:
+    """It only switches back, after sampling or validation."""
+    receiver = re.escape(Site(switch.source, switch.node.value).text)
+    before = switch.source.text[_start_of(scope_of(switch)) : switch.source.start(switch.node)]
+    found = re.search(rf"\b{receiver}\.(eval\(|(set_)?train\((False)?)", before)
+    return found is not None and (found[1] == "eval(" or found[3] is not None)
+
+
+def _start_of(scope: Site) -> int:
+    return scope.source.start(scope.node) if hasattr(scope.node, "lineno") else 0
 
 
 def fields(source: SourceFile, trace: Trace) -> Iterator[Translation]:
@@ -92,8 +134,8 @@ def fields(source: SourceFile, trace: Trace) -> Iterator[Translation]:
                 yield Translation(site, row.old, f"{classes[0]} keeps its `{word}` in `{name}`", "error", proposal)
 
 
-def _is_in_cell_dict(key: Site) -> bool:
-    return any(api_of(each) == "nn.CellDict" for each in _calls_around(key))
+def _is_in_cell_dict(key: Site, index: Index) -> bool:
+    return any(class_of(each, index) == "nn.CellDict" for each in _calls_around(key))
 
 
 def _classes_of(layer: Site, index: Index) -> list[str]:
@@ -105,9 +147,21 @@ def _classes_of(layer: Site, index: Index) -> list[str]:
             subject, classes = test.args[0], test.args[-1]
             if dotted(subject) == layer.text:
                 return [api_of(Site(layer.source, each)) for each in getattr(classes, "elts", [classes])]
+        if test is not None and (named := _named_classes(Site(layer.source, test), layer)):
+            return named
     made = origins(layer, index)
     if made == [layer] and type(layer.node) is ast.Attribute:  # `model.norm`
         made = [value_stored(use.site) for use in uses_of(index, layer.node.attr) if use.stores]
         keys = (each for each in index.spelling(layer.node.attr) if type(each.node) is ast.keyword)
-        made = made or [Site(each.source, each.node.value) for each in keys if _is_in_cell_dict(each)]
-    return [api_of(each).removesuffix("()") if each else "" for each in made]
+        made = made or [Site(each.source, each.node.value) for each in keys if _is_in_cell_dict(each, index)]
+    callees = (each and Site(each.source, getattr(each.node, "func", None)) for each in made)
+    return [class_of(each, index) if each and each.node else "" for each in callees]
+
+
+def _named_classes(test: Site, layer: Site) -> list[str]:
+    """By a test of its class's name, such as `name.find("BatchNorm") != -1`."""
+    words = [each.value for each in ast.walk(test.node) if type(each) is ast.Constant and type(each.value) is str]
+    is_asked = any(form.format(layer.text) in scope_of(layer).text for form in _CLASS_NAMES)
+    is_negated = re.search(r"\bnot\b|== *-1|!= *['\"]", test.text)
+    owners = (row.old.rpartition(".")[0] for row in counterparts.by_last_word(PYTORCH)["weight"])
+    return [owner for owner in owners if words[0] in owner] if len(words) == 1 and is_asked and not is_negated else []

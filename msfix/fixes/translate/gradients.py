@@ -97,7 +97,7 @@ class KeptGradients:
         self._optimizers = {self.owner(each) for each in self._steps}
         self._optimizers |= {self.owner(each) for each in self.zero_grads if self._is_of_optimizer(each)}
         self._check(nodes)
-        text = self.source.text if type(scope_of(backwards[0]).node) is ast.Module else scope_of(backwards[0]).text
+        text = scope_of(backwards[0]).text
         self._each, self._grad, self.grads = (free_name(text, word) for word in ("param", "gradient", "grads"))
 
     def _region(self) -> list[Any]:

@@ -7,14 +7,17 @@ import re
 
 from msfix.analysis.trace import Trace
 from msfix.edits.calls import CallEdit, rewritten
+from msfix.edits.layout import indent_unit
 from msfix.edits.splices import CannotEdit, Edit, replace, surround
+from msfix.fixes.translate.gradients import replace_with_lines
+from msfix.fixes.translate.receivers import is_layer
 from msfix.fixes.translate.rewrite import NotThisDialect, Rewrite, literal_of
-from msfix.fixes.translate.stand_ins import FLOAT_TENSOR, use_stand_in
+from msfix.fixes.translate.stand_ins import FLOAT_TENSOR, NESTING_DICT, PADDED_EMBEDDING, use_stand_in
 from msfix.index.attributes import uses_of
 from msfix.index.bindings import api_of
 from msfix.index.flows import call_of, origins, parent_of, uses_of_value
 from msfix.index.project import Index
-from msfix.index.syntax import as_operand, has_no_effect
+from msfix.index.syntax import as_operand, free_name, has_no_effect, scope_of
 from msfix.source.site import Site
 
 
@@ -44,6 +47,24 @@ def convolution(rewrite: Rewrite) -> None:
     elif padding is not None and items and f"{len(items)}d" in rewrite.new and all(map(has_no_effect, items)):
         sides = [Site(padding.value.source, item).text for item in items for _ in range(2)]
         padding.content = sides[0] if len(items) == 1 else f"({', '.join(sides)})"
+
+
+def padding_layer(rewrite: Rewrite) -> None:
+    """MindSpore's convolutions pad only with zeros."""
+    mode = {"reflect": "Reflection", "replicate": "Replication"}.get(rewrite.literal("padding_mode"))
+    padding, size = rewrite.given.get("padding"), rewrite.literal("padding")
+    if mode is None or padding is None or type(size) not in (int, type(...)) or rewrite.call is None:
+        return
+    if size is ... and not _is_size(padding.value, rewrite.trace.index):
+        return
+    for name in ("padding", "padding_mode"):
+        rewrite.given.pop(name).is_dropped = True
+    changes, call = rewrite.changes, rewrite.call
+    sequence, pad = (changes.spell(call, f"nn.{name}") for name in ("SequentialCell", f"{mode}Pad{rewrite.new[-2:]}"))
+    changes.edits += surround(call, f"{sequence}({pad}({padding.text}), ", "")
+    rewrite.closing = ")"
+    changes.steps.append(f"pad with {pad}")
+    changes.doubts.append("it becomes a SequentialCell, so its weights have other names")
 
 
 def _pad_output(rewrite: Rewrite) -> None:
@@ -258,12 +279,48 @@ def attention(rewrite: Rewrite) -> None:
 
 
 def embedding(rewrite: Rewrite) -> None:
-    if rewrite.literal("padding_idx") is not None and rewrite.restores and rewrite.arguments.edits():
-        rewrite.changes.doubts.append("MindSpore zeroes the padding row at the start, but also trains it")
+    """MindSpore zeroes the padding row at the start, but also trains it."""
+    if rewrite.literal("padding_idx") is not None and rewrite.restores:
+        use_stand_in(rewrite, PADDED_EMBEDDING)
+
+
+def nesting(rewrite: Rewrite) -> None:
+    """A CellDict refuses containers. A function of the project's may give one, and so may a later store."""
+    if rewrite.call is None:
+        return
+    source, node = rewrite.call
+    made = [Site(source, each.func) for each in ast.walk(node) if type(each) is ast.Call and each is not node]
+    if not made or any(re.search(r"Sequential|List$|(Module|Cell)Dict$|^$", api_of(each)) for each in made):
+        use_stand_in(rewrite, NESTING_DICT)
+
+
+def tracked(rewrite: Rewrite) -> None:
+    """MindSpore's gives None. What is differentiated is named at `value_and_grad` anyway."""
+    is_statement = rewrite.call is None or type(parent_of(rewrite.call).node) is ast.Expr
+    if is_statement or rewrite.literal("requires_grad", True) is not True:
+        raise NotThisDialect
+
+
+def frozen_cell(rewrite: Rewrite) -> None:
+    call, cell = rewrite.call, Site(rewrite.callee.source, rewrite.callee.node.value)
+    is_cell = all(each and is_layer(each, rewrite.trace.index) for each in origins(cell, rewrite.trace.index))
+    if call is None or not is_cell or type(parent_of(call).node) is not ast.Expr:
+        raise NotThisDialect
+    flag = next((slot.text for slot in rewrite.arguments.slots), "True")
+    name, each = (free_name(scope_of(call).text, word) for word in ("name", "param"))
+    flag = flag if flag == "False" else f'{flag} and "moving_" not in {name}'.removeprefix("True and ")
+    head = f"for {name}, {each} in {as_operand(cell)}.parameters_and_names():"
+    lines = [head, f"{indent_unit(call.source)}{each}.requires_grad = {flag}"]
+    rewrite.changes.edits += replace_with_lines(parent_of(call), lines)
+    rewrite.changes.steps.append("set each parameter's requires_grad")
+    rewrite.is_replaced = True
 
 
 def frozen_parameters(rewrite: Rewrite) -> None:
     """A loop must see the frozen ones too, to count or thaw them. A norm's statistics are no parameters in PyTorch."""
+    if rewrite.call is not None and api_of(parent_of(rewrite.call)) == "builtins.next()":
+        rewrite.new = ".get_parameters"  # an iterator
+        return
     if rewrite.call is None or not any(use.stores for use in uses_of(rewrite.trace.index, "requires_grad")):
         return
     loop = parent_of(rewrite.call)

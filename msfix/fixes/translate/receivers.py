@@ -20,6 +20,7 @@ _OF_NUMPY_TOO = frozenset({"max", "min", "repeat", "sort", "squeeze", "std", "va
 _ONLY_PYTORCHS = frozenset({"dim", "keepdim", "unbiased", "correction"})
 _FIELD = re.compile(r"(weight|bias)(_[ih]h\w*)?$|gamma$|beta$|embedding_table$")
 _LISTING = re.compile(r"\.(?:named_|get_)?(?:parameters|parameters_and_names|trainable_params)\b")
+_CASTS = ("float", "double", "long")
 _TO_NUMPY = ("asnumpy", "numpy", "tolist", "item")
 
 
@@ -44,7 +45,8 @@ def is_receiver(call: Site, row: Counterpart, trace: Trace) -> bool:
     if name in _OF_NUMPY_TOO and not any(each.arg in _ONLY_PYTORCHS for each in call.node.keywords):
         return is_tensor(receiver, trace.index, set())
     # The user has said that the code is PyTorch's, and no class of the project has such a method.
-    return row.origin == PYTORCH and not api_of(receiver).startswith(("np.", "builtins.", "ms.Model"))
+    api = api_of(receiver).removeprefix("builtins.next()")
+    return row.origin == PYTORCH and not api.startswith(("np.", "builtins.", "ms.Model"))
 
 
 def is_tensor(site: Site, index: Index, seen: set[Any]) -> bool:
@@ -57,15 +59,20 @@ def is_tensor(site: Site, index: Index, seen: set[Any]) -> bool:
         return api.startswith(("ops.", "mint.", "mnp.", "ms.", "nn.")) and not any(f".{x}(" in api for x in _TO_NUMPY)
     if type(node) is ast.BinOp:
         return any(is_tensor(Site(source, side), index, seen) for side in (node.left, node.right))
+    if type(node) is ast.Compare and type(node.ops[0]) not in (ast.Is, ast.IsNot, ast.In, ast.NotIn):
+        return any(is_tensor(Site(source, side), index, seen) for side in (node.left, *node.comparators))
+    if type(node) is ast.UnaryOp and type(node.op) is not ast.Not:
+        return is_tensor(Site(source, node.operand), index, seen)
     if type(node) is ast.Subscript or (type(node) is ast.Attribute and node.attr in ("T", "data")):
         return is_tensor(Site(source, node.value), index, seen)
     if type(node) is ast.Call:
         callee: Any = node.func
         is_method = type(callee) is ast.Attribute and not receiver_class(Site(source, callee.value))
         if is_method:
-            return callee.attr not in _TO_NUMPY and is_tensor(Site(source, callee.value), index, seen)
+            is_kept = callee.attr not in _TO_NUMPY
+            return callee.attr in _CASTS or (is_kept and is_tensor(Site(source, callee.value), index, seen))
         return _is_in_construct(site) or all(
-            each and _is_layer(each, index) for each in origins(Site(source, callee), index)
+            each and is_layer(each, index) for each in origins(Site(source, callee), index)
         )
     found = origins(site, index)
     is_input = type(node) is ast.Name and _is_in_construct(site)
@@ -101,11 +108,16 @@ def _lists_parameters(site: Site, index: Index) -> bool:
     return _LISTING.search(site.text) is not None
 
 
-def _is_layer(made: Site, index: Index) -> bool:
-    callee = getattr(made.node, "func", None)
-    classes = index.classes_named(getattr(callee, "id", None) or getattr(callee, "attr", ""))
-    bases = [api_of(Site(cls.source, base)) for cls in classes for base in cls.node.bases]
-    return api_of(made).startswith("nn.") or "nn.Cell" in bases
+def is_layer(made: Site, index: Index) -> bool:
+    return type(made.node) is ast.Call and class_of(Site(made.source, made.node.func), index).startswith("nn.")
+
+
+def class_of(callee: Site, index: Index) -> str:
+    """The outside class that it names, or that the project's class of that name derives from."""
+    if api := api_of(callee):
+        return api
+    classes = index.classes_named(getattr(callee.node, "id", None) or getattr(callee.node, "attr", ""))
+    return next(filter(None, (api_of(Site(cls.source, base)) for cls in classes for base in cls.node.bases)), "")
 
 
 def _is_in_construct(site: Site) -> bool:

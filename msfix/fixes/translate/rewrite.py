@@ -18,6 +18,8 @@ from msfix.index.flows import call_of
 from msfix.results import Severity
 from msfix.source.site import Site
 
+_OUTSIDE = ("numpy", "contextlib", "math", "pickle", "mindspore")
+
 
 class Translation(NamedTuple):
     """A finding of these fixes, as a rule reports it."""
@@ -47,7 +49,7 @@ class Changes:
     def spell(self, at: Site, *paths: str) -> str:
         text, imports = spell(
             at,
-            *(path if path.startswith(("numpy", "contextlib", "mindspore")) else f"mindspore.{path}" for path in paths),
+            *(path if path.startswith(_OUTSIDE) else f"mindspore.{path}" for path in paths),
         )
         self.imports += imports
         return text
@@ -85,6 +87,7 @@ class Rewrite:
         self.restores = restores
         self.new = row.new
         self.is_replaced = False  # the callee has been written over, and needs no new name
+        self.closing = ""  # of what is written around the call
         self.given: dict[str, Slot] = {}  # by the old name
 
     @cached_property

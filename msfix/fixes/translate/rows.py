@@ -10,9 +10,19 @@ from msfix.catalogue import lookup
 from msfix.catalogue.counterparts import Counterpart
 from msfix.catalogue.modules import exists
 from msfix.catalogue.versions import TARGET
-from msfix.edits.splices import CannotEdit, replace
+from msfix.edits.splices import CannotEdit, replace, surround
 from msfix.fixes.cells import rename_attribute
-from msfix.fixes.translate import arguments, in_place, layers, resize, stand_ins, transforms
+from msfix.fixes.translate import (
+    arguments,
+    in_place,
+    input_gradients,
+    layers,
+    packed,
+    resize,
+    saving,
+    stand_ins,
+    transforms,
+)
 from msfix.fixes.translate.rewrite import Changes, Rewrite
 from msfix.index.bindings import api_of, canonical, meanings
 from msfix.index.syntax import ancestors
@@ -31,7 +41,8 @@ def _by_name(*adapters: Adapter) -> dict[str, Adapter]:
 
 
 _TAKE_OVER = _by_name(
-    layers.listed, layers.tensor_of, resize.resize_cell, resize.resize_operator, stand_ins.einsum,
+    input_gradients.input_gradient, layers.frozen_cell, layers.listed, layers.nesting, layers.tensor_of, packed.pack,
+    resize.resize_cell, resize.resize_operator, saving.pickled, stand_ins.einsum,
     stand_ins.stand_in, transforms.native_transform, transforms.python_compose,
 )  # fmt: skip
 """These see every use, called or not, before its arguments are read."""
@@ -42,8 +53,10 @@ _CHOOSE = _by_name(
     layers.size,
     layers.to_device,
     layers.where,
+    layers.tracked,
     resize.interpolate,
-)
+    saving.optimizer_state,
+) | {"convolution": layers.padding_layer}
 """These may pick another replacement, once the arguments are read."""
 _ADJUST = _by_name(
     layers.attention, layers.class_loss, layers.convolution, layers.embedding, layers.filled, layers.gelu,
@@ -86,7 +99,7 @@ def _translate_call(rewrite: Rewrite) -> None:
         _initialisers(rewrite)
     elif adapter == "tensor_of":
         layers.single_precision(rewrite)
-    rewrite.changes.edits += rewrite.arguments.edits()
+    rewrite.changes.edits += rewrite.arguments.edits() + surround(rewrite.arguments.site, "", rewrite.closing)
 
 
 def _takes_no_options(callee: Site) -> bool:

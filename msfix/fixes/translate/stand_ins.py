@@ -53,6 +53,21 @@ FLOAT_TENSOR = '''def float_tensor(*data):
         return <ops.zeros>(data, <float32>)
     return <Tensor>(data[0], <float32>)'''
 
+PADDED_EMBEDDING = '''class PaddedEmbedding(<nn.Embedding>):
+    """Leaves the padding row untrained, as PyTorch's Embedding does."""
+
+    def construct(self, ids):
+        rows = super().construct(ids)
+        if self.padding_idx is None:
+            return rows
+        return <ops.where>((ids == self.padding_idx).unsqueeze(-1), <ops.stop_gradient>(rows), rows)'''
+
+NESTING_DICT = '''class ModuleDict(<nn.CellDict>):
+    """A CellDict that also holds containers of layers."""
+
+    def _validate_cell_type(self, cell):
+        pass'''
+
 _OF_ROWS = {
     "nn.Softplus": '''class Softplus(<nn.Cell>):
     """ops.softplus as a layer."""
@@ -81,6 +96,41 @@ _OF_ROWS = {
         scores = scores + attn_mask
     weights = <ops.softmax>(scores, -1)
     return (<ops.dropout>(weights, dropout_p) if dropout_p else weights) @ value''',
+    "nn.utils.rnn.pad_sequence": '''def pad_sequence(sequences, batch_first=False, padding_value=0.0):
+    """Stacks sequences, each filled up to the length of the longest."""
+    longest = max(len(each) for each in sequences)
+    rows = []
+    for each in sequences:
+        filling = <ops.full>((longest - len(each), *each.shape[1:]), padding_value).astype(each.dtype)
+        rows.append(<ops.cat>([each, filling]) if len(each) < longest else each)
+    return <ops.stack>(rows, 0 if batch_first else 1)''',
+    "optim.lr_scheduler.OneCycleLR": '''class OneCycleLR:
+    """Raises the learning rate and then anneals it, with the momentum going the other way."""
+
+    def __init__(
+        self, optimizer, max_lr, total_steps=None, epochs=None, steps_per_epoch=None, pct_start=0.3,
+        *, div_factor=25.0, final_div_factor=1e4,
+    ):
+        self.groups, self.count = optimizer.param_groups, -1
+        total = total_steps or epochs * steps_per_epoch
+        self.ends = 0, pct_start * total - 1, total - 1
+        self.rates = max_lr / div_factor, max_lr, max_lr / div_factor / final_div_factor
+        self.step()
+
+    def value_between(self, values):
+        at = int(self.count > self.ends[1])
+        done = (self.count - self.ends[at]) / (self.ends[at + 1] - self.ends[at])
+        return values[at + 1] + (values[at] - values[at + 1]) * (<math.cos>(<math.pi> * done) + 1) / 2
+
+    def get_last_lr(self):
+        return [self.value_between(self.rates)] * len(self.groups)
+
+    def step(self):
+        self.count += 1
+        momentum = self.value_between((0.95, 0.85, 0.95))
+        for group in self.groups:
+            <ops.assign>(group["lr"], self.value_between(self.rates))
+            group.update({"betas": (momentum, group["betas"][1])} if "betas" in group else {"momentum": momentum})''',
     "ops.einsum": '''def einsum(equation, *operands):
     """Multiplies and sums, because ops.einsum does not run on a CPU."""
     terms, output = equation.replace(" ", "").split("->")
@@ -104,16 +154,23 @@ def stand_in(rewrite: Rewrite) -> None:
     use_stand_in(rewrite, _OF_ROWS[rewrite.row.old])
 
 
+def purpose_of(definition: str) -> str:
+    """Its docstring, by which it is known again."""
+    return definition.split('"""')[1]
+
+
 def use_stand_in(rewrite: Rewrite, definition: str) -> None:
     callee, changes = rewrite.callee, rewrite.changes
     source, body = callee.source, callee.source.tree.body
     top = [callee.node, *ancestors(callee)][-2]
-    wanted, purpose = re.findall(r"\w+", definition)[1], definition.split('"""')[1]
+    wanted, purpose = re.findall(r"\w+", definition)[1], purpose_of(definition)
     earlier = body[: body.index(top) + 1]
     definitions = (node for node in earlier if isinstance(node, ast.ClassDef | ast.FunctionDef))
     name = next((node.name for node in definitions if ast.get_docstring(node) == purpose), "")
     if not name:
         name = free_name(re.sub(r"\.\w+", "", source.text), wanted)  # an attribute hides nothing
+        if callee.text == wanted:  # the import that bound it goes
+            name = wanted
         # Above the first definition that follows all the imports so far, so that later uses find it.
         last_import = max((at for at, node in enumerate(earlier) if hasattr(node, "names")), default=-1)
         anchor = Site(source, next((node for node in earlier[last_import + 1 :] if hasattr(node, "name")), top))

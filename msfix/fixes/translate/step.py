@@ -176,8 +176,7 @@ class _Step:
         self._wrap(parameters, networks, dropped, kept.grads, kept.keep(parameters, adds=not starts_anew))
 
     def _free(self, wanted: str) -> str:
-        scope = scope_of(self.statement)
-        return free_name(self.source.text if type(scope.node) is ast.Module else scope.text, wanted)
+        return free_name(scope_of(self.statement).text, wanted)
 
     def _step(self) -> tuple[Any, Site | None]:
         """The optimizer's step, and the clipping before it."""
@@ -187,9 +186,11 @@ class _Step:
         for statement in later:
             if [statement] == steps:
                 return statement.node, clip
-            if is_clip(statement) and not clip:
-                clip = statement
-            elif is_clip(statement) or any(mentions(statement.node, name) for name in ("backward", "grad", "step")):
+            inner = [Site(self.source, each) for each in ast.walk(statement.node) if isinstance(each, ast.stmt)]
+            clips = list(filter(is_clip, inner))  # it may be under `if limit:`
+            if len(clips) == 1 and not clip and not any(mentions(statement.node, name) for name in ("grad", "step")):
+                clip = clips[0]
+            elif clips or any(mentions(statement.node, name) for name in ("backward", "grad", "step")):
                 break
         raise CannotEdit("the gradients do not go straight to one optimizer's step")
 

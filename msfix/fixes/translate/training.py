@@ -1,9 +1,8 @@
-"""What a training script takes for granted in PyTorch, such as unnamed parameters and numbers that take a format."""
+"""What a training script takes for granted in PyTorch, such as unnamed parameters."""
 
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,11 +12,12 @@ from msfix.edits.layout import quoted
 from msfix.edits.proposal import Proposal
 from msfix.edits.splices import surround
 from msfix.edits.statements import insert_after, insert_before
-from msfix.fixes.translate.receivers import is_tensor
+from msfix.fixes.translate.receivers import class_of
 from msfix.fixes.translate.rewrite import Translation
-from msfix.index.bindings import api_of
-from msfix.index.flows import origins, parent_of
+from msfix.index.bindings import api_of, receiver_class
+from msfix.index.flows import origins, variable_of
 from msfix.index.missing_names import imports_torch
+from msfix.index.project import Index
 from msfix.index.syntax import ancestors, dotted, enclosing, spelling, statement_of
 from msfix.source.file import SourceFile
 from msfix.source.site import Site
@@ -27,23 +27,41 @@ _CLASH = "MindSpore's optimizers refuse two parameters of one name, which {} may
 
 def parameter_names(source: SourceFile, trace: Trace) -> Iterator[Translation]:
     if not imports_torch(source):
-        yield from _of_several_networks(source)
+        yield from _of_several_networks(source, trace.index)
         yield from _of_appended_layers(source, trace)
 
 
-def _of_several_networks(source: SourceFile) -> Iterator[Translation]:
-    by_optimizer: dict[Any, list[str]] = {}
+def optimizer_of(listing: Site, index: Index) -> Site | None:
+    """The call that is given these parameters, at once or through a variable."""
+    targets = [Site(listing.source, each) for each in getattr(statement_of(listing).node, "targets", ())]
+    reads = (read for each in targets if (variable := variable_of(each, index)) for read in variable.reads)
+    for site in (listing, *reads):
+        for node in ancestors(site):
+            if type(node) is ast.Call and is_optimizer(Site(site.source, node.func)):
+                return Site(site.source, node)
+    return None
+
+
+def _of_several_networks(source: SourceFile, index: Index) -> Iterator[Translation]:
+    by_optimizer: dict[Site, set[str]] = {}
     for node in spelling(source, "trainable_params") if "trainable_params" in source.text else ():
-        calls = (each for each in ancestors(Site(source, node)) if type(each) is ast.Call)
-        optimizer = next((each for each in calls if is_optimizer(Site(source, each.func))), None)
-        if optimizer is not None and type(getattr(node, "value", None)) is ast.Name:
-            by_optimizer.setdefault(optimizer, []).append(node.value.id)
-    for optimizer, names in by_optimizer.items():
-        site = Site(source, optimizer)
-        if len(set(names)) > 1 and not any(f"{name}.update_parameters_name" in source.text for name in names):
-            lines = (f"{name}.update_parameters_name({quoted(source, f'{name}.')})" for name in sorted(set(names)))
+        name, optimizer = dotted(getattr(node, "value", None)), optimizer_of(Site(source, node), index)
+        # The children of one Cell are named apart already.
+        if name and optimizer and optimizer.source is source and not _is_child(Site(source, node.value), index):
+            by_optimizer.setdefault(optimizer, set()).add(name)
+    for site, names in by_optimizer.items():
+        if len(names) > 1 and not any(f"{name}.update_parameters_name" in source.text for name in names):
+            prefixes = {name: quoted(source, f"{name.rpartition('.')[2]}.") for name in sorted(names)}
+            lines = (f"{name}.update_parameters_name({prefix})" for name, prefix in prefixes.items())
             edits = [edit for line in lines for edit in insert_before(statement_of(site), line)]
-            yield _renaming(Site(source, optimizer.func), _CLASH.format("separate networks"), edits)
+            yield _renaming(Site(source, site.node.func), _CLASH.format("separate networks"), edits)
+
+
+def _is_child(network: Site, index: Index) -> bool:
+    if type(network.node) is not ast.Attribute:
+        return False
+    cls = receiver_class(Site(network.source, network.node.value))
+    return cls is None or any(class_of(Site(cls.source, base), index).startswith("nn.") for base in cls.node.bases)
 
 
 def _of_appended_layers(source: SourceFile, trace: Trace) -> Iterator[Translation]:
@@ -68,31 +86,8 @@ def _renaming(site: Site, message: str, edits: list[Any]) -> Translation:
 
 
 def is_optimizer(callee: Site) -> bool:
-    return api_of(callee).startswith(("nn.", "experimental.optim.", "mint.optim."))
-
-
-def plain_numbers(source: SourceFile, trace: Trace) -> Iterator[Translation]:
-    """A MindSpore tensor takes no format, and an optimizer's learning rate is one."""
-    if imports_torch(source) or not re.search(r"param_groups|get_last_lr|:[\d.]+[feg%]\}", source.text):
-        return
-    for node in ast.walk(source.tree):
-        site = Site(source, node.value if type(node) is ast.FormattedValue else node)
-        if type(node) is ast.FormattedValue:
-            is_number = node.format_spec is not None and is_tensor(site, trace.index, set())
-        else:
-            is_number = _is_learning_rate(node) and api_of(parent_of(site)) != "builtins.float()"
-        if is_number:
-            proposal = Proposal("use float()", surround(site, "float(", ")"))
-            yield Translation(
-                site, "Tensor.__format__", "in MindSpore this is a tensor, which takes no format", "warning", proposal
-            )
-
-
-def _is_learning_rate(node: Any) -> bool:
-    if type(node) is not ast.Subscript or type(node.ctx) is not ast.Load:
-        return False
-    is_of_group = getattr(node.slice, "value", None) == "lr" and "param_groups" in ast.dump(node.value)
-    return is_of_group or getattr(getattr(node.value, "func", None), "attr", "") == "get_last_lr"
+    api = api_of(callee)
+    return api.startswith(("nn.", "experimental.optim.", "mint.optim.")) and "()" not in api and ".utils." not in api
 
 
 def range_indices(source: SourceFile) -> Iterator[Translation]:

@@ -143,12 +143,9 @@ def reads_pair_as_tensor(frame: Frame, node: Any, items: tuple[Value, ...], name
 
 def miscounted(frame: Frame, target: Any, value: tuple[Value, ...], expression: Any) -> None:
     """`value` is unpacked into another number of names."""
-    count, events = len(target.elts), frame.machine.root.events
-    machine = frame.machine
-    may_be_compiled = frame.graph is not None or (
-        machine.layers.depth and (machine.process.compiles or machine.root.alone)
-    )
-    if len(value) > count and may_be_compiled:
+    count, machine, events = len(target.elts), frame.machine, frame.machine.root.events
+    may_be_compiled = machine.layers.depth and (machine.process.compiles or machine.root.alone)
+    if len(value) > count and (frame.graph is not None or may_be_compiled):
         return  # the graph compiler takes the first items, and ignores the rest
     is_call = bool(events) and events[-1].node is expression and events[-1].api in ("ops.shape", "ops.Shape")
     sizes = [size for size in value if is_int(size) or isinstance(size, Unknown)]
