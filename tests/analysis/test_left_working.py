@@ -41,6 +41,7 @@ class Net(nn.Cell):
 print(Net()({}).shape)
 """
 PROGRAMS = {
+    "a-quotient-of-tensors-is-no-float": "n = eval('ones(2)')\nnn.CrossEntropyLoss(weight=n.sum() / n)\n",
     "a-graph-ignores-further-sizes": GRAPH.format("x.shape", "ones(2, 3, 4, 4)"),
     "a-graph-ignores-further-tensors": GRAPH.format("ops.split(x.sum((2, 3)), 1, 1)", "ones(2, 3, 4, 4)"),
     "a-graph-proves-no-rank": GRAPH.format("x.shape", "Tensor(np.ones(eval('(2, 3, 4, 4)'), np.float32))"),

@@ -166,9 +166,26 @@ print(Net()(x).shape)
             "(2,)",
         ),
         ("import math\nprint(ms.optim.lr_scheduler.OneCycleLR(rated, 25 * math.e, 9).get_last_lr()[0] // 1)", "2.0"),
+        ("import numpy as np\nfor at in np.arange(2):\n    part = x[at : at + 1]\nprint(part.shape)", "(1, 2)"),
+        ("for left, _ in x[:1]:\n    print(f'{left:.1f}')", "1.0"),
+        (
+            "x.requires_grad = True\nloss = (net(x) * 0 + x * x).sum()\nnet.zero_grad()\nloss.backward()\n"
+            "print(x.grad.sum().item())",
+            "12.0",
+        ),
+        (
+            "y = x.clone().requires_grad_()\nloss = (y * y).sum()\nloss.backward()\nprint(y.grad.sum().item())",
+            "12.0",
+        ),
+        (
+            "norm = nn.BatchNorm1d(2)\ndef test():\n    norm.eval()\nms.optim.SGD(norm.parameters())\n"
+            "print(norm.training)",
+            "True",
+        ),
+        ("nn.init.constant_(net.weight[:, 1:], 3.0)\nprint(net.weight[0, 1].item())", "3.0"),
+        ("import numpy as np\nprint(ms.Tensor(np.random.rand(2), dtype=ms.float32).dtype)", "Float32"),
         ("if not net:\n    net.cuda(); net.cuda()\nprint(1)", "1"),
     ],
-    ids=["scaled-rate", "set-rate", "format", "round", "head", "mode", "names", "class-name", "imported", "idle"],
 )
 def test_a_habit_prints_what_it_does_in_pytorch(tmp_path, code, printed):
     start = f"from collections import OrderedDict\n{START}rated = ms.optim.SGD(net.parameters(), lr=0.2)\n"

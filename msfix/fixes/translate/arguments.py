@@ -179,6 +179,11 @@ def fill_template(rewrite: Rewrite, template: str) -> None:
     for name, slot in rewrite.given.items():
         if f"{{{name}}}" not in template:
             _drop(rewrite, parameters[name], slot)
+    filled = rewrite.given.get("tensor") if "set_data" in template else None
+    if filled and type(filled.value.node) is ast.Subscript and ":" in filled.text:  # a part of a parameter
+        if type(parent_of(call).node) is not ast.Expr:
+            raise CannotEdit
+        template = template.replace(".set_data(", " = ", 1)[:-1]
     parts = re.split(r'(<[\w.]+>|\{\w+\}|"\w*")', template)
     pieces: list[str | Range] = []
     for at, part in enumerate(parts):

@@ -96,30 +96,19 @@ def _calls_around(site: Site) -> Iterator[Site]:
 
 
 def _is_set_to_train(network: Site, index: Index) -> bool:
-    """Or may be, by a call whose receiver is not known."""
-    for site, _, through in (*uses_of(index, "set_train"), *uses_of(index, "train")):
+    """Or may be, by a call whose receiver is not known. One that only switches back after an `eval()` is too late."""
+    uses = (use for word in ("set_train", "train", "eval") for use in uses_of(index, word))
+    switches = [use.site for use in uses if type(use.site.node) is ast.Attribute and not use.through]
+    first: dict[object, Site] = {}
+    for site in sorted(switches, key=lambda each: each.source.start(each.node)):
+        first.setdefault((scope_of(site), dotted(site.node.value)), site)
+    for site in first.values():
         call = parent_of(site).node
         given = [*getattr(call, "args", ()), *(each.value for each in getattr(call, "keywords", ()))]
-        may_train = type(site.node) is ast.Attribute and not through and list(map(literal_of, given)) != [False]
-        if (
-            may_train
-            and not _follows_evaluation(site)
-            and any(each in (None, network) for each in origins(Site(site.source, site.node.value), index))
-        ):
+        may_train = site.node.attr != "eval" and list(map(literal_of, given)) != [False]
+        if may_train and any(each in (None, network) for each in origins(Site(site.source, site.node.value), index)):
             return True
     return False
-
-
-def _follows_evaluation(switch: Site) -> bool:
-    """It only switches back, after sampling or validation."""
-    receiver = re.escape(Site(switch.source, switch.node.value).text)
-    before = switch.source.text[_start_of(scope_of(switch)) : switch.source.start(switch.node)]
-    found = re.search(rf"\b{receiver}\.(eval\(|(set_)?train\((False)?)", before)
-    return found is not None and (found[1] == "eval(" or found[3] is not None)
-
-
-def _start_of(scope: Site) -> int:
-    return scope.source.start(scope.node) if hasattr(scope.node, "lineno") else 0
 
 
 def fields(source: SourceFile, trace: Trace) -> Iterator[Translation]:

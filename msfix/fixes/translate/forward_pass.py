@@ -160,7 +160,8 @@ class ForwardPass:
 
     def _is_lone_parameter(self, node: Any) -> bool:
         made = origins(Site(self._source, node), self._index) if type(node) is ast.Name else []
-        return any(each and api_of(each) == "ms.Parameter()" for each in made)
+        is_read = type(getattr(node, "ctx", None)) is ast.Load
+        return is_read and any(each and api_of(each) == "ms.Parameter()" for each in made)
 
     def _sets_up(self, assignment: Any) -> bool:
         callee = Site(self._source, getattr(assignment.value, "func", None))

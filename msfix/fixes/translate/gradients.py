@@ -14,7 +14,7 @@ from msfix.index.attributes import uses_of
 from msfix.index.bindings import api_of, meanings
 from msfix.index.flows import origins
 from msfix.index.project import Index
-from msfix.index.syntax import ancestors, as_operand, block_of, dotted, free_name, scope_of
+from msfix.index.syntax import ancestors, as_operand, block_of, dotted, free_name, names_in, scope_of
 from msfix.source.site import Site
 
 
@@ -94,6 +94,7 @@ class KeptGradients:
         self._steps = [each for each in parts if is_step(each, index)]
         self._clips = [each for each in parts if is_clip(each)]
         self._holders = [Site(self.source, node.value) for node in nodes if getattr(node, "attr", "") == "grad"]
+        self.lone = list(dict.fromkeys(each.text for each in self._holders if self._is_made_parameter(each)))
         self._optimizers = {self.owner(each) for each in self._steps}
         self._optimizers |= {self.owner(each) for each in self.zero_grads if self._is_of_optimizer(each)}
         self._check(nodes)
@@ -158,15 +159,25 @@ class KeptGradients:
 
     def parameters(self, steps: list[Site]) -> tuple[str, set[str]]:
         """What to differentiate by and, if there is no step, the networks or the lone parameters that this is."""
-        if steps:
-            return " + ".join(self._parameters_of(self.owner(each)) for each in steps), set()
-        if owners := list(dict.fromkeys(map(self.owner, self.zero_grads))):
-            lists = [self._parameters_of(each) for each in owners]
-            return " + ".join(f"list({x})" if lists[1:] else x for x in lists), set(owners) - self._optimizers
-        names = list(dict.fromkeys(each.text for each in self._holders))
-        if not all("ms.Parameter()" in map(api_of, filter(None, origins(x, self._index))) for x in self._holders):
+        names = self.lone
+        owners = list(dict.fromkeys(map(self.owner, steps or self.zero_grads)))
+        if not owners and not all(each.text in names for each in self._holders):
             raise CannotEdit("it is not clear which parameters need gradients")
-        return f"[{', '.join(names)}]", set(names)
+        lists = [self._parameters_of(each) for each in owners]
+        if steps or (names and any(each in self._optimizers for each in owners)):
+            given = {name for step in (*steps, *self.zero_grads) for name in self._names_given_to(step)}
+            names = [name for name in names if name not in given]
+        if names or not steps:
+            lists = [f"list({x})" if len(lists) + bool(names) > 1 else x for x in lists]
+        text = " + ".join([*lists, *[f"[{', '.join(names)}]"] * bool(names)])
+        return text, set() if steps else {*owners, *names} - self._optimizers
+
+    def _is_made_parameter(self, holder: Site) -> bool:
+        return "ms.Parameter()" in map(api_of, filter(None, origins(holder, self._index)))
+
+    def _names_given_to(self, statement: Site) -> set[str]:
+        made = origins(Site(self.source, statement.node.value.func.value), self._index)
+        return {name for each in made if each for name in names_in(each.node)}
 
     def keep(self, parameters: str, *, adds: bool) -> list[str]:
         each, value = self._each, self._grad

@@ -1,22 +1,48 @@
-"""`autograd.grad`, as in a gradient penalty. MindSpore differentiates a function, not a result that it already has."""
+"""Gradients by an input, as in a saliency map or a gradient penalty."""
 
 from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Iterator
 
+from msfix.analysis.trace import Trace
 from msfix.edits.splices import CannotEdit, replace
 from msfix.fixes.translate.arguments import bind
-from msfix.fixes.translate.rewrite import Rewrite
-from msfix.index.flows import origins
+from msfix.fixes.translate.receivers import is_parameter
+from msfix.fixes.translate.rewrite import Changes, Rewrite, Translation
+from msfix.index.flows import origins, parent_of, variable_of
+from msfix.index.missing_names import imports_torch
 from msfix.index.project import Index
-from msfix.index.syntax import block_of, names_in, statement_of
+from msfix.index.syntax import block_of, names_in, statement_of, statements_in
+from msfix.source.file import SourceFile
 from msfix.source.site import Site
 
+_TRACKING = re.compile(r"(\w+)\.requires_grad(?: *= *True|_\((?:True)?\))")
 _ONES = re.compile(r"\bones(_like)?\(|\.fill_\(1(\.0?)?\)|full_like\(.*, 1(\.0?)?\)", re.DOTALL)
 
 
+def is_grad_read(value: Site) -> bool:
+    return getattr(parent_of(value).node, "attr", "") == "grad"
+
+
+def tracked_inputs(source: SourceFile, trace: Trace) -> Iterator[Translation]:
+    """`x.requires_grad = True` or `x.requires_grad_()`, where `x.grad` is read. Only a Parameter can get one."""
+    for node in statements_in(source.tree) if ".grad" in source.text and not imports_torch(source) else ():
+        statement = Site(source, node)
+        if isinstance(node, ast.Assign | ast.Expr) and (match := _TRACKING.fullmatch(statement.text)):
+            names = (each for each in ast.walk(node) if type(each) is ast.Name)
+            tensor = Site(source, next(names))
+            variable = variable_of(tensor, trace.index)
+            if variable and any(map(is_grad_read, variable.reads)) and not is_parameter(tensor, trace.index):
+                changes = Changes()
+                changes.edits += replace(statement, f"{match[1]} = {changes.spell(statement, 'Parameter')}({match[1]})")
+                message = "MindSpore keeps a gradient only for a Parameter"
+                yield Translation(tensor, "Tensor.grad", message, "warning", changes.proposal("make it a Parameter"))
+
+
 def input_gradient(rewrite: Rewrite) -> None:
+    """`autograd.grad`. MindSpore differentiates a function, not a result that it already has."""
     call, index = rewrite.call, rewrite.trace.index
     bind(rewrite)
     outputs, inputs, seed = (rewrite.given.get(name) for name in ("outputs", "inputs", "grad_outputs"))

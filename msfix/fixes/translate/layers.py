@@ -10,6 +10,7 @@ from msfix.edits.calls import CallEdit, rewritten
 from msfix.edits.layout import indent_unit
 from msfix.edits.splices import CannotEdit, Edit, replace, surround
 from msfix.fixes.translate.gradients import replace_with_lines
+from msfix.fixes.translate.input_gradients import is_grad_read
 from msfix.fixes.translate.receivers import is_layer
 from msfix.fixes.translate.rewrite import NotThisDialect, Rewrite, literal_of
 from msfix.fixes.translate.stand_ins import FLOAT_TENSOR, NESTING_DICT, PADDED_EMBEDDING, use_stand_in
@@ -187,6 +188,8 @@ def tensor_of(rewrite: Rewrite) -> None:
     """`FloatTensor` and its kin take data or sizes, and also name a dtype."""
     dtype = "".join(re.findall(r"<(\w+)>\)$", rewrite.row.new)) or "float32"
     call, callee, changes = rewrite.call, rewrite.callee, rewrite.changes
+    if call is not None and call.node.keywords and rewrite.row.old == "Tensor":
+        raise NotThisDialect
     if call is None and rewrite.row.new.startswith("="):
         _passed_on(rewrite, dtype)
     elif call is not None and rewrite.restores and call.node.args and _has_sizes(call, rewrite.trace):
@@ -299,6 +302,9 @@ def tracked(rewrite: Rewrite) -> None:
     is_statement = rewrite.call is None or type(parent_of(rewrite.call).node) is ast.Expr
     if is_statement or rewrite.literal("requires_grad", True) is not True:
         raise NotThisDialect
+    if rewrite.call is not None and any(map(is_grad_read, uses_of_value(rewrite.call, rewrite.trace.index))):
+        rewrite.new = "=<Parameter>({self})"
+    rewrite.given.clear()
 
 
 def frozen_cell(rewrite: Rewrite) -> None:
@@ -318,16 +324,17 @@ def frozen_cell(rewrite: Rewrite) -> None:
 
 def frozen_parameters(rewrite: Rewrite) -> None:
     """A loop must see the frozen ones too, to count or thaw them. A norm's statistics are no parameters in PyTorch."""
-    if rewrite.call is not None and api_of(parent_of(rewrite.call)) == "builtins.next()":
+    if rewrite.call is not None and api_of(parent_of(rewrite.call)) == "builtins.next()" and rewrite.new[0] == ".":
         rewrite.new = ".get_parameters"  # an iterator
         return
     if rewrite.call is None or not any(use.stores for use in uses_of(rewrite.trace.index, "requires_grad")):
         return
-    loop = parent_of(rewrite.call)
+    loop, is_named = parent_of(rewrite.call), "named" in rewrite.row.old
     counts = type(loop.node) is ast.comprehension and not loop.node.ifs
-    thaws = type(loop.node) is ast.For and re.search(r"\.requires_grad *= *(?!False)\w", loop.text)
-    if counts or thaws:
-        rewrite.new = '=[each for name, each in {self}.parameters_and_names() if "moving_" not in name]'
+    flags = set(re.findall(r"\.requires_grad *= *(\w+)", loop.text)) if type(loop.node) is ast.For else {"False"}
+    if counts or flags != {"False"}:  # all but a loop that only freezes
+        item = "(name, each)" if is_named else "each"
+        rewrite.new = f'=[{item} for name, each in {{self}}.parameters_and_names() if "moving_" not in name]'
         rewrite.changes.doubts.append("a norm that is not affine also lists its constants")
     else:
         rewrite.changes.doubts.append("trainable_params() leaves out the parameters that are frozen")

@@ -1,8 +1,9 @@
-"""What passes for a number in PyTorch: a tensor of one element, and an optimizer's learning rate."""
+"""What passes for a number in PyTorch: a tensor of one element, a learning rate, and a NumPy integer."""
 
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count
@@ -96,14 +97,40 @@ def _results(call: Site, index: Index) -> list[Site]:
 
 
 def _values_for(store: Site, index: Index) -> list[Site]:
-    """Those that `origins` gives up on: what is added to it, and its place in a function's result."""
+    """What `origins` gives up on: what is added to it, what it loops over, and its place in a call's result."""
     parent, outer = [*ancestors(store), None][:2]
     if type(parent) is ast.AugAssign:
         return [Site(store.source, parent.value)]
+    if loop := next((each for each in (parent, outer) if hasattr(each, "iter")), None):
+        return [Site(store.source, loop.iter)]
     if type(parent) is ast.Tuple and type(outer) is ast.Assign and type(outer.value) is ast.Call:
         at, rows = parent.elts.index(store.node), _results(Site(store.source, outer.value), index)
         return [Site(row.source, item) for row in rows for item in getattr(row.node, "elts", [])[at : at + 1]]
     return []
+
+
+def numpy_bounds(source: SourceFile, trace: Trace) -> Iterator[Translation]:
+    """A slice of a MindSpore tensor takes no NumPy integer."""
+    for node in ast.walk(source.tree) if "numpy" in source.text and not imports_torch(source) else ():
+        if type(node) is not ast.Subscript:
+            continue
+        slices = [each for each in getattr(node.slice, "elts", [node.slice]) if type(each) is ast.Slice]
+        bounds = (Site(source, bound) for each in slices for bound in (each.lower, each.upper) if bound)
+        drawn = [each for each in bounds if _is_numpys(each, trace.index)]
+        if drawn and _may_be_tensor(Site(source, node.value), trace.index, set()):
+            proposal = Proposal("use int()", [edit for each in drawn for edit in surround(each, "int(", ")")])
+            message = "a slice of a MindSpore tensor takes no NumPy integer"
+            yield Translation(Site(source, node), "Tensor.__getitem__", message, "warning", proposal)
+
+
+def _is_numpys(number: Site, index: Index) -> bool:
+    source, node = number
+    if type(node) is ast.BinOp:
+        return any(_is_numpys(Site(source, side), index) for side in (node.left, node.right))
+    variable = variable_of(number, index)
+    looped = [each for store in (variable.stores if variable else ()) for each in _values_for(store, index)]
+    made = (api_of(each) for value in (number, *looped) for each in origins(value, index) if each)
+    return any(api.startswith("np.") and not re.search(r"\.(tolist|item|shape|size|ndim)\b", api) for api in made)
 
 
 def _is_rate(site: Site) -> bool:

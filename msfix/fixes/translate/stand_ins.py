@@ -104,6 +104,40 @@ _OF_ROWS = {
         filling = <ops.full>((longest - len(each), *each.shape[1:]), padding_value).astype(each.dtype)
         rows.append(<ops.cat>([each, filling]) if len(each) < longest else each)
     return <ops.stack>(rows, 0 if batch_first else 1)''',
+    "nn.Embedding.from_pretrained": '''def pretrained_embedding(embeddings, freeze=True):
+    """An Embedding that starts from the given rows."""
+    layer = <nn.Embedding>(len(embeddings), embeddings.shape[1], embedding_table=embeddings.copy())
+    layer.embedding_table.requires_grad = not freeze
+    return layer''',
+    "utils.data.Subset": '''class Subset(<dataset.dataloader.Dataset>):
+    """The samples of a dataset at some indices."""
+
+    def __init__(self, dataset, indices):
+        self.dataset, self.indices = dataset, indices
+
+    def __len__(self):
+        return len(self.indices)
+
+    def __getitem__(self, at):
+        return self.dataset[int(self.indices[at])]''',
+    "utils.data.random_split": '''def random_split(dataset, lengths):
+    """Deals the samples of a dataset out at random, by counts or by fractions."""
+
+    class Part(<dataset.dataloader.Dataset>):
+        def __init__(self, indices):
+            self.dataset, self.indices = dataset, indices
+
+        def __len__(self):
+            return len(self.indices)
+
+        def __getitem__(self, at):
+            return dataset[self.indices[at]]
+
+    counts = [int(each * len(dataset)) if sum(lengths) < 1.001 else each for each in lengths]
+    for at in range(len(dataset) - sum(counts)):
+        counts[at % len(counts)] += 1
+    order = <numpy.random.permutation>(len(dataset)).tolist()
+    return [Part(order[sum(counts[:at]) :][:count]) for at, count in enumerate(counts)]''',
     "optim.lr_scheduler.OneCycleLR": '''class OneCycleLR:
     """Raises the learning rate and then anneals it, with the momentum going the other way."""
 

@@ -167,7 +167,7 @@ class _Step:
             kept.owner(x) in cleared or (own and own <= cleared) for x, own in zip(steps, trained, strict=True)
         ]
         between = self.before[self.before.index(clearing[0].node) :] if clearing else []
-        starts_anew = bool(clearing) and all(is_cleared) and networks <= cleared.union(*trained)
+        starts_anew = bool(clearing) and all(is_cleared) and networks <= cleared.union(*trained, kept.lone)
         starts_anew &= not any(mentions(each, word) for each in between for word in ("grad", "step"))
         if must_start_anew and not starts_anew:
             raise CannotEdit("the gradients are not cleared before each optimizer's `backward()`")

@@ -79,11 +79,14 @@ def verdict(row: str, tokens: tuple[Token, ...], keywords: tuple[str, ...], targ
             return Verdict(True, (key, reasons[0] or "", each))
         if (kind in INTS or kind == "int-tuple") and all("far-axis" in accepts.refused for accepts in each):
             axes.append((key, each[0].name, int(any("next-axis" not in accepts.refused for accepts in each))))
-        if kind == "unknown" and all(
-            accepts.refused >= FLOATS and "tensor" not in accepts.accepted for accepts in each
-        ):
+        if kind == "unknown" and all(map(_takes_whole_numbers, each)):
             whole.append((key, each))
     return Verdict(True, None, tuple(axes), tuple(whole))
+
+
+def _takes_whole_numbers(accepts: Accepts) -> bool:
+    """Where no number is taken at all, a quotient is likely one of tensors."""
+    return accepts.refused >= FLOATS and "tensor" not in accepts.accepted and not accepts.accepted.isdisjoint(INTS)
 
 
 def _may_pair(row: str, key: Key, given: dict[Key, Token], table: dict[Key, Accepts]) -> bool:
