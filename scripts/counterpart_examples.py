@@ -57,6 +57,17 @@ _HELPERS = {
     optimizer.step()
     return layer(inputs)
 """,
+    "scaled(": """def scaled(scaler):
+    layer = nn.Linear(3, 2)
+    optimizer = ms.optim.SGD(with_weights(layer).parameters(), lr=0.1)
+    for _ in range(2):
+        loss = (layer(m) ** 2).sum()
+        optimizer.zero_grad()
+        scaler.scale(loss).backward()
+        scaler.step(optimizer)
+        scaler.update()
+    return layer(m)
+""",
     "trained(": """def trained():
     layer = nn.Linear(3, 2)
     optimizer = nn.SGD(with_weights(layer).parameters(), lr=0.1)

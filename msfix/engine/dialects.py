@@ -70,11 +70,11 @@ def changed_division(event: Event, trace: Trace) -> Diagnostic | None:
 
 def pytorch_calls(source: SourceFile, trace: Trace) -> Iterator[Diagnostic]:
     if FROM_PYTORCH.get():
-        from msfix.fixes.translate import cells, input_gradients, numbers, scans, training
+        from msfix.fixes.translate import cells, indices, input_gradients, numbers, scans, training
 
         finders = [scans.pytorch_calls, cells.forward_methods, cells.modes, cells.fields, cells.replaced_layers]
         finders += [training.parameter_names, numbers.plain_numbers, numbers.stored_rates]
-        finders += [numbers.numpy_bounds, input_gradients.tracked_inputs]
+        finders += [indices.foreign_indices, input_gradients.tracked_inputs]
         yield from _diagnostics(*(find(source, trace) for find in finders))
 
 

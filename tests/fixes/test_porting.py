@@ -184,6 +184,17 @@ print(Net()(x).shape)
         ),
         ("nn.init.constant_(net.weight[:, 1:], 3.0)\nprint(net.weight[0, 1].item())", "3.0"),
         ("import numpy as np\nprint(ms.Tensor(np.random.rand(2), dtype=ms.float32).dtype)", "Float32"),
+        (
+            "import numpy as np\nfor at in np.array_split(np.arange(3), 2):\n    print(len(x[at]), end='')\nprint()",
+            "21",
+        ),
+        ("import numpy as np\nrows, at = np.ones((3, 2)), np.arange(2)\nprint(len(rows[at]))", "2"),
+        (
+            "class Half(nn.Module):\n    def forward(self, x):\n        return x[:, 1::2, ::2, :] * 2\n"
+            "print(ms.grad(Half())(ops.ones((2, 5, 5, 3))).sum().item())",
+            "72.0",
+        ),
+        ("def make():\n    return nn.ReLU()\nlayer = make()\nprint(f'{-layer(x).mean():.1f}')", "-1.0"),
         ("if not net:\n    net.cuda(); net.cuda()\nprint(1)", "1"),
     ],
 )

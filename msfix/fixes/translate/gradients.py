@@ -161,7 +161,8 @@ class KeptGradients:
         """What to differentiate by and, if there is no step, the networks or the lone parameters that this is."""
         names = self.lone
         owners = list(dict.fromkeys(map(self.owner, steps or self.zero_grads)))
-        if not owners and not all(each.text in names for each in self._holders):
+        later = [each.text for each in self._holders if each.node.lineno > self._backwards[-1].node.lineno]
+        if not owners and not (names and set(later) <= set(names)):
             raise CannotEdit("it is not clear which parameters need gradients")
         lists = [self._parameters_of(each) for each in owners]
         if steps or (names and any(each in self._optimizers for each in owners)):

@@ -310,6 +310,7 @@ def tracked(rewrite: Rewrite) -> None:
 def frozen_cell(rewrite: Rewrite) -> None:
     call, cell = rewrite.call, Site(rewrite.callee.source, rewrite.callee.node.value)
     is_cell = all(each and is_layer(each, rewrite.trace.index) for each in origins(cell, rewrite.trace.index))
+    is_cell = is_cell or any(f"{cell.text}.{word}(" in cell.source.text for word in ("parameters", "trainable_params"))
     if call is None or not is_cell or type(parent_of(call).node) is not ast.Expr:
         raise NotThisDialect
     flag = next((slot.text for slot in rewrite.arguments.slots), "True")
@@ -378,6 +379,12 @@ def listed(rewrite: Rewrite) -> None:
 def where(rewrite: Rewrite) -> None:
     if rewrite.given.keys() == {"condition"}:
         rewrite.new = "=tuple(<ops.nonzero>({condition}).T)"
+
+
+def as_tuple(rewrite: Rewrite) -> None:
+    """`nonzero` has no CPU kernel with this option."""
+    if rewrite.literal("as_tuple") is not True:
+        raise NotThisDialect
 
 
 def single_precision(rewrite: Rewrite) -> None:

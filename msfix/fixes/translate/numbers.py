@@ -1,9 +1,8 @@
-"""What passes for a number in PyTorch: a tensor of one element, a learning rate, and a NumPy integer."""
+"""What passes for a number in PyTorch: a tensor of one element, and an optimizer's learning rate."""
 
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count
@@ -14,7 +13,7 @@ from msfix.analysis.trace import Trace
 from msfix.edits.calls import rewritten
 from msfix.edits.proposal import Proposal
 from msfix.edits.splices import surround
-from msfix.fixes.translate.receivers import is_tensor
+from msfix.fixes.translate.receivers import is_layer, is_tensor
 from msfix.fixes.translate.rewrite import Changes, Translation, literal_of
 from msfix.index.bindings import api_of
 from msfix.index.flows import origins, parent_of, variable_of
@@ -25,6 +24,7 @@ from msfix.source.file import SourceFile
 from msfix.source.site import Site
 
 _OPERATORS: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
+_REDUCTIONS = ("mean", "sum", "min", "max", "std", "abs")
 _FLOAT_FORMATS = tuple("feg%")
 
 
@@ -32,7 +32,7 @@ def plain_numbers(source: SourceFile, trace: Trace) -> Iterator[Translation]:
     """A MindSpore tensor takes no format and no digits to round to, and a learning rate is one."""
     for node in ast.walk(source.tree) if not imports_torch(source) else ():
         around, index = Site(source, node), trace.index
-        sites = [each for each in _taken_as_floats(around) if _may_be_tensor(each, index, set())]
+        sites = [each for each in _taken_as_floats(around) if may_be_tensor(each, index, set())]
         if _is_rate(around) and type(node.ctx) is ast.Load and not _is_taken_care_of(around):  # type: ignore[attr-defined]
             sites = [around]
         for site in sites:
@@ -69,7 +69,7 @@ def _float_fields(template: object) -> list[str]:
     return [name for name, spec in fields.items() if spec.endswith(_FLOAT_FORMATS)]
 
 
-def _may_be_tensor(site: Site, index: Index, seen: set[Any]) -> bool:
+def may_be_tensor(site: Site, index: Index, seen: set[Any]) -> bool:
     """On some path. A number that is taken for one is only made a float, which prints the same."""
     source, node = site
     if node in seen or type(node) is ast.Constant or api_of(site) == "builtins.float()":
@@ -78,13 +78,21 @@ def _may_be_tensor(site: Site, index: Index, seen: set[Any]) -> bool:
     parts: list[Site] = []
     if type(node) is ast.BinOp:
         parts = [Site(source, node.left), Site(source, node.right)]
+    elif type(node) is ast.UnaryOp:
+        parts = [Site(source, node.operand)]
+    elif type(node) is ast.Call and type(node.func) is ast.Attribute and node.func.attr in _REDUCTIONS:
+        parts = [Site(source, node.func.value)] * (not api_of(site))
     elif type(node) is ast.Call:
         parts = _results(site, index)
+        networks = filter(None, origins(Site(source, node.func), index))
+        built = (each for made in networks if type(made.node) is ast.Call for each in _results(made, index))
+        if any(is_layer(each, index) for each in built):
+            return True  # what a factory made is called
         parts += [Site(source, getattr(each, "elt", each)) for each in node.args if api_of(site) == "builtins.sum()"]
     elif (variable := variable_of(site, index)) is not None:
-        parts = [value for store in variable.stores for value in _values_for(store, index)]
+        parts = [value for store in variable.stores for value in other_values(store, index)]
         parts += [each for each in origins(site, index) if each]
-    return any(_may_be_tensor(each, index, seen) for each in parts) or (not parts and is_tensor(site, index, set()))
+    return any(may_be_tensor(each, index, seen) for each in parts) or (not parts and is_tensor(site, index, set()))
 
 
 def _results(call: Site, index: Index) -> list[Site]:
@@ -96,7 +104,7 @@ def _results(call: Site, index: Index) -> list[Site]:
     return [Site(source, node.value) for source, node in returns if type(node) is ast.Return and node.value]
 
 
-def _values_for(store: Site, index: Index) -> list[Site]:
+def other_values(store: Site, index: Index) -> list[Site]:
     """What `origins` gives up on: what is added to it, what it loops over, and its place in a call's result."""
     parent, outer = [*ancestors(store), None][:2]
     if type(parent) is ast.AugAssign:
@@ -107,30 +115,6 @@ def _values_for(store: Site, index: Index) -> list[Site]:
         at, rows = parent.elts.index(store.node), _results(Site(store.source, outer.value), index)
         return [Site(row.source, item) for row in rows for item in getattr(row.node, "elts", [])[at : at + 1]]
     return []
-
-
-def numpy_bounds(source: SourceFile, trace: Trace) -> Iterator[Translation]:
-    """A slice of a MindSpore tensor takes no NumPy integer."""
-    for node in ast.walk(source.tree) if "numpy" in source.text and not imports_torch(source) else ():
-        if type(node) is not ast.Subscript:
-            continue
-        slices = [each for each in getattr(node.slice, "elts", [node.slice]) if type(each) is ast.Slice]
-        bounds = (Site(source, bound) for each in slices for bound in (each.lower, each.upper) if bound)
-        drawn = [each for each in bounds if _is_numpys(each, trace.index)]
-        if drawn and _may_be_tensor(Site(source, node.value), trace.index, set()):
-            proposal = Proposal("use int()", [edit for each in drawn for edit in surround(each, "int(", ")")])
-            message = "a slice of a MindSpore tensor takes no NumPy integer"
-            yield Translation(Site(source, node), "Tensor.__getitem__", message, "warning", proposal)
-
-
-def _is_numpys(number: Site, index: Index) -> bool:
-    source, node = number
-    if type(node) is ast.BinOp:
-        return any(_is_numpys(Site(source, side), index) for side in (node.left, node.right))
-    variable = variable_of(number, index)
-    looped = [each for store in (variable.stores if variable else ()) for each in _values_for(store, index)]
-    made = (api_of(each) for value in (number, *looped) for each in origins(value, index) if each)
-    return any(api.startswith("np.") and not re.search(r"\.(tolist|item|shape|size|ndim)\b", api) for api in made)
 
 
 def _is_rate(site: Site) -> bool:

@@ -10,7 +10,7 @@ from msfix.analysis.trace import Trace
 from msfix.catalogue.counterparts import PYTORCH, Counterpart
 from msfix.index.attributes import uses_of
 from msfix.index.bindings import api_of, meanings, receiver_class
-from msfix.index.flows import origins
+from msfix.index.flows import origins, value_stored
 from msfix.index.project import Index
 from msfix.index.syntax import ancestors, dotted, enclosing, names_in
 from msfix.shapes.tensor import Tensor
@@ -71,11 +71,11 @@ def is_tensor(site: Site, index: Index, seen: set[Any]) -> bool:
         if is_method:
             is_kept = callee.attr not in _TO_NUMPY
             return callee.attr in _CASTS or (is_kept and is_tensor(Site(source, callee.value), index, seen))
-        return _is_in_construct(site) or all(
+        return is_in_construct(site) or all(
             each and is_layer(each, index) for each in origins(Site(source, callee), index)
         )
     found = origins(site, index)
-    is_input = type(node) is ast.Name and _is_in_construct(site)
+    is_input = type(node) is ast.Name and is_in_construct(site)
     return found != [site] and all(is_input if each is None else is_tensor(each, index, seen) for each in found)
 
 
@@ -83,7 +83,9 @@ def is_parameter(site: Site, index: Index) -> bool:
     """A layer's weight, what was made as a Parameter, or the variable of a loop over a network's parameters."""
     if type(site.node) is ast.Attribute and _FIELD.match(site.node.attr):
         return True
-    if any(each and api_of(each) == "ms.Parameter()" for each in origins(site, index)):
+    uses = uses_of(index, site.node.attr) if type(site.node) is ast.Attribute else []
+    made = (*origins(site, index), *(value_stored(use.site) for use in uses if use.stores))
+    if any(each and api_of(each) in ("ms.Parameter()", "nn.Parameter()") for each in made):
         return True
     for node in ancestors(site) if type(site.node) is ast.Name else ():
         for loop in getattr(node, "generators", [node]):
@@ -120,7 +122,7 @@ def class_of(callee: Site, index: Index) -> str:
     return next(filter(None, (api_of(Site(cls.source, base)) for cls in classes for base in cls.node.bases)), "")
 
 
-def _is_in_construct(site: Site) -> bool:
+def is_in_construct(site: Site) -> bool:
     """And it does not leave MindSpore there."""
     function = enclosing(site, ast.FunctionDef)
     if function is None or function.name not in ("construct", "forward"):

@@ -20,6 +20,7 @@ from msfix.fixes.translate import (
     packed,
     resize,
     saving,
+    scalers,
     stand_ins,
     transforms,
 )
@@ -42,12 +43,14 @@ def _by_name(*adapters: Adapter) -> dict[str, Adapter]:
 
 _TAKE_OVER = _by_name(
     input_gradients.input_gradient, layers.frozen_cell, layers.listed, layers.nesting, layers.tensor_of, packed.pack,
-    resize.resize_cell, resize.resize_operator, saving.pickled, stand_ins.einsum,
+    resize.resize_cell, resize.resize_operator, saving.pickled, scalers.unscaled,
+    stand_ins.einsum,
     stand_ins.stand_in, transforms.native_transform, transforms.python_compose,
 )  # fmt: skip
 """These see every use, called or not, before its arguments are read."""
 _CHOOSE = _by_name(
     in_place.stored,
+    layers.as_tuple,
     layers.extremum,
     layers.frozen_parameters,
     layers.size,

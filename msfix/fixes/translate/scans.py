@@ -17,7 +17,6 @@ from msfix.fixes.translate.in_place import updates_by_hand
 from msfix.fixes.translate.receivers import is_receiver
 from msfix.fixes.translate.rewrite import Changes, NotThisDialect, Rewrite, Translation
 from msfix.fixes.translate.rows import apply_row, exists_as_spelled, rename_callee
-from msfix.fixes.translate.training import range_indices
 from msfix.index.bindings import api_of, canonical
 from msfix.index.flows import call_of
 from msfix.index.missing_names import imports_torch, is_guarded
@@ -89,7 +88,6 @@ def pytorch_calls(source: SourceFile, trace: Trace) -> Iterator[Translation]:
             if found := pytorch_call(call, row, trace):
                 yield found
         yield from updates_by_hand(source, trace)
-        yield from range_indices(source)
 
 
 def pytorch_call(call: Site, row: Counterpart, trace: Trace) -> Translation | None:

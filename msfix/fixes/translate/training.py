@@ -10,7 +10,6 @@ from msfix.analysis.trace import Trace
 from msfix.edits.calls import joined
 from msfix.edits.layout import quoted
 from msfix.edits.proposal import Proposal
-from msfix.edits.splices import surround
 from msfix.edits.statements import insert_after, insert_before
 from msfix.fixes.translate.receivers import class_of
 from msfix.fixes.translate.rewrite import Translation
@@ -88,14 +87,3 @@ def _renaming(site: Site, message: str, edits: list[Any]) -> Translation:
 def is_optimizer(callee: Site) -> bool:
     api = api_of(callee)
     return api.startswith(("nn.", "experimental.optim.", "mint.optim.")) and "()" not in api and ".utils." not in api
-
-
-def range_indices(source: SourceFile) -> Iterator[Translation]:
-    """As in `scores[range(n), labels]`."""
-    for node in spelling(source, "range") if "range(" in source.text else ():
-        call, index, subscript = (Site(source, each) for each in [*ancestors(Site(source, node)), None, None][:3])
-        is_index = type(index.node) is ast.Tuple and getattr(subscript.node, "slice", None) is index.node
-        indexed = Site(source, getattr(subscript.node, "value", None))
-        if is_index and api_of(call) == "builtins.range()" and not api_of(indexed).startswith("np."):
-            proposal = Proposal("use a list", surround(call, "list(", ")"))
-            yield Translation(call, "range", "a MindSpore tensor takes no range as an index", "warning", proposal)
