@@ -27,6 +27,7 @@ from msfix.source.file import SourceFile
 from msfix.source.site import Site
 
 _CLASS_NAMES = ("{}.__class__.__name__", "type({}).__name__")
+_FIELDS = ("weight", "bias", "running_mean", "running_var", "embedding_dim", "num_embeddings")
 _MODAL = ("BatchNorm1d", "BatchNorm2d", "BatchNorm3d", "Dropout", "Dropout1d", "Dropout2d", "Dropout3d")
 
 
@@ -113,7 +114,7 @@ def _is_set_to_train(network: Site, index: Index) -> bool:
 
 def fields(source: SourceFile, trace: Trace) -> Iterator[Translation]:
     """The parameters of norms and embeddings have other names."""
-    for word in ("weight", "bias", "running_mean", "running_var") if not imports_torch(source) else ():
+    for word in _FIELDS if not imports_torch(source) else ():
         for node in spelling(source, word) if f".{word}" in source.text else ():
             classes = _classes_of(Site(source, node.value), trace.index) if type(node) is ast.Attribute else []
             rows = [next(iter(counterparts.for_api(f"{name}.{word}")), None) for name in classes]

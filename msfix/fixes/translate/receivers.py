@@ -16,7 +16,9 @@ from msfix.index.syntax import ancestors, dotted, enclosing, names_in
 from msfix.shapes.tensor import Tensor
 from msfix.source.site import Site
 
-_OF_NUMPY_TOO = frozenset({"max", "min", "repeat", "sort", "squeeze", "std", "var", "flatten", "cumsum"})
+_OF_NUMPY_TOO = frozenset(
+    {"max", "min", "repeat", "sort", "squeeze", "std", "var", "flatten", "cumsum", "median", "unique"}
+)
 _ONLY_PYTORCHS = frozenset({"dim", "keepdim", "unbiased", "correction"})
 _FIELD = re.compile(r"(weight|bias)(_[ih]h\w*)?$|gamma$|beta$|embedding_table$")
 _LISTING = re.compile(r"\.(?:named_|get_)?(?:parameters|parameters_and_names|trainable_params)\b")

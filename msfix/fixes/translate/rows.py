@@ -14,6 +14,7 @@ from msfix.edits.splices import CannotEdit, replace, surround
 from msfix.fixes.cells import rename_attribute
 from msfix.fixes.translate import (
     arguments,
+    creation,
     in_place,
     input_gradients,
     layers,
@@ -22,7 +23,9 @@ from msfix.fixes.translate import (
     saving,
     scalers,
     stand_ins,
+    tracking,
     transforms,
+    windows,
 )
 from msfix.fixes.translate.rewrite import Changes, Rewrite
 from msfix.index.bindings import api_of, canonical, meanings
@@ -42,28 +45,29 @@ def _by_name(*adapters: Adapter) -> dict[str, Adapter]:
 
 
 _TAKE_OVER = _by_name(
-    input_gradients.input_gradient, layers.frozen_cell, layers.listed, layers.nesting, layers.tensor_of, packed.pack,
-    resize.resize_cell, resize.resize_operator, saving.pickled, scalers.unscaled,
-    stand_ins.einsum,
-    stand_ins.stand_in, transforms.native_transform, transforms.python_compose,
+    creation.tensor_of, input_gradients.input_gradient, layers.idle_setting, layers.listed, layers.nesting, packed.pack,
+    resize.resize_cell, resize.resize_operator, saving.pickled, scalers.unscaled, stand_ins.einsum, stand_ins.stand_in,
+    tracking.frozen_cell, transforms.native_transform, transforms.python_compose,
 )  # fmt: skip
 """These see every use, called or not, before its arguments are read."""
 _CHOOSE = _by_name(
     in_place.stored,
     layers.as_tuple,
     layers.extremum,
-    layers.frozen_parameters,
+    layers.of_all,
+    tracking.frozen_parameters,
     layers.size,
     layers.to_device,
     layers.where,
-    layers.tracked,
+    tracking.tracked,
     resize.interpolate,
     saving.optimizer_state,
-) | {"convolution": layers.padding_layer}
+) | {"convolution": windows.padding_layer}
 """These may pick another replacement, once the arguments are read."""
 _ADJUST = _by_name(
-    layers.attention, layers.class_loss, layers.convolution, layers.embedding, layers.filled, layers.gelu,
-    layers.in_place, layers.layer_norm, layers.loose_sizes, layers.pair, layers.pooling, layers.upsampling,
+    creation.filled, creation.from_zero, creation.loose_sizes, layers.attention, layers.class_loss, layers.embedding,
+    layers.gelu, layers.in_place, layers.layer_norm, layers.pair, windows.convolution, windows.pooling,
+    windows.upsampling,
 )  # fmt: skip
 
 
@@ -101,7 +105,7 @@ def _translate_call(rewrite: Rewrite) -> None:
     if adapter == "initialisers":
         _initialisers(rewrite)
     elif adapter == "tensor_of":
-        layers.single_precision(rewrite)
+        creation.single_precision(rewrite)
     rewrite.changes.edits += rewrite.arguments.edits() + surround(rewrite.arguments.site, "", rewrite.closing)
 
 

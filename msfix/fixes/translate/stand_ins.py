@@ -165,6 +165,16 @@ _OF_ROWS = {
         for group in self.groups:
             <ops.assign>(group["lr"], self.value_between(self.rates))
             group.update({"betas": (momentum, group["betas"][1])} if "betas" in group else {"momentum": momentum})''',
+    "Tensor.unfold": '''def unfold(x, dimension, size, step):
+    """Gives the windows along an axis, as PyTorch's method does. MindSpore's unfolds an image."""
+    starts = range(0, x.shape[dimension] - size + 1, step)
+    return <ops.stack>([x.narrow(dimension, at, size).movedim(dimension, -1) for at in starts], dimension % x.ndim)''',
+    "ops.layer_norm": '''def layer_norm(input, normalized_shape, weight=None, bias=None, eps=1e-5):
+    """Normalises the last axes, because ops.layer_norm does not run on a CPU."""
+    axes = tuple(range(-len(normalized_shape), 0))
+    centred = input - input.mean(axes, True)
+    result = centred / (centred.square().mean(axes, True) + eps).sqrt()
+    return result * (1 if weight is None else weight) + (0 if bias is None else bias)''',
     "ops.einsum": '''def einsum(equation, *operands):
     """Multiplies and sums, because ops.einsum does not run on a CPU."""
     terms, output = equation.replace(" ", "").split("->")
