@@ -215,3 +215,9 @@ def test_clipping_under_a_condition_is_kept(tmp_path):
     text = loop("optimizer.zero_grad()", "loss = net(x).sum()", "loss.backward()", *clip, "optimizer.step()")
     text = text.replace("for _", "before = net.bias.item()\nfor _") + "print(0 < before - net.bias.item() < 0.001)\n"
     assert run_text(tmp_path, ported(text).source).stdout == "True\n"
+
+
+def test_a_wrong_value_alone_does_not_bring_in_pytorchs_meaning():
+    text = START + "ops.diag(3)\n"
+    outcome = run_rules(text)
+    assert (outcome.rules, outcome.source) == (["argument-value"], text)

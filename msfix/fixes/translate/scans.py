@@ -149,5 +149,7 @@ def counterpart_fixes(call: Event, trace: Trace) -> Iterator[Proposal]:
             _attempt(call.site, row, trace, changes, restores=False)
         except CannotEdit:
             continue
+        if row.origin == PYTORCH and row.new.startswith("=") and call.failed == "argument":
+            changes.doubts.append("one wrong value does not show that PyTorch's meaning was intended")
         if changes.edits:
             yield changes.proposal()
