@@ -195,6 +195,17 @@ print(Net()(x).shape)
             "72.0",
         ),
         ("def make():\n    return nn.ReLU()\nlayer = make()\nprint(f'{-layer(x).mean():.1f}')", "-1.0"),
+        ("import numpy as np\nlow, high = np.arange(2)\nprint(x[low:high].shape)", "(1, 2)"),
+        (
+            "both = nn.Sequential(net, nn.Dropout(0.5))\nms.optim.SGD(both[0].parameters())\nprint(both.training)",
+            "True",
+        ),
+        ("print(nn.Sequential(nn.BatchNorm1d(2))[0].running_var.shape)", "(2,)"),
+        (
+            "import copy\nslow = copy.deepcopy(net).eval().requires_grad_(False)\n"
+            "for old, new in zip(slow.parameters(), net.parameters()):\n    print(old.requires_grad)",
+            "False\nFalse",
+        ),
         ("if not net:\n    net.cuda(); net.cuda()\nprint(1)", "1"),
     ],
 )
@@ -221,3 +232,9 @@ def test_a_wrong_value_alone_does_not_bring_in_pytorchs_meaning():
     text = START + "ops.diag(3)\n"
     outcome = run_rules(text)
     assert (outcome.rules, outcome.source) == (["argument-value"], text)
+
+
+@pytest.mark.parametrize("size", ["size=(4, 4)", "scale_factor=2"])
+def test_bicubic_says_that_its_numbers_differ(size):
+    (finding,) = ported(f"{START}ops.interpolate(ops.ones((1, 1, 2, 2)), {size}, mode='bicubic')\n").findings
+    assert "numbers differ" in finding.notes[0]

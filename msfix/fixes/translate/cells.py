@@ -57,13 +57,19 @@ def modes(source: SourceFile, trace: Trace) -> Iterator[Translation]:
         listing = Site(source, node)
         if type(node) is not ast.Attribute or optimizer_of(listing, index) is None:
             continue
-        receiver = Site(source, node.value)
-        for network in origins(receiver, index):
+        for network in origins(_whole_network(Site(source, node.value), index), index):
             target = network and type(network.node) is ast.Call and _stored_in(network)
             if network and target and network.source is source and not _is_set_to_train(network, index):
                 message = f"{target} is trained, but a Cell starts in evaluation mode, unlike PyTorch's modules"
                 edits = insert_after(statement_of(network), f"{target}.set_train()")
                 yield Translation(network, "Cell.set_train", message, "warning", Proposal("call set_train()", edits))
+
+
+def _whole_network(part: Site, index: Index) -> Site:
+    """`model` for `model.head`, since all of it runs in training mode."""
+    owner = Site(part.source, getattr(part.node, "value", None))
+    is_child = isinstance(part.node, ast.Attribute | ast.Subscript) and origins(part, index) == [part]
+    return _whole_network(owner, index) if is_child else part
 
 
 def _stored_in(value: Site) -> str:
@@ -117,11 +123,21 @@ def fields(source: SourceFile, trace: Trace) -> Iterator[Translation]:
     for word in _FIELDS if not imports_torch(source) else ():
         for node in spelling(source, word) if f".{word}" in source.text else ():
             classes = _classes_of(Site(source, node.value), trace.index) if type(node) is ast.Attribute else []
+            if word.startswith("running_") and classes and not any(classes) and _is_only_a_norms(word, trace.index):
+                classes = ["nn.BatchNorm2d"]
             rows = [next(iter(counterparts.for_api(f"{name}.{word}")), None) for name in classes]
             if rows and (row := rows[0]) and all(each and each.new == row.new for each in rows):
                 site, name = Site(source, node), row.new[1:]
                 proposal = Proposal(f"use {name}", rename_attribute(site, name))
                 yield Translation(site, row.old, f"{classes[0]} keeps its `{word}` in `{name}`", "error", proposal)
+
+
+def _is_only_a_norms(word: str, index: Index) -> bool:
+    """No code of the project's makes it. BatchNorm3d keeps its own a level further down."""
+    is_made = any(
+        type(each.node) is not ast.Attribute or type(each.node.ctx) is ast.Store for each in index.spelling(word)
+    )
+    return not is_made and not index.spelling("BatchNorm3d")
 
 
 def _is_in_cell_dict(key: Site, index: Index) -> bool:

@@ -113,7 +113,8 @@ def other_values(store: Site, index: Index) -> list[Site]:
         return [Site(store.source, loop.iter)]
     if type(parent) is ast.Tuple and type(outer) is ast.Assign and type(outer.value) is ast.Call:
         at, rows = parent.elts.index(store.node), _results(Site(store.source, outer.value), index)
-        return [Site(row.source, item) for row in rows for item in getattr(row.node, "elts", [])[at : at + 1]]
+        items = [Site(row.source, item) for row in rows for item in getattr(row.node, "elts", [])[at : at + 1]]
+        return items or [Site(store.source, outer.value)]
     return []
 
 

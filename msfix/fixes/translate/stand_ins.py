@@ -223,9 +223,10 @@ def use_stand_in(rewrite: Rewrite, definition: str) -> None:
         changes.claims.append((source, wanted))
     if not rewrite.row.is_method:
         changes.edits += replace(callee, name)
-    elif rewrite.call is not None and rewrite.arguments.slots:
-        rest = rewrite.arguments.slots[0].span[0], source.span(rewrite.call.node)[1]
-        changes.edits += rewritten(rewrite.call, [f"{name}(", receiver_range(rewrite.call), ", ", rest])
+    elif rewrite.call is not None:
+        slots, end = rewrite.arguments.slots, source.span(rewrite.call.node)[1]
+        rest = (", ", (slots[0].span[0], end)) if slots else (")",)
+        changes.edits += rewritten(rewrite.call, [f"{name}(", receiver_range(rewrite.call), *rest])
     else:
         raise CannotEdit
     changes.steps.append(f"use a small {'class' if definition.startswith('class') else 'function'}, {name}")

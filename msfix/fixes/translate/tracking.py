@@ -5,16 +5,20 @@ from __future__ import annotations
 import ast
 import re
 
-from msfix.edits.layout import indent_unit
-from msfix.fixes.translate.gradients import replace_with_lines
 from msfix.fixes.translate.input_gradients import is_grad_read
 from msfix.fixes.translate.receivers import is_layer
 from msfix.fixes.translate.rewrite import NotThisDialect, Rewrite
+from msfix.fixes.translate.stand_ins import use_stand_in
 from msfix.index.attributes import uses_of
 from msfix.index.bindings import api_of
 from msfix.index.flows import origins, parent_of, uses_of_value
-from msfix.index.syntax import as_operand, free_name, scope_of
 from msfix.source.site import Site
+
+_FREEZING = '''def set_requires_grad(cell, requires_grad=True):
+    """Freezes or thaws a Cell's parameters. A norm's statistics are never trained."""
+    for name, each in cell.parameters_and_names():
+        each.requires_grad = requires_grad and "moving_" not in name
+    return cell'''
 
 
 def tracked(rewrite: Rewrite) -> None:
@@ -28,19 +32,12 @@ def tracked(rewrite: Rewrite) -> None:
 
 
 def frozen_cell(rewrite: Rewrite) -> None:
-    call, cell = rewrite.call, Site(rewrite.callee.source, rewrite.callee.node.value)
-    is_cell = all(each and is_layer(each, rewrite.trace.index) for each in origins(cell, rewrite.trace.index))
-    is_cell = is_cell or any(f"{cell.text}.{word}(" in cell.source.text for word in ("parameters", "trainable_params"))
-    if call is None or not is_cell or type(parent_of(call).node) is not ast.Expr:
+    cell, index = Site(rewrite.callee.source, rewrite.callee.node.value), rewrite.trace.index
+    is_listed = any(f"{cell.text}.{word}(" in cell.source.text for word in ("parameters", "trainable_params"))
+    is_chained = re.search(r"\.(eval|train|set_train)\(\w*\)$|deepcopy\(\w+\)$", cell.text)
+    if not (is_listed or is_chained or all(each and is_layer(each, index) for each in origins(cell, index))):
         raise NotThisDialect
-    flag = next((slot.text for slot in rewrite.arguments.slots), "True")
-    name, each = (free_name(scope_of(call).text, word) for word in ("name", "param"))
-    flag = flag if flag == "False" else f'{flag} and "moving_" not in {name}'.removeprefix("True and ")
-    head = f"for {name}, {each} in {as_operand(cell)}.parameters_and_names():"
-    lines = [head, f"{indent_unit(call.source)}{each}.requires_grad = {flag}"]
-    rewrite.changes.edits += replace_with_lines(parent_of(call), lines)
-    rewrite.changes.steps.append("set each parameter's requires_grad")
-    rewrite.is_replaced = True
+    use_stand_in(rewrite, _FREEZING)
 
 
 def frozen_parameters(rewrite: Rewrite) -> None:
@@ -48,9 +45,15 @@ def frozen_parameters(rewrite: Rewrite) -> None:
     if rewrite.call is not None and api_of(parent_of(rewrite.call)) == "builtins.next()" and rewrite.new[0] == ".":
         rewrite.new = ".get_parameters"  # an iterator
         return
-    if rewrite.call is None or not any(use.stores for use in uses_of(rewrite.trace.index, "requires_grad")):
+    index = rewrite.trace.index
+    freezes = any(use.stores for use in uses_of(index, "requires_grad")) or any(
+        re.search(r"requires_grad_\((?!True|\))", source.text) for source in index.sources
+    )
+    if rewrite.call is None or not freezes:
         return
     loop, is_named = parent_of(rewrite.call), "named" in rewrite.row.old
+    if api_of(loop) in ("builtins.zip()", "builtins.enumerate()"):
+        loop = parent_of(loop)
     counts = type(loop.node) is ast.comprehension and not loop.node.ifs
     flags = set(re.findall(r"\.requires_grad *= *(\w+)", loop.text)) if type(loop.node) is ast.For else {"False"}
     if counts or flags != {"False"}:  # all but a loop that only freezes

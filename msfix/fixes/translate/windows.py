@@ -8,6 +8,8 @@ from msfix.fixes.translate.rewrite import NotThisDialect, Rewrite
 from msfix.index.syntax import has_no_effect
 from msfix.source.site import Site
 
+_OTHER_CUBIC = "MindSpore's bicubic weighs the neighbours differently, so the numbers differ a little"
+
 
 def convolution(rewrite: Rewrite) -> None:
     """MindSpore pads to keep the size unless told otherwise, and takes a padding for each side."""
@@ -79,6 +81,10 @@ def pooling(rewrite: Rewrite) -> None:
 def upsampling(rewrite: Rewrite) -> None:
     """MindSpore takes a scale only as a float, and only to work out the size from it."""
     scale, value = rewrite.given.get("scale_factor"), rewrite.literal("scale_factor")
+    if rewrite.restores and rewrite.literal("mode") == "bicubic" and rewrite.literal("align_corners") is not True:
+        if scale is None:
+            raise CannotEdit(_OTHER_CUBIC)
+        rewrite.changes.doubts.append(_OTHER_CUBIC)
     if scale is None or value is None or rewrite.has_keyword("recompute_scale_factor"):
         return
     factors = value if isinstance(value, tuple | list) else [value]
