@@ -206,6 +206,28 @@ print(Net()(x).shape)
             "for old, new in zip(slow.parameters(), net.parameters()):\n    print(old.requires_grad)",
             "False\nFalse",
         ),
+        ("Long = ms.cuda.LongTensor if not net else ms.LongTensor\nprint(Long([1]).dtype)", "Int64"),
+        (
+            "grown = nn.Sequential()\ngrown.add_module('norm', nn.BatchNorm1d(2))\nms.optim.SGD(grown.parameters())\n"
+            "print(grown.norm.training)",
+            "True",
+        ),
+        (
+            "class Aware(nn.Linear):\n    def mode(self):\n        return self.training\naware = Aware(1, 1)\n"
+            "ms.optim.SGD(aware.parameters())\nprint(aware.mode())",
+            "True",
+        ),
+        (
+            "import itertools\nfor flag in (False, True):\n    for each in itertools.chain(net.parameters()):\n"
+            "        each.requires_grad_(flag)\nprint(net.bias.requires_grad)",
+            "True",
+        ),
+        (
+            "last = nn.Linear(1, 1)\nboth, old = [rated, ms.optim.SGD(last.parameters())], net.bias.item()\n"
+            "for _ in range(2):\n    for each in both:\n        each.zero_grad()\n    loss = last(net(x)).sum()\n"
+            "    loss.backward()\n    for each in both:\n        each.step()\nprint(old != net.bias.item())",
+            "True",
+        ),
         ("if not net:\n    net.cuda(); net.cuda()\nprint(1)", "1"),
     ],
 )

@@ -28,7 +28,10 @@ from msfix.source.site import Site
 
 _CLASS_NAMES = ("{}.__class__.__name__", "type({}).__name__")
 _FIELDS = ("weight", "bias", "running_mean", "running_var", "embedding_dim", "num_embeddings")
-_MODAL = ("BatchNorm1d", "BatchNorm2d", "BatchNorm3d", "Dropout", "Dropout1d", "Dropout2d", "Dropout3d")
+_MODAL = (
+    "BatchNorm1d", "BatchNorm2d", "BatchNorm3d", "Dropout", "Dropout1d", "Dropout2d", "Dropout3d", "Transformer",
+    "TransformerDecoderLayer", "TransformerEncoderLayer",
+)  # fmt: skip
 
 
 def forward_methods(source: SourceFile, trace: Trace) -> Iterator[Translation]:
@@ -61,8 +64,21 @@ def modes(source: SourceFile, trace: Trace) -> Iterator[Translation]:
             target = network and type(network.node) is ast.Call and _stored_in(network)
             if network and target and network.source is source and not _is_set_to_train(network, index):
                 message = f"{target} is trained, but a Cell starts in evaluation mode, unlike PyTorch's modules"
-                edits = insert_after(statement_of(network), f"{target}.set_train()")
+                edits = insert_after(_last_addition(statement_of(network), target), f"{target}.set_train()")
                 yield Translation(network, "Cell.set_train", message, "warning", Proposal("call set_train()", edits))
+
+
+def _last_addition(made: Site, name: str) -> Site:
+    """The statement after which the network has all its layers. One that is added later keeps its own mode."""
+    block, own = block_of(made), re.escape(name)
+    adds = re.compile(rf"\b{own}[\w.\[\]-]*(\.(add_module|append)\(| = .*\()|add_module\w*\({own}\b")
+    last = made.node
+    for node in block[block.index(made.node) + 1 :]:
+        text = made.source.segment(node)
+        if re.search(rf"\b{own}(\(| = |\.(eval|train|set_train)\()", text):
+            break
+        last = node if adds.search(text) and not hasattr(node, "decorator_list") else last
+    return Site(made.source, last)
 
 
 def _whole_network(part: Site, index: Index) -> Site:
@@ -95,7 +111,8 @@ def replaced_layers(source: SourceFile, trace: Trace) -> Iterator[Translation]:
 
 
 def _has_modal_layer(index: Index) -> bool:
-    return any(api_of(site) == f"nn.{word}" for word in _MODAL for site in index.spelling(word))
+    is_asked = any(use.through is not None and not use.stores for use in uses_of(index, "training"))
+    return is_asked or any(api_of(site) == f"nn.{word}" for word in _MODAL for site in index.spelling(word))
 
 
 def _calls_around(site: Site) -> Iterator[Site]:

@@ -9,11 +9,13 @@ from msfix.analysis.trace import Trace
 from msfix.edits.calls import rewritten
 from msfix.edits.splices import replace
 from msfix.fixes.translate.rewrite import NotThisDialect, Rewrite, literal_of
-from msfix.fixes.translate.stand_ins import FLOAT_TENSOR, use_stand_in
+from msfix.fixes.translate.stand_ins import TYPED_TENSOR, use_stand_in
 from msfix.index.bindings import api_of
 from msfix.index.flows import call_of, origins, parent_of, uses_of_value
 from msfix.index.project import Index
 from msfix.source.site import Site
+
+_KINDS = {"float32": "Float", "int64": "Long", "bool_": "Bool"}
 
 
 def tensor_of(rewrite: Rewrite) -> None:
@@ -63,8 +65,8 @@ def _passed_on(rewrite: Rewrite, dtype: str) -> None:
     casts = [each for each in uses if getattr(getattr(parent_of(each).node, "func", None), "attr", "") == "type"]
     if len(casts) == len(uses):
         casts = [value]
-    elif dtype == "float32" and all(each in casts or call_of(each) for each in uses):
-        use_stand_in(rewrite, FLOAT_TENSOR)
+    elif dtype in _KINDS and all(each in casts or call_of(each) for each in uses):
+        use_stand_in(rewrite, TYPED_TENSOR.format(name=_KINDS[dtype].lower(), kind=_KINDS[dtype], dtype=dtype))
     else:
         return
     changes.edits += [edit for each in casts for edit in replace(each, changes.spell(each, dtype))]

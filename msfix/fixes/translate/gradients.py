@@ -148,6 +148,16 @@ class KeptGradients:
     def _parameters_of(self, owner: str) -> str:
         return f"{owner}.parameters" if owner in self._optimizers else f"{owner}.trainable_params()"
 
+    def _all_parameters_of(self, statement: Site) -> str:
+        """In `for each in optimizers: each.step()`, those of them all."""
+        owner, around = self.owner(statement), ancestors(self._backwards[0])
+        own = self._parameters_of(owner)
+        for loop in (each for each in ancestors(statement) if type(each) is ast.For and each not in around):
+            if owner.partition(".")[0] in names_in(loop.target):
+                head = f"for {self.source.segment(loop.target)} in {self.source.segment(loop.iter)}"
+                return f"tuple({self._each} {head} for {self._each} in {own})"
+        return own
+
     def steps_after(self, backward: Site) -> list[Site]:
         """The next step, and those that follow it before another `backward()`."""
         later = [each for each in self._steps if each.node.lineno > backward.node.lineno]
@@ -164,7 +174,7 @@ class KeptGradients:
         later = [each.text for each in self._holders if each.node.lineno > self._backwards[-1].node.lineno]
         if not owners and not (names and set(later) <= set(names)):
             raise CannotEdit("it is not clear which parameters need gradients")
-        lists = [self._parameters_of(each) for each in owners]
+        lists = list(dict.fromkeys(self._all_parameters_of(each) for each in steps or self.zero_grads))
         if steps or (names and any(each in self._optimizers for each in owners)):
             given = {name for step in (*steps, *self.zero_grads) for name in self._names_given_to(step)}
             names = [name for name in names if name not in given]

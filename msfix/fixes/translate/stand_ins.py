@@ -47,11 +47,11 @@ TUPLE_COMPOSE = '''class TupleCompose:
             data = data if isinstance(data, tuple) else (data,)
         return data'''
 
-FLOAT_TENSOR = '''def float_tensor(*data):
-    """Takes data or sizes, as PyTorch's FloatTensor does."""
+TYPED_TENSOR = '''def {name}_tensor(*data):
+    """Takes data or sizes, as PyTorch's {kind}Tensor does."""
     if all(isinstance(each, int) for each in data):
-        return <ops.zeros>(data, <float32>)
-    return <Tensor>(data[0], <float32>)'''
+        return <ops.zeros>(data, <{dtype}>)
+    return <Tensor>(data[0], <{dtype}>)'''
 
 PADDED_EMBEDDING = '''class PaddedEmbedding(<nn.Embedding>):
     """Leaves the padding row untrained, as PyTorch's Embedding does."""

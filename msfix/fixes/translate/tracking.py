@@ -14,6 +14,7 @@ from msfix.index.bindings import api_of
 from msfix.index.flows import origins, parent_of, uses_of_value
 from msfix.source.site import Site
 
+_PASSING_ON = ("builtins.zip()", "builtins.enumerate()", "builtins.list()", "itertools.chain()")
 _FREEZING = '''def set_requires_grad(cell, requires_grad=True):
     """Freezes or thaws a Cell's parameters. A norm's statistics are never trained."""
     for name, each in cell.parameters_and_names():
@@ -52,7 +53,7 @@ def frozen_parameters(rewrite: Rewrite) -> None:
     if rewrite.call is None or not freezes:
         return
     loop, is_named = parent_of(rewrite.call), "named" in rewrite.row.old
-    if api_of(loop) in ("builtins.zip()", "builtins.enumerate()"):
+    while api_of(loop) in _PASSING_ON or type(loop.node) is ast.BinOp:
         loop = parent_of(loop)
     counts = type(loop.node) is ast.comprehension and not loop.node.ifs
     flags = set(re.findall(r"\.requires_grad *= *(\w+)", loop.text)) if type(loop.node) is ast.For else {"False"}
