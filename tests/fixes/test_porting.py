@@ -228,6 +228,7 @@ print(Net()(x).shape)
             "    loss.backward()\n    for each in both:\n        each.step()\nprint(old != net.bias.item())",
             "True",
         ),
+        ("nets = {'a': nn.BatchNorm1d(2)}\nms.optim.SGD(nets['a'].parameters())\nprint(nets['a'].training)", "True"),
         ("if not net:\n    net.cuda(); net.cuda()\nprint(1)", "1"),
     ],
 )

@@ -12,7 +12,7 @@ from msfix.catalogue import counterparts
 from msfix.catalogue.counterparts import PYTORCH
 from msfix.edits.proposal import Proposal
 from msfix.edits.splices import CannotEdit
-from msfix.edits.statements import insert_after
+from msfix.edits.statements import insert_after, insert_before
 from msfix.fixes.cells import rename_attribute, rename_method
 from msfix.fixes.translate.receivers import class_of, is_layer
 from msfix.fixes.translate.rewrite import Translation, literal_of
@@ -22,7 +22,18 @@ from msfix.index.bindings import api_of
 from msfix.index.flows import origins, parent_of, value_stored
 from msfix.index.missing_names import imports_torch
 from msfix.index.project import Index
-from msfix.index.syntax import ancestors, block_of, dotted, scope_of, spelling, statement_of, statements_in
+from msfix.index.syntax import (
+    COMPREHENSIONS,
+    ancestors,
+    block_of,
+    dotted,
+    enclosing,
+    has_no_effect,
+    scope_of,
+    spelling,
+    statement_of,
+    statements_in,
+)
 from msfix.source.file import SourceFile
 from msfix.source.site import Site
 
@@ -60,12 +71,25 @@ def modes(source: SourceFile, trace: Trace) -> Iterator[Translation]:
         listing = Site(source, node)
         if type(node) is not ast.Attribute or optimizer_of(listing, index) is None:
             continue
-        for network in origins(_whole_network(Site(source, node.value), index), index):
-            target = network and type(network.node) is ast.Call and _stored_in(network)
-            if network and target and network.source is source and not _is_set_to_train(network, index):
-                message = f"{target} is trained, but a Cell starts in evaluation mode, unlike PyTorch's modules"
-                edits = insert_after(_last_addition(statement_of(network), target), f"{target}.set_train()")
-                yield Translation(network, "Cell.set_train", message, "warning", Proposal("call set_train()", edits))
+        trained = Site(source, node.value)
+        for network in origins(_whole_network(trained, index), index):
+            if not _is_set_to_train(network, index):
+                yield from _set_to_train(network, trained)
+
+
+def _set_to_train(network: Site | None, trained: Site) -> Iterator[Translation]:
+    """Where it is made or, if that place has no name for it, where its parameters are listed."""
+    is_in_view = network is not None and network.source is trained.source and type(network.node) is ast.Call
+    if network is not None and is_in_view and (name := _stored_in(network)):
+        site, edits = network, insert_after(_last_addition(statement_of(network), name), f"{name}.set_train()")
+    else:
+        site, name = trained, trained.text
+        is_switched = re.search(rf"{re.escape(name)}\.(eval|train|set_train)\(", trained.source.text)
+        if is_switched or not has_no_effect(trained.node) or enclosing(trained, *COMPREHENSIONS):
+            return
+        edits = insert_before(statement_of(trained), f"{name}.set_train()")
+    message = f"{name} is trained, but a Cell starts in evaluation mode, unlike PyTorch's modules"
+    yield Translation(site, "Cell.set_train", message, "warning", Proposal("call set_train()", edits))
 
 
 def _last_addition(made: Site, name: str) -> Site:
@@ -119,7 +143,7 @@ def _calls_around(site: Site) -> Iterator[Site]:
     return (Site(site.source, node.func) for node in ancestors(site) if type(node) is ast.Call)
 
 
-def _is_set_to_train(network: Site, index: Index) -> bool:
+def _is_set_to_train(network: Site | None, index: Index) -> bool:
     """Or may be, by a call whose receiver is not known. One that only switches back after an `eval()` is too late."""
     uses = (use for word in ("set_train", "train", "eval") for use in uses_of(index, word))
     switches = [use.site for use in uses if type(use.site.node) is ast.Attribute and not use.through]
