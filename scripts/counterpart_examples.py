@@ -146,7 +146,8 @@ _HELPERS = {
     return decoder(encoder(m))
 """,
     "adversarial(": """def adversarial():
-    maker, critic = with_weights(nn.Linear(3, 3)), with_weights(nn.Linear(3, 1))
+    maker = with_weights(nn.Sequential(nn.Linear(3, 3, False), nn.BatchNorm1d(3)))
+    critic = with_weights(nn.Linear(3, 1))
     rng = np.random.RandomState(0)
     of_maker = ms.optim.SGD(maker.parameters(), lr=0.1)
     of_critic = ms.optim.SGD(critic.parameters(), lr=0.1)
@@ -165,7 +166,7 @@ _HELPERS = {
         fooled = ((critic(fake) - label) ** 2).sum()
         fooled.backward()
         of_maker.step()
-    return [on_real, on_fake, fooled]
+    return [on_real, on_fake, fooled, maker[1].running_mean]
 """,
     "scheduled(": """def scheduled(make):
     schedule = make(ms.optim.SGD(nn.Linear(3, 2).parameters(), lr=1.0))

@@ -34,7 +34,8 @@ class Missing(NamedTuple):
 
     @property
     def is_module(self) -> bool:
-        return type(self.site.node) is ast.ImportFrom or any(is_module(self.path, each) for each in MEASURED)
+        is_imported = type(self.site.node) is ast.ImportFrom or type(ancestors(self.site)[0]) is ast.Import
+        return is_imported or any(is_module(self.path, each) for each in MEASURED)
 
 
 def imports_torch(source: SourceFile) -> bool:

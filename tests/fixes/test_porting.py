@@ -229,6 +229,14 @@ print(Net()(x).shape)
             "True",
         ),
         ("nets = {'a': nn.BatchNorm1d(2)}\nms.optim.SGD(nets['a'].parameters())\nprint(nets['a'].training)", "True"),
+        ("PAD, START = 0, 1\nprint(ms.full((1,), START).dtype)", "Int64"),
+        ("found = []\nfound.append(ops.sum(x))\nprint('{:.1f}'.format(found[0]))", "6.0"),
+        ("import mindspore.backends.cudnn as cudnn\ncudnn.benchmark = True\nprint(1)", "1"),
+        (
+            "for _ in range(2):\n    print([each.grad is None for each in net.parameters()][0])\n    net.zero_grad()\n"
+            "    loss = net(x).sum()\n    loss.backward()",
+            "True\nFalse",
+        ),
         ("if not net:\n    net.cuda(); net.cuda()\nprint(1)", "1"),
     ],
 )

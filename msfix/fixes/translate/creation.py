@@ -82,7 +82,11 @@ def loose_sizes(rewrite: Rewrite) -> None:
 
 def filled(rewrite: Rewrite) -> None:
     """MindSpore's `full` makes integers, whatever it is filled with."""
-    value = rewrite.literal("fill_value")
+    slot = rewrite.given.get("fill_value")
+    found = [
+        literal_of(each.node) if each else ... for each in (origins(slot.value, rewrite.trace.index) if slot else ())
+    ]
+    value = found[0] if len(set(map(type, found))) == 1 else ...
     if rewrite.restores and rewrite.call is not None and "dtype" not in rewrite.given and type(value) is not int:
         rewrite.add("dtype", rewrite.changes.spell(rewrite.call, "bool_" if type(value) is bool else "float32"))
         rewrite.changes.doubts += ["the value is taken to be a float"] * (value is ...)

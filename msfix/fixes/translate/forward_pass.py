@@ -110,7 +110,7 @@ class ForwardPass:
         ):
             raise CannotEdit("the loss depends on what was worked out before an earlier step")
         self.repeated = [self._source.segment(each) for each in again]
-        self.doubts += [f"`{text}` now runs twice, so a BatchNorm in it updates twice" for text in self.repeated]
+        self.doubts += [f"`{text}` now runs twice" for text in self.repeated]
         for node in (node for each in again for node in ast.walk(each) if type(node) is ast.Call):
             is_derived = not set(_names(again, ast.Store)).isdisjoint(_names([node], ast.Load))
             if not is_derived and not self._may_use_parameters(node):

@@ -201,6 +201,10 @@ class KeptGradients:
 
     def rewrite_the_rest(self) -> None:
         edits = self._changes.edits
+        for holder in self._holders:  # one that is frozen, or before the first step, has no such attribute
+            grad, test = ancestors(holder)[:2]
+            if type(test) is ast.Compare and isinstance(test.ops[0], ast.Is | ast.IsNot):
+                edits += replace(Site(self.source, grad), f'getattr({holder.text}, "grad", None)')
         for statement in (each for each in self.zero_grads if each.node not in self.zero_grads_dropped):
             head = f"for {self._each} in {self._parameters_of(self.owner(statement))}:"
             edits += replace_with_lines(statement, [head, f"{self._unit}{self._each}.grad = None"])

@@ -203,3 +203,22 @@ def idle_setting(rewrite: Rewrite) -> None:
     rewrite.changes.edits += remove_statement(statement) or replace(statement, "pass")
     rewrite.changes.steps.append("drop the setting")
     rewrite.is_replaced = True
+
+
+def device_type(rewrite: Rewrite) -> None:
+    """The device becomes its name, which has no `type`."""
+    has_number = rewrite.call is not None and ":" in rewrite.call.text
+    for use in uses_of_value(rewrite.call, rewrite.trace.index) if rewrite.call else ():
+        if getattr((field := parent_of(use)).node, "attr", "") == "type" and use != rewrite.call:
+            rewrite.changes.edits += replace(field, use.text + '.partition(":")[0]' * has_number)
+
+
+def vector_norm(rewrite: Rewrite) -> None:
+    """With no axis, PyTorch's is the norm of all the elements, and MindSpore's that of a matrix."""
+    is_of_all = "p" in rewrite.given and "dim" not in rewrite.given and not isinstance(rewrite.literal("p"), str | None)
+    first = rewrite.given.get("input")
+    operand = first.value if first else Site(rewrite.callee.source, getattr(rewrite.callee.node, "value", None))
+    if is_of_all and rewrite.restores and not operand.text.endswith(".reshape(-1)"):
+        is_bare = as_operand(operand) == operand.text
+        rewrite.changes.edits += surround(operand, "(" * (not is_bare), ")" * (not is_bare) + ".reshape(-1)")
+        rewrite.changes.steps.append("take the norm of all the elements")

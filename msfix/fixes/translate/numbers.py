@@ -16,7 +16,7 @@ from msfix.edits.splices import surround
 from msfix.fixes.translate.receivers import is_layer, is_tensor
 from msfix.fixes.translate.rewrite import Changes, Translation, literal_of
 from msfix.index.bindings import api_of
-from msfix.index.flows import origins, parent_of, variable_of
+from msfix.index.flows import call_of, origins, parent_of, variable_of
 from msfix.index.missing_names import imports_torch
 from msfix.index.project import Index
 from msfix.index.syntax import ancestors, as_operand, names_in, statements_in
@@ -78,6 +78,8 @@ def may_be_tensor(site: Site, index: Index, seen: set[Any]) -> bool:
     parts: list[Site] = []
     if type(node) is ast.BinOp:
         parts = [Site(source, node.left), Site(source, node.right)]
+    elif type(node) is ast.Subscript or type(node) is ast.ListComp:
+        parts = [Site(source, getattr(node, "elt", None) or node.value)]  # type: ignore[union-attr]
     elif type(node) is ast.UnaryOp:
         parts = [Site(source, node.operand)]
     elif type(node) is ast.Call and type(node.func) is ast.Attribute and node.func.attr in _REDUCTIONS:
@@ -92,6 +94,10 @@ def may_be_tensor(site: Site, index: Index, seen: set[Any]) -> bool:
     elif (variable := variable_of(site, index)) is not None:
         parts = [value for store in variable.stores for value in other_values(store, index)]
         parts += [each for each in origins(site, index) if each]
+        adding = (
+            call_of(parent_of(each)) for each in variable.reads if getattr(parent_of(each).node, "attr", "") == "append"
+        )
+        parts += [Site(call.source, each) for call in adding if call for each in call.node.args]
     return any(may_be_tensor(each, index, seen) for each in parts) or (not parts and is_tensor(site, index, set()))
 
 

@@ -53,8 +53,10 @@ _TAKE_OVER = _by_name(
 _CHOOSE = _by_name(
     in_place.stored,
     layers.as_tuple,
+    layers.device_type,
     layers.extremum,
     layers.of_all,
+    layers.vector_norm,
     tracking.frozen_parameters,
     layers.size,
     layers.to_device,

@@ -216,6 +216,17 @@ class _Step:
             raise CannotEdit("the gradients are not cleared once for each step, so they may be meant to add up")
         return clearing[0]
 
+    def _run_again(self, statements: list[str], networks: set[str]) -> list[str]:
+        """A BatchNorm has counted this batch already, so its statistics are put back."""
+        rerun = sorted(name for name in networks if any(f"{name}(" in each for each in statements))
+        if not rerun or not any("BatchNorm" in each.text for each in self.trace.index.sources):
+            return statements
+        kept, each, value = map(self._free, ("statistics", "statistic", "value"))
+        listings = " + ".join(f"{name}.untrainable_params()" for name in rerun)
+        assign = self.changes.spell(self.statement, "ops.assign")
+        restoring = [f"for {each}, {value} in {kept}:", f"{indent_unit(self.source)}{assign}({each}, {value})"]
+        return [f"{kept} = [({each}, {each}.copy()) for {each} in {listings}]", *statements, *restoring]
+
     def _wrap(self, parameters: str, networks: set[str], dropped: list[Any], grads: str, then: list[str]) -> None:
         source, statement = self.anchor
         name, loss = self.name, Site(source, self.loss)
@@ -238,7 +249,7 @@ class _Step:
             for each in (*forward.body, statement)
         ):
             raise CannotEdit
-        head = [f"def {name}({inputs}):", *(unit + text for text in forward.repeated)]
+        head = [f"def {name}({inputs}):", *(unit + text for text in self._run_again(forward.repeated, networks))]
         opening = newline * forward.needs_gap + "".join(f"{indent}{line}{newline}" for line in head)
         at = source.line_starts[first_line - 1]
         self.changes.edits.append(Edit(source, at, at, opening))
