@@ -237,6 +237,11 @@ print(Net()(x).shape)
             "    loss = net(x).sum()\n    loss.backward()",
             "True\nFalse",
         ),
+        (
+            "import numpy as np\nfor _ in range(2):\n    rated.zero_grad()\n    out = net(x)\n    share = np.cos(0)\n"
+            "    loss = out.sum() * float(share)\n    loss.backward()\n    rated.step()\nprint(share)",
+            "1.0",
+        ),
         ("if not net:\n    net.cuda(); net.cuda()\nprint(1)", "1"),
     ],
 )

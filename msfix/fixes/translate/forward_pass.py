@@ -8,6 +8,7 @@ from itertools import chain
 from typing import Any
 
 from msfix.edits.splices import CannotEdit
+from msfix.fixes.translate.indices import is_numpys
 from msfix.index.attributes import uses_of
 from msfix.index.bindings import api_of, bound_in, home_of, occurrences
 from msfix.index.flows import origins
@@ -134,7 +135,9 @@ class ForwardPass:
         """Besides the loss. `has_aux` raises unless there is a second tensor."""
         parts = (node for each in self.body for node in ast.walk(each) if isinstance(node, ast.Assign | ast.AugAssign))
         counts = [each for each in parts if _is_number(each.value) or type(each.value) is ast.Constant]
-        return len(self.outputs) > 1 and set(self.outputs[1:]) <= set(_names(counts, ast.Store))
+        names = (Site(self._source, node) for each in self.body for node in ast.walk(each) if type(node) is ast.Name)
+        drawn = {each.text for each in names if each.text in self.outputs and is_numpys(each, self._index, set())}
+        return len(self.outputs) > 1 and set(self.outputs[1:]) <= {*_names(counts, ast.Store), *drawn}
 
     def carries_over(self) -> bool:
         """Whether it builds on what it made in an earlier pass of its loop, as a sum of losses does."""

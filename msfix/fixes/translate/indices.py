@@ -37,9 +37,9 @@ def _converted(whole: Site, items: list[Any], index: Index) -> list[Translation]
             changes.edits += surround(item, "list(", ")")
         elif type(item.node) is ast.Slice:
             bounds = [Site(source, each) for each in (item.node.lower, item.node.upper) if each]
-            drawn = [each for each in bounds if _is_numpys(each, index, set()) and may_be_tensor(indexed, index, set())]
+            drawn = [each for each in bounds if is_numpys(each, index, set()) and may_be_tensor(indexed, index, set())]
             changes.edits += [edit for each in drawn for edit in surround(each, "int(", ")")]
-        elif _is_numpys(item, index, set()) and is_tensor(indexed, index, set()):
+        elif is_numpys(item, index, set()) and is_tensor(indexed, index, set()):
             changes.edits += surround(item, f"{changes.spell(item, 'Tensor')}(", ")")
     message = "a MindSpore tensor takes no range, NumPy integer or array as an index"
     return [Translation(whole, "Tensor.__getitem__", message, "warning", changes.proposal("convert it"))] * bool(
@@ -47,7 +47,7 @@ def _converted(whole: Site, items: list[Any], index: Index) -> list[Translation]
     )
 
 
-def _is_numpys(value: Site, index: Index, seen: set[Any]) -> bool:
+def is_numpys(value: Site, index: Index, seen: set[Any]) -> bool:
     source, node = value
     if node in seen or type(node) is ast.Constant:
         return False
@@ -56,11 +56,13 @@ def _is_numpys(value: Site, index: Index, seen: set[Any]) -> bool:
         return api.startswith("np.") and not _NO_ARRAY.search(api)
     if type(node) is ast.BinOp or type(node) is ast.Subscript:
         parts = [Site(source, getattr(node, name)) for name in ("left", "right", "value") if hasattr(node, name)]
+    elif type(node) is ast.Call and type(node.func) is ast.Attribute:
+        parts = [Site(source, node.func.value)] * (not _NO_ARRAY.search(f".{node.func.attr}"))
     else:
         variable = variable_of(value, index)
         parts = [each for store in (variable.stores if variable else ()) for each in other_values(store, index)]
         parts += filter(None, origins(value, index))
-    return any(_is_numpys(each, index, seen) for each in parts)
+    return any(is_numpys(each, index, seen) for each in parts)
 
 
 def _strided(whole: Site, items: list[Any], index: Index) -> list[Translation]:
