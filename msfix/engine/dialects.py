@@ -11,7 +11,7 @@ from msfix.catalogue.versions import FROM_PYTORCH, OLDEST, TARGET, UPGRADE_FROM
 from msfix.domain.events import Event
 from msfix.edits.proposal import Proposal
 from msfix.engine.rules import Diagnostic
-from msfix.index.missing_names import may_be_avoided, missing_at, missing_names
+from msfix.index.missing_names import imports_torch, may_be_avoided, missing_at, missing_names
 from msfix.source.file import SourceFile
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ def changed_division(event: Event, trace: Trace) -> Diagnostic | None:
 
 
 def pytorch_calls(source: SourceFile, trace: Trace) -> Iterator[Diagnostic]:
-    if FROM_PYTORCH.get():
+    if FROM_PYTORCH.get() and not imports_torch(source):
         from msfix.fixes.translate import cells, indices, input_gradients, numbers, scans, training
 
         finders = [scans.pytorch_calls, cells.forward_methods, cells.modes, cells.fields, cells.replaced_layers]

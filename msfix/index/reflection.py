@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from types import FunctionType
 
+from msfix.index.flows import call_of
 from msfix.index.syntax import ancestors, dotted, enclosing, memo, spelling
 from msfix.source.file import InvalidFile, SourceFile
 from msfix.source.site import Site
@@ -60,8 +61,7 @@ def _uses(source: SourceFile, words: set[str], with_hooks: bool) -> Iterator[Sit
 def _is_called(site: Site) -> bool:
     """On a plain variable. A hook calls that of `super()`, of a base or of a member, to pass the work on."""
     receiver = getattr(site.node, "value", None)
-    is_callee = getattr(ancestors(site)[0], "func", None) is site.node
-    return is_callee and type(receiver) is ast.Name and enclosing(site, ast.ClassDef) is None
+    return call_of(site) is not None and type(receiver) is ast.Name and enclosing(site, ast.ClassDef) is None
 
 
 def _sets_tuple_defaults(site: Site) -> bool:

@@ -208,8 +208,9 @@ def fill_template(rewrite: Rewrite, template: str) -> None:
             raise NotThisDialect
     if " == " in template and not _stands_alone(call, True):
         pieces = ["(", *pieces, ")"]
-    removal = remove_statement(_idle_statement(call)) if template == "{self}" and _is_idle(call) else []
-    if template == "{self}" and _is_idle(call) and not removal and type(parent_of(call).node) is ast.Expr:
+    is_idle = template == "{self}" and _is_idle(call)
+    removal = remove_statement(_idle_statement(call)) if is_idle else []
+    if is_idle and not removal and type(parent_of(call).node) is ast.Expr:
         pieces = ["pass"]
     rewrite.changes.edits += removal or rewritten(call, pieces)
     rewrite.changes.steps.append(

@@ -20,7 +20,6 @@ from msfix.fixes.translate.training import optimizer_of
 from msfix.index.attributes import uses_of
 from msfix.index.bindings import api_of
 from msfix.index.flows import origins, parent_of, value_stored
-from msfix.index.missing_names import imports_torch
 from msfix.index.project import Index
 from msfix.index.syntax import (
     COMPREHENSIONS,
@@ -47,7 +46,7 @@ _MODAL = (
 
 def forward_methods(source: SourceFile, trace: Trace) -> Iterator[Translation]:
     """Those of Cells that no root calls too."""
-    for node in spelling(source, "forward") if "forward" in source.text and not imports_torch(source) else ():
+    for node in spelling(source, "forward") if "forward" in source.text else ():
         method = Site(source, node)
         cls = parent_of(method).node
         if type(node) is ast.FunctionDef and "nn.Cell" in (
@@ -65,7 +64,7 @@ def forward_methods(source: SourceFile, trace: Trace) -> Iterator[Translation]:
 def modes(source: SourceFile, trace: Trace) -> Iterator[Translation]:
     """A module starts in training mode and a Cell does not, which matters if it is trained as it is made."""
     index = trace.index
-    if imports_torch(source) or "trainable_params" not in source.text or not _has_modal_layer(index):
+    if "trainable_params" not in source.text or not _has_modal_layer(index):
         return
     for node in spelling(source, "trainable_params"):
         listing = Site(source, node)
@@ -120,7 +119,7 @@ def _stored_in(value: Site) -> str:
 
 def replaced_layers(source: SourceFile, trace: Trace) -> Iterator[Translation]:
     """A SequentialCell runs the layers of its own list, which a store to an attribute does not change."""
-    for node in statements_in(source.tree) if not imports_torch(source) else ():
+    for node in statements_in(source.tree):
         if type(node) is not ast.Assign or type(store := node.targets[0]) is not ast.Attribute:
             continue
         owner, statement, index = Site(source, store.value), Site(source, node), trace.index
@@ -161,7 +160,7 @@ def _is_set_to_train(network: Site | None, index: Index) -> bool:
 
 def fields(source: SourceFile, trace: Trace) -> Iterator[Translation]:
     """The parameters of norms and embeddings have other names."""
-    for word in _FIELDS if not imports_torch(source) else ():
+    for word in _FIELDS:
         for node in spelling(source, word) if f".{word}" in source.text else ():
             classes = _classes_of(Site(source, node.value), trace.index) if type(node) is ast.Attribute else []
             if word.startswith("running_") and classes and not any(classes) and _is_only_a_norms(word, trace.index):

@@ -9,9 +9,9 @@ from typing import Any
 
 from msfix.edits.splices import CannotEdit
 from msfix.fixes.translate.indices import is_numpys
+from msfix.fixes.translate.receivers import is_made_as_parameter
 from msfix.index.attributes import uses_of
 from msfix.index.bindings import api_of, bound_in, home_of, occurrences
-from msfix.index.flows import origins
 from msfix.index.project import Index
 from msfix.index.syntax import COMPREHENSIONS, ancestors, block_of, dotted, scope_of
 from msfix.source.site import Site
@@ -162,9 +162,8 @@ class ForwardPass:
         return api_of(Site(self._source, getattr(statement, "value", None))) == "ms.Parameter()"
 
     def _is_lone_parameter(self, node: Any) -> bool:
-        made = origins(Site(self._source, node), self._index) if type(node) is ast.Name else []
-        is_read = type(getattr(node, "ctx", None)) is ast.Load
-        return is_read and any(each and api_of(each) == "ms.Parameter()" for each in made)
+        is_read = type(node) is ast.Name and type(node.ctx) is ast.Load
+        return is_read and is_made_as_parameter(Site(self._source, node), self._index)
 
     def _sets_up(self, assignment: Any) -> bool:
         callee = Site(self._source, getattr(assignment.value, "func", None))

@@ -8,7 +8,7 @@ from typing import Any
 
 from msfix.edits.layout import indent_unit, indentation, line_end
 from msfix.edits.splices import CannotEdit, Edit, replace
-from msfix.fixes.translate.receivers import is_parameter
+from msfix.fixes.translate.receivers import is_made_as_parameter, is_parameter
 from msfix.fixes.translate.rewrite import Changes
 from msfix.index.attributes import uses_of
 from msfix.index.bindings import api_of, meanings
@@ -94,7 +94,7 @@ class KeptGradients:
         self._steps = [each for each in parts if is_step(each, index)]
         self._clips = [each for each in parts if is_clip(each)]
         self._holders = [Site(self.source, node.value) for node in nodes if getattr(node, "attr", "") == "grad"]
-        self.lone = list(dict.fromkeys(each.text for each in self._holders if self._is_made_parameter(each)))
+        self.lone = list(dict.fromkeys(each.text for each in self._holders if is_made_as_parameter(each, index)))
         self._optimizers = {self.owner(each) for each in self._steps}
         self._optimizers |= {self.owner(each) for each in self.zero_grads if self._is_of_optimizer(each)}
         self._check(nodes)
@@ -182,9 +182,6 @@ class KeptGradients:
             lists = [f"list({x})" if len(lists) + bool(names) > 1 else x for x in lists]
         text = " + ".join([*lists, *[f"[{', '.join(names)}]"] * bool(names)])
         return text, set() if steps else {*owners, *names} - self._optimizers
-
-    def _is_made_parameter(self, holder: Site) -> bool:
-        return "ms.Parameter()" in map(api_of, filter(None, origins(holder, self._index)))
 
     def _names_given_to(self, statement: Site) -> set[str]:
         made = origins(Site(self.source, statement.node.value.func.value), self._index)

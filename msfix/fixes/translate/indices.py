@@ -14,7 +14,6 @@ from msfix.fixes.translate.receivers import is_in_construct, is_tensor
 from msfix.fixes.translate.rewrite import Changes, Translation, literal_of
 from msfix.index.bindings import api_of
 from msfix.index.flows import origins, variable_of
-from msfix.index.missing_names import imports_torch
 from msfix.index.project import Index
 from msfix.source.file import SourceFile
 from msfix.source.site import Site
@@ -23,7 +22,7 @@ _NO_ARRAY = re.compile(r"\.(tolist|item|shape|size|ndim|where|nonzero|ix_|s_|new
 
 
 def foreign_indices(source: SourceFile, trace: Trace) -> Iterator[Translation]:
-    for node in ast.walk(source.tree) if not imports_torch(source) else ():
+    for node in ast.walk(source.tree):
         if type(node) is ast.Subscript:
             whole, items = Site(source, node), getattr(node.slice, "elts", [node.slice])
             yield from _converted(whole, items, trace.index) or _strided(whole, items, trace.index)
@@ -41,10 +40,10 @@ def _converted(whole: Site, items: list[Any], index: Index) -> list[Translation]
             changes.edits += [edit for each in drawn for edit in surround(each, "int(", ")")]
         elif is_numpys(item, index, set()) and is_tensor(indexed, index, set()):
             changes.edits += surround(item, f"{changes.spell(item, 'Tensor')}(", ")")
+    if not changes.edits:
+        return []
     message = "a MindSpore tensor takes no range, NumPy integer or array as an index"
-    return [Translation(whole, "Tensor.__getitem__", message, "warning", changes.proposal("convert it"))] * bool(
-        changes.edits
-    )
+    return [Translation(whole, "Tensor.__getitem__", message, "warning", changes.proposal("convert it"))]
 
 
 def is_numpys(value: Site, index: Index, seen: set[Any]) -> bool:

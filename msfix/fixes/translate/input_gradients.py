@@ -12,7 +12,6 @@ from msfix.fixes.translate.arguments import bind
 from msfix.fixes.translate.receivers import is_parameter
 from msfix.fixes.translate.rewrite import Changes, Rewrite, Translation
 from msfix.index.flows import origins, parent_of, variable_of
-from msfix.index.missing_names import imports_torch
 from msfix.index.project import Index
 from msfix.index.syntax import block_of, names_in, statement_of, statements_in
 from msfix.source.file import SourceFile
@@ -28,7 +27,7 @@ def is_grad_read(value: Site) -> bool:
 
 def tracked_inputs(source: SourceFile, trace: Trace) -> Iterator[Translation]:
     """`x.requires_grad = True` or `x.requires_grad_()`, where `x.grad` is read. Only a Parameter can get one."""
-    for node in statements_in(source.tree) if ".grad" in source.text and not imports_torch(source) else ():
+    for node in statements_in(source.tree) if ".grad" in source.text else ():
         statement = Site(source, node)
         if isinstance(node, ast.Assign | ast.Expr) and (match := _TRACKING.fullmatch(statement.text)):
             names = (each for each in ast.walk(node) if type(each) is ast.Name)

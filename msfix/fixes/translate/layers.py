@@ -149,6 +149,11 @@ def nesting(rewrite: Rewrite) -> None:
         use_stand_in(rewrite, NESTING_DICT)
 
 
+def _followed_by(operand: Site, method: str) -> list[Edit]:
+    is_bare = as_operand(operand) == operand.text
+    return surround(operand, "", method) if is_bare else surround(operand, "(", f"){method}")
+
+
 def class_loss(rewrite: Rewrite) -> None:
     """PyTorch wants its class indices as int64, and MindSpore as int32."""
     if rewrite.call is None or not rewrite.restores:
@@ -160,8 +165,7 @@ def class_loss(rewrite: Rewrite) -> None:
             continue
         seen = (each.args[1] for each in rewrite.trace.events_at(call.node) if len(each.args) > 1)
         if not any(getattr(each, "dtype_name", None) not in (None, "", "int64") for each in seen):
-            is_bare = as_operand(target) == target.text
-            rewrite.changes.edits += surround(target, "(" * (not is_bare), ")" * (not is_bare) + ".int()")
+            rewrite.changes.edits += _followed_by(target, ".int()")
             rewrite.changes.steps.append("give the labels as int32")
 
 
@@ -219,6 +223,5 @@ def vector_norm(rewrite: Rewrite) -> None:
     first = rewrite.given.get("input")
     operand = first.value if first else Site(rewrite.callee.source, getattr(rewrite.callee.node, "value", None))
     if is_of_all and rewrite.restores and not operand.text.endswith(".reshape(-1)"):
-        is_bare = as_operand(operand) == operand.text
-        rewrite.changes.edits += surround(operand, "(" * (not is_bare), ")" * (not is_bare) + ".reshape(-1)")
+        rewrite.changes.edits += _followed_by(operand, ".reshape(-1)")
         rewrite.changes.steps.append("take the norm of all the elements")

@@ -17,7 +17,6 @@ from msfix.fixes.translate.receivers import is_layer, is_tensor
 from msfix.fixes.translate.rewrite import Changes, Translation, literal_of
 from msfix.index.bindings import api_of
 from msfix.index.flows import call_of, origins, parent_of, variable_of
-from msfix.index.missing_names import imports_torch
 from msfix.index.project import Index
 from msfix.index.syntax import ancestors, as_operand, names_in, statements_in
 from msfix.source.file import SourceFile
@@ -30,7 +29,7 @@ _FLOAT_FORMATS = tuple("feg%")
 
 def plain_numbers(source: SourceFile, trace: Trace) -> Iterator[Translation]:
     """A MindSpore tensor takes no format and no digits to round to, and a learning rate is one."""
-    for node in ast.walk(source.tree) if not imports_torch(source) else ():
+    for node in ast.walk(source.tree):
         around, index = Site(source, node), trace.index
         sites = [each for each in _taken_as_floats(around) if may_be_tensor(each, index, set())]
         if _is_rate(around) and type(node.ctx) is ast.Load and not _is_taken_care_of(around):  # type: ignore[attr-defined]
@@ -137,7 +136,7 @@ def _is_rate(site: Site) -> bool:
 
 def stored_rates(source: SourceFile, trace: Trace) -> Iterator[Translation]:
     """The optimizer keeps the rate's tensor, and never looks at what takes its place in the group."""
-    for node in statements_in(source.tree) if "param_groups" in source.text and not imports_torch(source) else ():
+    for node in statements_in(source.tree) if "param_groups" in source.text else ():
         targets = getattr(node, "targets", None) or [getattr(node, "target", None)]
         rate, statement = Site(source, targets[0]), Site(source, node)
         symbol = _OPERATORS.get(type(getattr(node, "op", None)))

@@ -96,6 +96,11 @@ def is_parameter(site: Site, index: Index) -> bool:
     return False
 
 
+def is_made_as_parameter(site: Site, index: Index) -> bool:
+    """On some path."""
+    return any(each and api_of(each) == "ms.Parameter()" for each in origins(site, index))
+
+
 def _is_drawn_from_parameters(name: Site, target: Any, items: Any, index: Index) -> bool:
     if getattr(getattr(items, "func", None), "id", "") == "zip" and hasattr(target, "elts"):
         pairs = zip(target.elts, items.args, strict=False)

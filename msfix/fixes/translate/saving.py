@@ -24,7 +24,8 @@ _PICKLING = {
 
 
 def pickled(rewrite: Rewrite) -> None:
-    if _needs_pickles(rewrite.trace.index):
+    index = rewrite.trace.index
+    if index.remembered(_needs_pickles, lambda: _needs_pickles(index)):
         use_stand_in(rewrite, _PICKLING[rewrite.row.old])
 
 

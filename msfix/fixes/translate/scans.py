@@ -83,11 +83,10 @@ def _has_foreign_keyword(rewrite: Rewrite) -> bool:
 
 def pytorch_calls(source: SourceFile, trace: Trace) -> Iterator[Translation]:
     """With `--from-pytorch`: every call that MindSpore would refuse, or take to mean something else."""
-    if not imports_torch(source):
-        for call, row in _calls(source, counterparts.by_last_word(PYTORCH), trace):
-            if found := pytorch_call(call, row, trace):
-                yield found
-        yield from updates_by_hand(source, trace)
+    for call, row in _calls(source, counterparts.by_last_word(PYTORCH), trace):
+        if found := pytorch_call(call, row, trace):
+            yield found
+    yield from updates_by_hand(source, trace)
 
 
 def pytorch_call(call: Site, row: Counterpart, trace: Trace) -> Translation | None:

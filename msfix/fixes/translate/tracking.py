@@ -12,6 +12,7 @@ from msfix.fixes.translate.stand_ins import use_stand_in
 from msfix.index.attributes import uses_of
 from msfix.index.bindings import api_of
 from msfix.index.flows import origins, parent_of, uses_of_value
+from msfix.index.project import Index
 from msfix.source.site import Site
 
 _PASSING_ON = ("builtins.zip()", "builtins.enumerate()", "builtins.list()", "itertools.chain()")
@@ -47,10 +48,7 @@ def frozen_parameters(rewrite: Rewrite) -> None:
         rewrite.new = ".get_parameters"  # an iterator
         return
     index = rewrite.trace.index
-    freezes = any(use.stores for use in uses_of(index, "requires_grad")) or any(
-        re.search(r"requires_grad_\((?!True|\))", source.text) for source in index.sources
-    )
-    if rewrite.call is None or not freezes:
+    if rewrite.call is None or not index.remembered(_freezes, lambda: _freezes(index)):
         return
     loop, is_named = parent_of(rewrite.call), "named" in rewrite.row.old
     while api_of(loop) in _PASSING_ON or type(loop.node) is ast.BinOp:
@@ -63,3 +61,9 @@ def frozen_parameters(rewrite: Rewrite) -> None:
         rewrite.changes.doubts.append("a norm that is not affine also lists its constants")
     else:
         rewrite.changes.doubts.append("trainable_params() leaves out the parameters that are frozen")
+
+
+def _freezes(index: Index) -> bool:
+    """Whether any code may freeze a parameter."""
+    is_stored = any(use.stores for use in uses_of(index, "requires_grad"))
+    return is_stored or any(re.search(r"requires_grad_\((?!True|\))", source.text) for source in index.sources)

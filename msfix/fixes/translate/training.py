@@ -15,7 +15,6 @@ from msfix.fixes.translate.receivers import class_of
 from msfix.fixes.translate.rewrite import Translation
 from msfix.index.bindings import api_of, receiver_class
 from msfix.index.flows import origins, variable_of
-from msfix.index.missing_names import imports_torch
 from msfix.index.project import Index
 from msfix.index.syntax import ancestors, dotted, enclosing, spelling, statement_of
 from msfix.source.file import SourceFile
@@ -25,9 +24,8 @@ _CLASH = "MindSpore's optimizers refuse two parameters of one name, which {} may
 
 
 def parameter_names(source: SourceFile, trace: Trace) -> Iterator[Translation]:
-    if not imports_torch(source):
-        yield from _of_several_networks(source, trace.index)
-        yield from _of_appended_layers(source, trace)
+    yield from _of_several_networks(source, trace.index)
+    yield from _of_appended_layers(source, trace)
 
 
 def optimizer_of(listing: Site, index: Index) -> Site | None:
