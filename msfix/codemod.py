@@ -21,7 +21,7 @@ from msfix.engine.rules import Diagnostic, Rule, rule
 from msfix.errors import one_slip_from
 from msfix.fixes.cells import add_length, add_receiver, add_return, initialise_base, rename_attribute, rename_method
 from msfix.fixes.dtypes import retype
-from msfix.fixes.flatten import flatten_at, is_written_through
+from msfix.fixes.flatten import flatten_at, is_written_through, may_be_rounded
 from msfix.fixes.inputs import entry_site, reshape_target, resize_placeholder, target_sites
 from msfix.fixes.leftovers import Leftovers
 from msfix.fixes.losses import Adapter, adapt_loss
@@ -40,7 +40,7 @@ __all__ = [
     "call_as_subscript", "call_method", "can_be_dropped", "dialects", "differ", "dotted", "entry_site", "flatten_at",
     "has_no_effect", "has_only_these_readers", "initialise_base", "insert_after", "insert_before", "insert_item_before",
     "instances_of", "is_always_none", "is_int", "is_loss", "is_reached_blindly", "is_visible_at", "is_written_through",
-    "lineage", "method_called", "one_slip_from", "producer", "product", "pytorch_defaults", "quoted",
+    "lineage", "may_be_rounded", "method_called", "one_slip_from", "producer", "product", "pytorch_defaults", "quoted",
     "remove_arguments", "remove_parameter", "rename_attribute", "rename_keyword", "rename_method", "replace",
     "replace_with_call", "reshape_target", "resize", "resize_placeholder", "retype", "rule", "same", "set_argument",
     "show_shape", "size_site", "spell", "spell_dtype", "spell_nn", "statement_of", "surround", "target_sites",

@@ -20,6 +20,7 @@ from msfix.codemod import (
     is_int,
     is_reached_blindly,
     is_written_through,
+    may_be_rounded,
     producer,
     product,
     replace_with_call,
@@ -42,8 +43,8 @@ def view_before_dense(event: Event, trace: Trace) -> Diagnostic | None:
     `nn.Flatten` says what is meant, and has no size that can go stale. When the reshape is provably a flatten, this is
     a warning, and the default fix uses `self.flatten`, which it adds if need be. Outside a Cell, or where
     other code could see a new child, it writes `nn.Flatten()(x)`. The fix is unsafe if the view's memory is written
-    through. A reshape that merges batch and time, keeps an axis, calls the project's code for a size, or cannot be
-    proved is no finding.
+    through, or if the Flatten may round what `to_float` keeps in float32. A reshape that merges batch and time, keeps
+    an axis, calls the project's code for a size, or cannot be proved is no finding.
 
     `view(-1, K)` of a feature map with a stale `K` becomes Flatten and a recomputed Dense. That is a default fix if
     the view crashes, and an unsafe one if it silently changes the batch.
@@ -227,6 +228,8 @@ def _as_flatten(view: Event, trace: Trace) -> Iterator[Proposal]:
     ) * is_shared
     if view.fault is None and (reshape_target(view) or [None])[0] == -1 and trace.has_unseen_calls(view):
         notes += ("a call that msfix cannot follow may give this reshape other axes",)
+    if view.fault is None and any(map(may_be_rounded, trace.at(view))):
+        notes += ("layers are given different precisions, and a Flatten casts its input where a reshape does not",)
     if any(getattr(other.result, "foreign", False) and not other.root.alone for other in trace.at(view)):
         notes += ("another call gives this reshape a value that may not be a MindSpore tensor",)
     for flatten in flatten_at(view, trace):

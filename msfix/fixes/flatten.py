@@ -147,6 +147,12 @@ def is_written_through(view: Event) -> bool:
     return any(time >= view.time and _memory_of(x) is base for time, x in view.root.written)
 
 
+def may_be_rounded(view: Event) -> bool:
+    """Whether a Flatten in the reshape's place may cast to its Cell's precision what other layers keep in a higher."""
+    is_half = getattr(view.args[0], "dtype_name", None) in ("float16", "bfloat16")
+    return len(view.root.precisions) > 1 and not is_half
+
+
 def _memory_of(value: Value) -> Value:
     while type(value) is Tensor and (made := value.source) is not None and made.args:
         if made.role not in ("reshape", "flatten", "permute", "convert") and made.api != "Tensor.__getitem__":

@@ -66,8 +66,9 @@ def note_caveat(frame: Frame, node: Any = None, *, alters_python: bool = False) 
         machine.process.caveats.setdefault(alters_python, caveat)
 
 
-def note_recast(machine: Machine) -> None:
-    """Some network's floats may have another size from now on."""
+def note_recast(machine: Machine, *precisions: str | None) -> None:
+    """Some network's floats may have another size from now on: one of these, if Cells are told to cast to it."""
+    machine.root.precisions.update(precisions)
     machine.root.recasts = True
     if not machine.process.recasts:
         machine.process.recasts = True

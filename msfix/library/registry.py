@@ -45,7 +45,7 @@ _SYNONYMS = (
 
 
 class DType(Abstract):
-    """A data type such as `mindspore.float32` or `numpy.int64`. `kind` is "bool", "int", "float" or None."""
+    """Such as `mindspore.float32` or `numpy.int64`. `kind` is "bool", "int", "float", "compound" or None."""
 
     __slots__ = ("is_numpy", "kind", "name")
 
@@ -64,6 +64,12 @@ class DType(Abstract):
 
     def __hash__(self) -> int:
         return hash(self.name)
+
+
+def is_compound_dtype(dtype: Value) -> bool:
+    """NumPy's `(np.float32, 2)` and `"2f4"` add an axis, and several fields make each element a record."""
+    is_spelled = isinstance(dtype, str) and (dtype.lstrip("<>=|")[:1] in "(123456789" or "," in dtype)
+    return is_spelled or isinstance(dtype, tuple) or (isinstance(dtype, DType) and dtype.kind == "compound")
 
 
 class Layer:

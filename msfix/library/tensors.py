@@ -17,8 +17,8 @@ from msfix.library.checks import misuse
 from msfix.library.checks.dtype_rules import in_numpy
 from msfix.library.checks.tokens import NothingReturned, dtype_name
 from msfix.library.externals import external, find_api
-from msfix.library.registry import APIS, DType, special
-from msfix.library.shape_calls import conclude, new_event, run_shape_function, tensors_in
+from msfix.library.registry import APIS, DType, is_compound_dtype, special
+from msfix.library.shape_calls import conclude, new_event, plain, run_shape_function, tensors_in
 from msfix.library.signatures import foreign_method
 from msfix.shapes.axes import element_count
 from msfix.shapes.compact import compact
@@ -264,6 +264,11 @@ def _rank(call: Call) -> Value:
 @special("ops.dtype ops.DType.__call__")
 def _dtype(call: Call) -> Value:
     return dtype_of(call.args[-1] if call.args else None)
+
+
+@special("np.dtype")
+def _describe_dtype(call: Call) -> Value:
+    return DType(None, "compound", is_numpy=True) if is_compound_dtype(plain(call.get(0, "dtype"))) else opaque(call)
 
 
 @special("ops.size ops.numel ops.Size.__call__ Tensor.numel Tensor.nelement")

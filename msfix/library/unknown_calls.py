@@ -13,6 +13,7 @@ from msfix.interpreter.recording import note_recast
 from msfix.interpreter.signals import Raised
 from msfix.library import tensors
 from msfix.library.checks import misuse
+from msfix.library.checks.tokens import dtype_name
 from msfix.library.framework import cells
 from msfix.library.python import process
 from msfix.library.shape_calls import UnmodelledMethod, record_plain
@@ -32,7 +33,9 @@ def call_other(callee: Value, call: Call) -> Value:
     method = attribute_name(function) if type(function) is ast.Attribute else ""
     if type(callee) is UnmodelledMethod:
         record_plain(callee.api, call).callee = callee.owner
-    if method in ("to_float", "set_dtype", "half", "add_flags", "add_flags_recursive"):
+    if method == "to_float":
+        note_recast(call.machine, dtype_name(call.get(0, "dst_type")))
+    if method in ("set_dtype", "half", "add_flags", "add_flags_recursive"):
         note_recast(call.machine)
     if not isinstance(callee, Unknown) and (result := misuse.call_of_value(callee, call)) is not None:
         return result

@@ -40,8 +40,36 @@ class Net(nn.Cell):
         return x.sum((2, 3)) * first
 print(Net()({}).shape)
 """
+MIXED = """\
+import mindspore as ms
+class Net(nn.Cell):
+    def __init__(self):
+        super().__init__()
+        self.act = nn.Tanh()
+        self.fc = nn.Dense(8, 1, "ones", "zeros")
+    def construct(self, x):
+        x = self.act(x)
+        return self.fc(x.view(x.shape[0], -1))
+net = Net()
+{}
+print(net(ones(1, 2, 2, 2)).asnumpy().tolist())
+"""
 PROGRAMS = {
     "a-quotient-of-tensors-is-no-float": "n = eval('ones(2)')\nnn.CrossEntropyLoss(weight=n.sum() / n)\n",
+    **{
+        f"a-dtype-adds-an-axis-{number}": f"print(nn.Dense(2, 1)(Tensor(np.zeros(5, {dtype}))).shape)\n"
+        for number, dtype in enumerate(("(np.float32, 2)", "'2f4'", "'(2,)<f4'", "np.dtype((np.float32, 2))"))
+    },
+    **{
+        f"a-head-keeps-its-precision-{number}": MIXED.format(lines)
+        for number, lines in enumerate(
+            (
+                "net.to_float(ms.float16)\nnet.act.to_float(ms.float32)\nnet.fc.to_float(ms.float32)",
+                "net.to_float(ms.float16)\nfor cell in net.cells():\n    cell.to_float(ms.float32)",
+                "net.add_flags_recursive(fp16=True)\nnet.act.to_float(ms.float32)\nnet.fc.to_float(ms.float32)",
+            )
+        )
+    },
     "a-graph-ignores-further-sizes": GRAPH.format("x.shape", "ones(2, 3, 4, 4)"),
     "a-graph-ignores-further-tensors": GRAPH.format("ops.split(x.sum((2, 3)), 1, 1)", "ones(2, 3, 4, 4)"),
     "a-graph-proves-no-rank": GRAPH.format("x.shape", "Tensor(np.ones(eval('(2, 3, 4, 4)'), np.float32))"),

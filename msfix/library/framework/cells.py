@@ -38,7 +38,8 @@ from msfix.library.signatures import foreign_method
 from msfix.shapes.dims import Unknown, Value, unknown
 from msfix.shapes.tensor import Tensor
 
-_OWN_FLAGS = frozenset({"fp16", "fp32", "bf16", "defer_inline", "has_effect", "loop_can_unroll", ANY_KEYWORD})
+_PRECISION_FLAGS = {"fp16": "float16", "fp32": "float32", "bf16": "bfloat16"}
+_OWN_FLAGS = frozenset({*_PRECISION_FLAGS, "defer_inline", "has_effect", "loop_can_unroll", ANY_KEYWORD})
 """What MindSpore itself reads of `add_flags`."""
 _NEVER_CALLED_INDIRECTLY = frozenset({"construct", "bprop", "extend_repr", "shard", "recompute", "trainable_params"})
 
@@ -142,7 +143,7 @@ def _add_flags_recursive(call: Call) -> Value:
 
 def _flags(call: Call) -> dict[str, Value]:
     if not _OWN_FLAGS.isdisjoint(call.kwargs):
-        note_recast(call.machine)
+        note_recast(call.machine, *(_PRECISION_FLAGS[name] for name in call.kwargs if name in _PRECISION_FLAGS))
     return {name: value for name, value in call.kwargs.items() if name not in _OWN_FLAGS}
 
 

@@ -302,8 +302,8 @@ def _get_activation(call: Call) -> Value:
 @special("nn.Cell.to_float")
 def _to_float(call: Call) -> Value:
     note_shown(call.machine, call.args[:1])  # each child casts its input, and so would a new one
-    note_recast(call.machine)
+    precision = dtype_name(call.get(1, "dst_type"))
+    note_recast(call.machine, precision)
     if type(call.args[0]) is Instance:
-        is_sure = not call.machine.conditions.conditional
-        call.machine.process.precisions[call.args[0]] = dtype_name(call.get(1, "dst_type")) if is_sure else None
+        call.machine.process.precisions[call.args[0]] = None if call.machine.conditions.conditional else precision
     return call.args[0]

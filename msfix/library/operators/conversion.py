@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from msfix.library.operators.spellings import within
-from msfix.library.registry import DType, function, stateless
+from msfix.library.registry import DType, function, is_compound_dtype, stateless
 from msfix.shapes.axes import MAX_RANK, unknowns
 from msfix.shapes.dims import Dim, Unknown, Value, as_dim, differ, is_int
 from msfix.shapes.faults import Undecided
@@ -16,6 +16,8 @@ def kind_of(dtype: Value, default: str | None = None) -> str | None:
     """The kind that a `dtype` argument asks for, or `default` if it asks for none."""
     if dtype is None:
         return default
+    if is_compound_dtype(dtype):
+        raise Undecided
     if isinstance(dtype, str):
         return next((kind for kind in _KINDS if dtype.removeprefix("u").startswith(kind)), None)
     return dtype.kind if isinstance(dtype, DType) else None
