@@ -15,7 +15,8 @@ def graph_syntax(event: Event, trace: Trace) -> Diagnostic:
 
     These are refused on 2.0 and 2.10 alike: `try`, `import`, `del`, `nonlocal`, `yield`, `:=`, sets, classes, the
     `else` of a loop, and a name that is read after the loop that first sets it. So are branches on a tensor that set a
-    name in only one arm, or give it different dtypes. Branches that differ only in shape compile. There is no fix.
+    name in only one arm, or give it different dtypes, or a tensor and a tuple. Branches that differ only in shape
+    compile. There is no fix.
 
     ```python
     @ms.jit

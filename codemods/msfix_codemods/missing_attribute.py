@@ -1,8 +1,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from msfix.codemod import Diagnostic, Event, Proposal, Trace, one_slip_from, rename_attribute, rule
+from msfix.codemod import Diagnostic, Event, Proposal, Site, Trace, one_slip_from, rename_attribute, rename_method, rule
 from msfix_codemods._common import detail, message_of
 
 
@@ -11,7 +12,7 @@ def missing_attribute(event: Event, trace: Trace) -> Diagnostic:
     """`construct` uses an attribute that is never made.
 
     Make the layer in `__init__`, or correct its name. A name that is one slip from exactly one that exists gets that as
-    an unsafe fix.
+    an unsafe fix, and so does a method that is one slip from a missing `__init__`.
 
     ```python
     class Block(nn.Cell):
@@ -21,6 +22,9 @@ def missing_attribute(event: Event, trace: Trace) -> Diagnostic:
     Block()(Tensor(np.ones((2, 3), np.float32)))
     ```
     """
+    if method := detail(event, "initialiser"):
+        message = f"{event.api} has no `__init__`, only `{method.node.name}`, so its attributes are never made"
+        return Diagnostic(method, message, fixes=lambda: _renaming(method, trace))
     return Diagnostic(event.site, message_of(event), fixes=lambda: _fixes(event), notes=lambda: _near_misses(event))
 
 
@@ -34,3 +38,7 @@ def _near_misses(event: Event) -> list[str]:
 
     present = event.fault.details["present"] if event.fault else ()
     return [f"did you mean `{name}`?" for name in get_close_matches(event.node.attr, present, 1, 0.75)]
+
+
+def _renaming(method: Site, trace: Trace) -> Iterator[Proposal]:
+    yield replace(rename_method(method, "__init__", trace), unsafe=True)

@@ -59,7 +59,7 @@ def _fixes(event: Event) -> Iterator[Proposal]:
         yield Proposal("make it a Parameter", edits, unsafe=True)
     elif problem == "names":
         names = [dotted(call.node.func.value) or "" for call in detail(event, "cells")]
-        if all(names) and len(set(names)) == len(names):
+        if names and all(names) and len(set(names)) == len(names):
             first = statement_of(detail(event, "cells")[0].site)
             lines = (
                 f"{name}.update_parameters_name({quoted(first.source, name.rpartition('.')[2] + '.')})"

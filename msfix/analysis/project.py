@@ -21,7 +21,7 @@ class Project(NamedTuple):
     scripts: tuple[str, ...]
     """Named or not."""
     data_scripts: tuple[str, ...]
-    """Those of the scripts that reach no tensor or layer, so that only their calls' signatures need checking."""
+    """Those of the scripts that reach no tensor, layer or dataset, so that only signatures need checking."""
     neighbours: tuple[str, ...]
     """Modules that are not named but use named ones. A fix must not break them."""
     files: tuple[str, ...]

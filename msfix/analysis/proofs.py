@@ -49,7 +49,7 @@ def _is_proof(event: Event, fault: Fault) -> bool:
         return False  # real callers fill `*args` and `**kwargs`
     if Basis.SHAPE in basis and any(0 in x.tail for step in (event, *lineage(event)[:200]) for x in step.inputs):
         return False  # whatever made an empty tensor has most likely raised already
-    if fault.kind in ("index", "tuple", "paddings") and any(step.fault for step in lineage(event)[:200]):
+    if fault.kind in ("index", "tuple", "paddings", "condition") and any(step.fault for step in lineage(event)[:200]):
         return False  # its shape is only what the author of the earlier call may have meant
     if Basis.RECEIVER in basis and not _is_mindspores(event.args[0]):
         return False

@@ -40,6 +40,8 @@ class Accepts:
             kind = "other-case" if text.lower() in map(str.lower, words) else "other-word"
         if kind == "minus-one" and "negative" not in self.refused | self.accepted:
             return None  # it may only have cropped the sample to nothing
+        if kind == "int" and "int" not in self.accepted and self.refused >= {"one-float", "large-float"}:
+            return kind if kind in self.refused or "fraction" in self.accepted else None  # it must be below 1
         return kind if kind in self.refused else None
 
 

@@ -45,10 +45,11 @@ class MissingAttribute(Fault):
     kind = "missing-attribute"
     depends_on = Basis.ATTRIBUTES
 
-    def __init__(self, message: str, *, name: str, present: tuple[str, ...]) -> None:
+    def __init__(self, message: str, *, name: str, present: tuple[str, ...], initialiser: Site | None = None) -> None:
         super().__init__(message)
         self.name = name
         self.present = present
+        self.initialiser = initialiser  # a method that was evidently meant to be `__init__`
 
 
 class RemovedApi(Fault):
@@ -153,6 +154,10 @@ class WrongCount(Fault):
     """A tuple is unpacked into another number of names, or used as one tensor."""
 
     kind = "tuple"
+
+
+class AmbiguousTruth(Fault):
+    kind = "condition"
 
 
 class NoReturn(Fault):

@@ -85,6 +85,11 @@ class Scope(Obj):
         return [*self.vars.values(), self.parent]
 
     @property
+    def as_seen_from_within(self) -> Scope:
+        """Functions, classes and comprehensions do not see the variables of a class body around them."""
+        return self.parent.as_seen_from_within if self.is_class_body and self.parent is not None else self
+
+    @property
     def globals(self) -> Scope:
         scope = self
         while scope.parent is not None:

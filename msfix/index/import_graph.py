@@ -20,7 +20,7 @@ _NAMES = r"(\([^)]*\)|(?:[^\r\n#;\\]|\\\r?\n)*)"
 _IMPORT = re.compile(rf"import\b[ \t]*{_NAMES}")
 _FROM = re.compile(r"(?:^|[\s;:\ufeff])from[ \t]*([.\w]+)[ \t]*(?:\\\r?\n[ \t]*)?$")
 _TENSOR_MODULES = re.compile(
-    r"nn\b|ops\b|mint\b|Tensor\b|tensor\(|mindspore(?:\.numpy| import (?:\*|.*numpy))|ms\.numpy"
+    r"nn\b|ops\b|mint\b|Tensor\b|tensor\(|Dataset\(|mindspore(?:\.numpy| import (?:\*|.*numpy))|ms\.numpy"
 )
 _DOTTED = re.compile(r"[\w.]+")
 _QUOTED = re.compile(r"""["']\.?([A-Za-z_][\w.]*)["']""")

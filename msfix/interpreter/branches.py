@@ -115,6 +115,7 @@ class _If(Code):
 
 
 def _both_arms(frame: Frame, node: ast.If, condition: Value) -> bool:
+    frame.machine.library.tested(frame, node.test, condition)
     is_uncaught = not frame.machine.stack.handlers  # or else what it does before it raises matters
     if _refuses(node.body) and (is_uncaught or len(node.body) == 1):
         if not is_uncaught:
@@ -177,6 +178,7 @@ def _if_expression(frame: Frame, node: ast.IfExp) -> Value:
     taken = frame.machine.coverage.taken
     if holds is None:
         taken.update((node.body, node.orelse))
+        frame.machine.library.tested(frame, node.test, condition)
         watcher = frame.graph and frame.machine.library.watch_arms(frame, node, condition)
         ends: list[Value] = []
 
@@ -211,6 +213,8 @@ def _boolean(frame: Frame, node: ast.BoolOp) -> Value:
                 # `unknown and False` is false, whichever operand it yields.
                 return value if type(value) is bool else join_all(frame, [*undecided, value])
             if holds is None:
+                if operand is not node.values[-1]:
+                    machine.library.tested(frame, operand, value)
                 undecided.append(value)
                 enter_undecided(frame, value)
         if not undecided:

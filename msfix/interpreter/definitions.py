@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import copy
 
-from msfix.domain.scopes import Class, External, Function, Scope
+from msfix.domain.scopes import Class, External, Function
 from msfix.domain.values import ANY_KEYWORD, Instance, part_of, user_method
 from msfix.index.syntax import names_written_to
 from msfix.interpreter.assignment import bind
@@ -22,16 +22,9 @@ _QUERIES = frozenset({"__bool__", "__contains__", "__eq__", "__hash__", "__len__
 _INTERCEPTORS = frozenset({"__getattribute__", "__delattr__", "__missing__", "__del__"})
 
 
-def _scope(scope: Scope) -> Scope:
-    """Functions do not see the variables of a class body."""
-    while scope.is_class_body and scope.parent is not None:
-        scope = scope.parent
-    return scope
-
-
 @runs(ast.Lambda)
 def _function(frame: Frame, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> Function:
-    function = Function(frame.machine.heap.tick(), node, _scope(frame))
+    function = Function(frame.machine.heap.tick(), node, frame.as_seen_from_within)
     for name, expression in signature(node).defaults.items():
         function.defaults[name] = evaluate(frame, expression)
     return function

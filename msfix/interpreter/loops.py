@@ -200,8 +200,8 @@ def _counter() -> Unknown:
     return value
 
 
-def _loop_over(frame: Frame, node: ast.For | ast.comprehension, body: Callable[[], bool], orelse: list[Any]) -> bool:
-    target, iterable = node.target, evaluate(frame, node.iter)
+def _loop_over(frame: Frame, node: ast.For | ast.comprehension, iterable: Value, body: Callable[[], bool]) -> bool:
+    target, orelse = node.target, getattr(node, "orelse", [])
     run = _Run(frame, node, body)
     items = items_of(frame, iterable)
     counts_steps = type(iterable) is range
@@ -235,7 +235,7 @@ def _loop_over(frame: Frame, node: ast.For | ast.comprehension, body: Callable[[
 
 @runs(ast.For, ast.AsyncFor)
 def _for(frame: Frame, node: ast.For) -> bool:
-    return _loop_over(frame, node, lambda: execute(frame, node.body), node.orelse)
+    return _loop_over(frame, node, evaluate(frame, node.iter), lambda: execute(frame, node.body))
 
 
 @runs(ast.While)
@@ -251,6 +251,7 @@ def _while(frame: Frame, node: ast.While) -> bool:
         if not run.iterate():
             return run.finish(False, node.orelse)
     if holds is None:
+        frame.machine.library.tested(frame, node.test, condition)
         enter_undecided(frame, condition)
     run.settle(lambda: evaluate(frame, node.test))
     return run.finish(type(node.test) is not ast.Constant, node.orelse)
@@ -264,13 +265,16 @@ def _leave(frame: Frame, node: ast.stmt) -> bool:
 
 
 def _comprehend(frame: Frame, generators: list[ast.comprehension], emit: Callable[[Frame], None]) -> None:
-    inner = Frame(frame.machine, frame.source, frame, {})
+    inner = Frame(frame.machine, frame.source, frame.as_seen_from_within, {})
     inner.is_comprehension = True
     inner.function, inner.call, inner.receiver = frame.function, frame.call, frame.receiver
-    _run_generators(inner, generators, emit)
+    _run_generators(inner, generators, emit, frame)
 
 
-def _run_generators(frame: Frame, generators: list[ast.comprehension], emit: Callable[[Frame], None]) -> None:
+def _run_generators(
+    frame: Frame, generators: list[ast.comprehension], emit: Callable[[Frame], None], outer: Frame
+) -> None:
+    """The first iterable is evaluated in `outer`."""
     machine = frame.machine
     machine.spend(1)
     if not generators:
@@ -287,12 +291,12 @@ def _run_generators(frame: Frame, generators: list[ast.comprehension], emit: Cal
                     return False
                 if holds is None:
                     enter_undecided(frame, condition)
-            _run_generators(frame, generators[1:], emit)
+            _run_generators(frame, generators[1:], emit, frame)
             return False
         finally:
             machine.restore(outside)
 
-    _loop_over(frame, generators[0], body, [])
+    _loop_over(frame, generators[0], evaluate(outer, generators[0].iter), body)
 
 
 @runs(ast.ListComp, ast.GeneratorExp, ast.SetComp)

@@ -127,6 +127,7 @@ class Outside:
     operate = staticmethod(tensors.operate)
     miscounted = staticmethod(misuse.miscounted)
     initialised = staticmethod(misuse.check_initialised)
+    tested = staticmethod(misuse.check_condition)
     entered = staticmethod(graphs.enter)
     watch_arms = staticmethod(graphs.watch_arms)
 

@@ -83,6 +83,14 @@ class NormFeatures(_WrongSize):
     kind = "norm-features"
 
 
+class RecurrentWidth(_WrongSize):
+    kind = "recurrent-width"
+
+
+class RecurrentState(Fault):
+    kind = "recurrent-state"
+
+
 class WrongRank(Fault):
     kind = "rank"
 

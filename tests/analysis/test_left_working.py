@@ -55,6 +55,14 @@ net = Net()
 print(net(ones(1, 2, 2, 2)).asnumpy().tolist())
 """
 PROGRAMS = {
+    "a-comprehension-skips-the-class-body": """\
+width = 4
+class Sizes:
+    width = 8
+    outer = [width for _ in range(2)]
+    own = [each for each in (width,)]
+print(nn.SequentialCell(nn.Dense(4, Sizes.own[0]), nn.Dense(8, 1))(ones(1, Sizes.outer[0])).shape)
+""",
     "a-quotient-of-tensors-is-no-float": "n = eval('ones(2)')\nnn.CrossEntropyLoss(weight=n.sum() / n)\n",
     **{
         f"a-dtype-adds-an-axis-{number}": f"print(nn.Dense(2, 1)(Tensor(np.zeros(5, {dtype}))).shape)\n"

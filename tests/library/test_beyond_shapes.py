@@ -18,7 +18,72 @@ WORKING = {
     "a-range-that-counts-down": "ops.arange(3, 0, -1)",
     "a-padding-that-crops": "nn.ConstantPad3d(-1, 0.5)(ops.ones((2, 3, 4, 5)))",
     "a-flattened-vector": "ops.flatten(ops.ones(4), start_dim=1)",
+    "bounds-that-move-together": "nn.Hardtanh(2.0, 5.0), nn.Hardtanh(-3, -2), nn.RReLU(1.0, 2.0)",
+    "one-element-is-a-condition": "if ops.ones(1) > 0 and ops.ones((2, 3)).any(): pass",
+    "a-tensor-is-the-last-operand": "y = None or ops.ones(3)",
+    "a-tensor-is-compared-with-none": "if ops.ones(3) != None: pass",
+    "a-state-has-spare-layers": "nn.GRU(3, 8, 2)(ops.ones((6, 4, 3)), ops.ones((3, 4, 8)))",
+    "a-cell-renames-parameters": """\
+a, b = ms.Parameter(ops.ones(1), "w"), ms.Parameter(ops.ones(1), "w")
+first, second = nn.Dense(1, 1), nn.Dense(1, 1)
+first.bias, second.bias = a, b
+both = nn.SequentialCell(first, second)
+nn.Adam([a, b])""",
+    "a-list-of-parameters-is-cut-down": """\
+found = nn.Dense(1, 1).trainable_params() + nn.Dense(1, 1).trainable_params()
+del found[2:]
+nn.Adam(found)""",
+    "zipped-datasets-keep-their-order": """\
+wide = ms.dataset.NumpySlicesDataset({"z": np.ones((2, 1, 3), np.float32)})
+for x, y in ms.dataset.zip((wide, ms.dataset.NumpySlicesDataset({"a": [1, 2]}))):
+    nn.Dense(3, 1)(x)""",
 }
+ROWS = "rows = ms.dataset.NumpySlicesDataset({'a': [1, 2]})\n"
+OWN = """\
+class Table(nn.Cell):
+    def __init__(self, size):
+        super().__init__()
+        self.table = ms.Parameter(ops.ones(size))
+"""
+RELOADED = "ms.save_checkpoint({}, 'a.ckpt')\nms.load_param_into_net({}, ms.load_checkpoint('a.ckpt'))"
+JIT = "@ms.jit\ndef f(x):\n{}\nf(ops.ones(2))"
+FAILING = {
+    "argument-value": ["nn.Dropout(p=20)", "nn.ReLU().to_float(ms.int8)", "nn.ReLU().to_float(np.float16)"],
+    "checkpoint-shape": [
+        OWN + RELOADED.format("Table(2)", "Table(3)"),
+        *(RELOADED.format(f"nn.{name}(2, 4)", f"nn.{name}(3, 4)") for name in ("LSTM", "GRU", "RNN")),
+    ],
+    "dataset-pipeline": [
+        ROWS + "list(ms.dataset.zip((rows.shuffle(2), rows.rename('a', 'b'))))",
+        ROWS + "list(rows.zip(ms.dataset.NumpySlicesDataset({'a': [3, 4]})))",
+        ROWS + "for (a,) in rows.map(abs, 'b').project(['c']): pass",
+    ],
+    "graph-syntax": [
+        JIT.format("    while x.sum() < 5:\n        step = x + 1\n        x = step\n    return step"),
+        JIT.format("    if x.sum() > 0:\n        return x, x\n    return -x"),
+    ],
+    "input-dtype": [
+        "nn.Embedding(5, 2)(ops.ones((2, 3))).asnumpy()",
+        "ops.gather(ops.ones((5, 2)), ops.ones(3), 0).asnumpy()",
+        "nn.GRU(3, 8)(ops.ones((6, 4, 3)), Tensor(np.zeros((1, 4, 8))))",
+    ],
+    "missing-attribute": [
+        "class Net(nn.Cell):\n    def __int__(self):\n        super().__init__()\n        self.a = self.b = nn.ReLU()\n"
+        "    def construct(self, x):\n        return self.a(self.b(x))\nNet()(ops.ones(2))"
+    ],
+    "optimizer-parameters": [
+        "nn.Adam(nn.SequentialCell(nn.Dense(2, 2)))",
+        "nn.Adam([ms.Parameter(ops.ones(1), 'w'), ms.Parameter(ops.ones(1), name='w')])",
+        "a, b = nn.Dense(1, 1), nn.Dense(1, 1)\nall = a.trainable_params() + b.trainable_params()\nnn.Adam(all)\nall",
+    ],
+    "recurrent-size": [
+        "nn.GRUCell(3, 8)(ops.ones((4, 5)), ops.ones((4, 8))).asnumpy()",
+        "nn.GRU(3, 8, batch_first=True)(ops.ones((4, 6, 3)), ops.ones((4, 1, 7)))",
+        "nn.LSTM(3, 8, 2)(ops.ones((6, 4, 3)), (ops.ones((1, 4, 8)),) * 2)",
+    ],
+    "tensor-condition": ["while ops.ones(2) > 0: break", "ops.ones(2) or 1", "if ops.ones(2): raise SystemExit"],
+}
+FAILURES = [(rule, text) for rule, texts in FAILING.items() for text in texts]
 
 
 @pytest.mark.parametrize("version", [None, "2.10"])
@@ -29,6 +94,22 @@ def test_what_runs_draws_nothing(name, version):
 
 def test_those_do_run(tmp_path):
     assert run_text(tmp_path, START + "\n".join(WORKING.values())).passed
+
+
+@pytest.mark.parametrize("version", [None, "2.10"])
+@pytest.mark.parametrize(("rule", "text"), FAILURES)
+def test_one_mistake_is_one_finding(rule, text, version):
+    assert run_rules(f"{START}{text}\n", mindspore_version=version).rules == [rule]
+
+
+@pytest.mark.parametrize(("rule", "text"), FAILURES)
+def test_those_do_fail(tmp_path, rule, text):
+    assert not run_text(tmp_path, START + text).passed
+
+
+def test_a_script_that_has_only_datasets_is_followed():
+    text = "import mindspore.dataset as ds\ndef rows():\n    return ds.NumpySlicesDataset({'a': [1]}).project(['b'])\n"
+    assert run_rules(text + "list(rows())\n").rules == ["dataset-pipeline"]
 
 
 @pytest.mark.parametrize(("device", "rules"), [(None, []), ("Ascend", []), ("CPU", ["cpu-kernel"])])

@@ -45,6 +45,7 @@ _TAKEN_BESIDE_OTHERS = {
     **dict.fromkeys(("ops.arange", "mint.arange", "ops.range", "ops.Range()"), _NEGATIVE),
     **dict.fromkeys(("Tensor.clamp_", "Tensor.gather"), {*INTS, *FLOATS, "tensor"}),
     **dict.fromkeys(("mint.norm", "mint.linalg.norm", "ops.norm", "Tensor.norm"), {"str"}),
+    **dict.fromkeys(("nn.Hardtanh", "nn.RReLU"), {*INTS, *FLOATS}),
     "Tensor.sub": {"int-tuple", "int-list", "float-tuple", "float-list"},
 }
 """The table tries one argument at a time. The operator tests found that these work if others change too."""

@@ -54,7 +54,7 @@ def outcome(api: str, given: Given, made_with: Given | None, target: Version | N
     cells = {cell for form, letters in matches for cell in _cells(form, letters)}
     if not cells or NOT_KNOWN in cells or _may_give_way(places):
         return NO_OUTCOME
-    if cells == {REFUSED}:
+    if cells == {REFUSED} or (cells <= {REFUSED, NO_KERNEL} and all(_is_float_index(*match) for match in matches)):
         return NO_OUTCOME if any(len(x) > 4 for _, letters in matches for x in letters) else _refused(matches, places)
     cells.discard(REFUSED)  # for only some of what the call may be, and the program is taken to work
     if cells == {NO_KERNEL}:
@@ -113,6 +113,17 @@ def _cells(form: Form, letters: list[str]) -> set[str]:
     return set(map(form.cell, combinations)) if len(combinations) <= _MOST_CELLS else {NOT_KNOWN}
 
 
+def _is_float_index(form: Form, letters: list[str]) -> bool:
+    """Newer releases leave it to the kernels to refuse floats where only integers make sense."""
+    failing = {REFUSED, NO_KERNEL, NOT_KNOWN}
+
+    def cells(at: int, own: str) -> set[str]:
+        return set(map(form.cell, itertools.product(*(own if i == at else NAMES for i in range(len(letters))))))
+
+    floats = (at for at, old in enumerate(letters) if not old.strip("hfd") and form.operands[at].mark != "@")
+    return any(cells(at, "hfd") <= failing and not cells(at, "il") <= failing for at in floats)
+
+
 def _may_give_way(places: dict[Place, Token]) -> bool:
     """A tensor with no axes may take the dtype of another of its kind, which the table does not show."""
     tensors = [each for each in places.values() if each[0] in ("tensor", "unranked")]
@@ -130,7 +141,7 @@ def _refused(matches: list[tuple[Form, list[str]]], places: dict[Place, Token]) 
                 change.get(place, old) if is_rest in (None, rest) else old
                 for place, rest, old in zip(where, rests, letters, strict=True)
             ]
-            if _cells(form, changed) & {REFUSED, NOT_KNOWN}:
+            if _cells(form, changed) & {REFUSED, NOT_KNOWN} or _is_float_index(form, changed):
                 return False
         return True
 
@@ -141,6 +152,7 @@ def _refused(matches: list[tuple[Form, list[str]]], places: dict[Place, Token]) 
         REFUSED not in _cells(each, [size if not x.strip("hfd") else x for x in given])
         for size in "hf"
         for each, given in matches
+        if not _is_float_index(each, given)
     )
     repairs = []
     for at, (place, slot, old) in enumerate(operands):

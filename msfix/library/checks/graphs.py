@@ -72,8 +72,9 @@ def _refused_syntax(function: ast.FunctionDef) -> Iterator[tuple[ast.AST, str]]:
         if any(type(node) is ast.Return for node in parts):
             return
         stored = {node.id for node in parts if type(node) is ast.Name and type(node.ctx) is ast.Store}
-        if type(statement) is ast.For:
-            for name in sorted(stored - bound - names_in(statement.target)):
+        if isinstance(statement, ast.For | ast.While):
+            header = statement.target if isinstance(statement, ast.For) else statement.test
+            for name in sorted(stored - bound - names_in(header)):
                 if (read := _next_read(function.body[at + 1 :], name)) is not None:
                     yield read, f"in graph mode `{name}` cannot be read after the loop that first sets it"
         bound |= stored
@@ -133,15 +134,18 @@ def _disagreements(frame: Frame, node: Any, before: set[str], first: Any, second
             if first.get(name) is not second.get(name) and _next_read(after, name) is not None:
                 if name not in before and (name in first) != (name in second):
                     yield f"in graph mode `{name}` must be set in both branches, since the condition is a tensor"
-                yield from _other_dtypes(f"`{name}`", first.get(name), second.get(name))
+                yield from _differences(f"`{name}`", first.get(name), second.get(name))
         return
     if type(second) is dict and after and type(after[0]) is ast.Return and after[0].value is not None:
         with frame.machine.tolerating():  # it is run again for real
             second = evaluate(frame, after[0].value)
-    yield from _other_dtypes("the result", first, second)
+    yield from _differences("the result", first, second)
 
 
-def _other_dtypes(subject: str, first: Value, second: Value) -> Iterator[str]:
-    names = [x.dtype_name for x in (first, second) if type(x) is Tensor and x.dtype_name and not x.numpy]
+def _differences(subject: str, first: Value, second: Value) -> Iterator[str]:
+    tensors = [x for x in (first, second) if type(x) is Tensor and not (x.numpy or x.foreign)]
+    names = [x.dtype_name for x in tensors if x.dtype_name]
+    if tensors and any(type(x) is tuple and x and type(x[0]) is Tensor for x in (first, second)):
+        names = ["a tuple" if type(x) is tuple else "a tensor" for x in (first, second)]
     if len(set(names)) == 2:
         yield f"in graph mode the branches must agree, but {subject} is {names[0]} in one and {names[1]} in the other"

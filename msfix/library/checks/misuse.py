@@ -7,7 +7,7 @@ from typing import Any
 
 from msfix.catalogue import lookup
 from msfix.domain.events import Event
-from msfix.domain.faults import BaseNotInitialised, NoConstruct, NoReturn, NotCallable, WrongCount
+from msfix.domain.faults import AmbiguousTruth, BaseNotInitialised, NoConstruct, NoReturn, NotCallable, WrongCount
 from msfix.domain.scopes import Class, External, Function
 from msfix.domain.values import Bound, Instance
 from msfix.errors import one_slip_from
@@ -49,6 +49,12 @@ def stand_in_for_construct(cell: Instance, call: Call) -> Value:
         call, cell.cls.name, NoConstruct(message, method=Site(meant.frame.source, meant.node) if meant else None), cell
     )
     return meant and Bound(meant, (cell,))
+
+
+def misspelt_initialiser(cell: Instance) -> Site | None:
+    methods = _methods(cell)
+    meant = methods.get(one_slip_from("__init__", methods) or "") if "__init__" not in methods else None
+    return Site(meant.frame.source, meant.node) if meant else None
 
 
 def nothing_from(event: Event, construct: Value) -> Value:
@@ -124,6 +130,13 @@ def call_of_value(callee: Value, call: Call) -> Value:
         fail(call, f"Tensor.{name}", NotCallable(f"`{name}` is an attribute, and cannot be called", what="attribute"))
         return callee if not call.args else Unknown()
     return None
+
+
+def check_condition(frame: Frame, test: Any, x: Value) -> None:
+    if type(x) is not Tensor or x.numpy or x.foreign or x.source is None:
+        return
+    if any(is_int(size) and size > 1 for size in x.tail):
+        _record(frame, test, "Tensor.__bool__", AmbiguousTruth(f"a condition needs one element, but this is {x}"), x)
 
 
 def _source_of_pair(items: tuple[Value, ...]) -> Event | None:

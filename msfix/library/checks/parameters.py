@@ -14,20 +14,33 @@ from msfix.shapes.dims import Unknown, Value
 from msfix.shapes.faults import Undecided
 from msfix.shapes.tensor import Tensor
 
-_TRAINED = ("weight", "bias", "gamma", "beta", "embedding_table")
+_TRAINED = ("weight", "bias", "gamma", "beta", "embedding_table", "weight_ih_l0", "weight_hh_l0")
 _RENAMING = ("update_parameters_name", "update_local_parameters_name", "insert_child_to_cell")
 
 
 def named_parameters(frame: Frame, cell: Value) -> dict[str, Tensor]:
     """Those whose names are certain. A Cell that another holds has that one's prefix, so none of its names is."""
-    if type(cell) is not Instance or cell.is_held or frame.machine.root.alone:
-        return {}
-    if any(event.api.endswith(_RENAMING) for event in frame.machine.root.events if event.is_plain):
-        return {}
-    holders = (obj for obj in objects_behind(frame, Unknown(), True) if type(obj) is Instance and obj is not cell)
-    if any(_is_cell(holder) and any(child is cell for _, child in _members(holder)) for holder in holders):
+    if type(cell) is not Instance or cell.is_held or _may_be_renamed(frame, cell):
         return {}
     return dict(_below(cell, "", 0))
+
+
+def free_name(frame: Frame, x: Tensor) -> str | None:
+    """The name that was given to a Parameter which no Cell holds."""
+    made = x.source
+    if made is None or made.api != "ms.Parameter" or made.frame.parent is not frame.parent or frame.receiver:
+        return None
+    name = made.argument("name").value
+    return name if type(name) is str and name != "Parameter" and not _may_be_renamed(frame, x) else None
+
+
+def _may_be_renamed(frame: Frame, value: Value) -> bool:
+    root = frame.machine.root
+    if root.alone or any(event.api.endswith(_RENAMING) for event in root.events if event.is_plain):
+        return True
+    holders = (obj for obj in objects_behind(frame, Unknown(), True) if type(obj) is Instance and obj is not value)
+    members = (child for holder in holders if _is_cell(holder) for _, child in _members(holder))
+    return any(child is value or (type(value) is Tensor and type(child) in (tuple, ListValue)) for child in members)
 
 
 def _is_cell(value: Value) -> bool:
@@ -56,6 +69,10 @@ def _below(cell: Instance, prefix: str, depth: int) -> Iterator[tuple[str, Tenso
         is_held_once = getattr(child, "shared", False) or sum(other is child for _, other in members) == 1
         if type(child) is Instance and _is_cell(child) and is_own and is_held_once:
             yield from _below(child, f"{prefix}{name}.", depth + 1)
+        elif type(child) is Tensor and (made := child.source) and made.api == "ms.Parameter" and is_held_once:
+            is_named_so = prefix or made.argument("name").value in (None, name)  # only a parent overrides its name
+            if is_named_so and made.frame.receiver is cell:
+                yield prefix + name, child
 
 
 def has_none(value: Value, depth: int = 0) -> bool:

@@ -122,7 +122,8 @@ def report_absent(frame: Frame, node: Any, cell: Instance, name: str) -> None:
         event = make_event(cell.cls.name, frame, node, (), {})
         event.callee = cell
         message = f"{cell.cls.name} has no attribute `{name}`"
-        record_fault(event, MissingAttribute(message, name=name, present=tuple(cell.attrs)))
+        meant = misuse.misspelt_initialiser(cell)
+        record_fault(event, MissingAttribute(message, name=name, present=tuple(cell.attrs), initialiser=meant))
 
 
 @special("nn.Cell.add_flags")

@@ -13,7 +13,7 @@ from msfix.interpreter.joins import join, join_all
 from msfix.interpreter.machine import Call, make_event
 from msfix.interpreter.recording import fail
 from msfix.library.checks.dtype_rules import of_data
-from msfix.library.framework.pipelines import Columns, Pipeline, consume, new_dataset, pipeline_of, stage
+from msfix.library.framework.pipelines import Columns, Pipeline, consume, new_dataset, operands, pipeline_of, stage
 from msfix.library.operators.conversion import operand
 from msfix.library.registry import special
 from msfix.library.shape_calls import plain
@@ -108,18 +108,21 @@ def _records(call: Call) -> Value:
     return new_dataset(call, {name: unknown("it is read from a data file") for name in names or ()}, bool(names))
 
 
-def _refuse(call: Call, message: str) -> None:
+def _refuse(call: Call, message: str) -> Instance:
+    """Nothing is known of the stage's columns, so that later stages add no findings."""
     fail(call, "dataset.Dataset", UnfitData(message))
+    return new_dataset(call, {}, complete=False)
 
 
 def _counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
 
 
-def _check_columns(call: Call, pipeline: Pipeline, wanted: list[str] | None) -> None:
+def _refuse_absent(call: Call, pipeline: Pipeline, wanted: list[str] | None) -> Instance | None:
     absent = [name for name in wanted or () if name not in pipeline.columns]
-    if absent and pipeline.complete:
-        _refuse(call, f"the dataset has no column {absent[0]!r}, only {', '.join(map(repr, pipeline.columns))}")
+    if not absent or not pipeline.complete:
+        return None
+    return _refuse(call, f"the dataset has no column {absent[0]!r}, only {', '.join(map(repr, pipeline.columns))}")
 
 
 def _check_length(call: Call, source: Instance) -> None:
@@ -141,7 +144,7 @@ def _split_row(call: Call, row: Value, names: list[str] | None) -> Instance:
     if type(row) is not tuple:
         row = (row,) if type(row) is Tensor and (len(names) == 1 or (row.shape and row.numpy)) else ()
     if row and len(row) != len(names):
-        _refuse(
+        return _refuse(
             call,
             f"the source gives {_counted(len(row), 'value')} a row, for {_counted(len(names), 'column name')}",
         )
@@ -227,11 +230,12 @@ def _map(call: Call) -> Value:
     outputs = inputs if renamed is None else _names(renamed)
     if not inputs or not outputs:
         return new_dataset(call, {}, complete=False)
-    _check_columns(call, pipeline, inputs)
+    if refused := _refuse_absent(call, pipeline, inputs):
+        return refused
     values = [_columns_of_row(pipeline, numpy=True).get(name) or Unknown() for name in inputs]
     results = transformed(call, call.get(1, "operations"), values)
     if results and len(results) != len(outputs) and all(getattr(x, "shape", None) is not None for x in results):
-        _refuse(
+        return _refuse(
             call, f"the operations give {_counted(len(results), 'value')} for {_counted(len(outputs), 'output column')}"
         )
     if results is None or len(results) != len(outputs):
@@ -274,8 +278,8 @@ def _batched(call: Call, x: Value, size: Dim) -> Value:
 
 def _projected(call: Call, pipeline: Pipeline, wanted: Value) -> Instance:
     names = _names(wanted)
-    _check_columns(call, pipeline, names)
-    return new_dataset(call, {name: pipeline.columns.get(name) or Unknown() for name in names or ()}, bool(names))
+    columns: Columns = {name: pipeline.columns.get(name) or Unknown() for name in names or ()}
+    return _refuse_absent(call, pipeline, names) or new_dataset(call, columns, bool(names))
 
 
 @stage("data.Dataset.project")
@@ -292,9 +296,9 @@ def _rename(call: Call) -> Value:
     )
     if not old or not new or len(old) != len(new):
         return new_dataset(call, {}, complete=False)
-    _check_columns(call, pipeline, old)
     places = dict(zip(old, new, strict=True))
-    return new_dataset(call, {places.get(name, name): x for name, x in pipeline.columns.items()}, pipeline.complete)
+    columns = {places.get(name, name): x for name, x in pipeline.columns.items()}
+    return _refuse_absent(call, pipeline, old) or new_dataset(call, columns, pipeline.complete)
 
 
 @stage("data.Dataset.shuffle data.Dataset.repeat data.Dataset.take data.Dataset.skip data.Dataset.filter")
@@ -314,6 +318,16 @@ def _concat(call: Call) -> Value:
     first, second = pipeline_of(call.args[0]), pipeline_of(call.get(1, "datasets"))
     columns = {name: join(call.frame, x, second.columns.get(name) or Unknown()) for name, x in first.columns.items()}
     return new_dataset(call, columns, first.complete)
+
+
+@stage("data.Dataset.zip dataset.zip")
+def _zip(call: Call) -> Value:
+    pipelines = list(map(pipeline_of, operands(call)))
+    names = [name for pipeline in pipelines for name in pipeline.columns]
+    if len(set(names)) < len(names):
+        return _refuse(call, f"two of the zipped datasets have a column {max(names, key=names.count)!r}")
+    columns = {name: x for pipeline in pipelines for name, x in pipeline.columns.items()}
+    return new_dataset(call, columns, not call.loose and all(pipeline.complete for pipeline in pipelines))
 
 
 @special("data.Dataset.create_tuple_iterator data.Dataset.__iter__")

@@ -7,6 +7,7 @@ from typing import Any
 
 from msfix.catalogue import lookup
 from msfix.domain.events import Event
+from msfix.domain.faults import BadArgument
 from msfix.domain.scopes import Class, External
 from msfix.domain.values import MISSING, Bound, DictValue, Instance, ListValue, objects_in, part_of
 from msfix.interpreter.escape import note_shown, opaque
@@ -19,7 +20,7 @@ from msfix.library.checks.calls import check_constructor
 from msfix.library.checks.tokens import dtype_name
 from msfix.library.externals import external, find_api
 from msfix.library.framework.modes import mode_of
-from msfix.library.registry import APIS, Api, Layer, special
+from msfix.library.registry import APIS, Api, DType, Layer, special
 from msfix.library.shape_calls import (
     apply,
     conclude,
@@ -41,6 +42,7 @@ _KEEP_SHAPES = (
     "set_prim_instance_name",
 )  # fmt: skip
 _FLUENT = frozenset({*_KEEP_SHAPES, "to_float", "add_prim_attr"})
+_PRECISIONS = ("float16", "float32", "bfloat16")
 _OPERATORS = {
     "layer_norm": "ops.LayerNorm begin_norm_axis begin_params_axis",
     "cast": "ops.Cast",
@@ -302,7 +304,13 @@ def _get_activation(call: Call) -> Value:
 @special("nn.Cell.to_float")
 def _to_float(call: Call) -> Value:
     note_shown(call.machine, call.args[:1])  # each child casts its input, and so would a new one
-    precision = dtype_name(call.get(1, "dst_type"))
+    given = call.get(1, "dst_type")
+    precision = dtype_name(given)
+    if type(given) is DType and precision and (given.is_numpy or precision not in _PRECISIONS):
+        event, key = call.event("nn.Cell.to_float"), 1 if call.args[1:] else "dst_type"
+        message = "`to_float` takes only MindSpore's float16, float32 or bfloat16"
+        choices = (precision,) * (precision in _PRECISIONS)
+        record_fault(event, BadArgument(message, call=event, key=key, reason="dtype", choices=choices))
     note_recast(call.machine, precision)
     if type(call.args[0]) is Instance:
         call.machine.process.precisions[call.args[0]] = None if call.machine.conditions.conditional else precision

@@ -45,16 +45,23 @@ def stage(name: str) -> Callable[[Callable[[Call], Value]], Callable[[Call], Val
                 fault.awaits_iteration = True
             pipeline = getattr(result, "model", None)
             if type(pipeline) is Pipeline:
-                pipeline.inputs = [x for x in call.args if type(x) is Instance and type(x.model) is Pipeline]
+                pipeline.inputs = [x for x in operands(call) if type(x) is Instance and type(x.model) is Pipeline]
                 own = reading_of(call.frame, [*call.args, *call.kwargs.values()])
                 pipeline.reads = [own, *(reading for x in pipeline.inputs for reading in x.model.reads)]
                 pipeline.redo, pipeline.faults = lambda: run(call), faults
-                _note_consumer(call, pipeline if name.startswith("data.") else Pipeline({}))
+                if name.startswith("data."):  # and not a source, which only iterates over what it is given
+                    _note_consumer(call, pipeline)
             return result
 
         return compute
 
     return register
+
+
+def operands(call: Call) -> list[Value]:
+    """The arguments, with the items of a tuple in its place."""
+    given = (*call.args, *call.kwargs.values())
+    return [x for each in given for x in (each if type(each) is tuple else (each,))]
 
 
 def _note_consumer(call: Call, pipeline: Pipeline) -> None:

@@ -85,7 +85,7 @@ def new_tensor(
 
 
 @function("ms.Parameter", role="convert")
-def parameter(default_input: Value, *_: Value, **__: Value) -> Tensor:
+def parameter(default_input: Value, name: Value = None, *_: Value, **__: Value) -> Tensor:
     return array(default_input)
 
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 from msfix.library.operators.stored import Stored, declared_size
 from msfix.library.registry import layer
-from msfix.shapes.dims import Dim, Unknown, Value, as_dim, mul
-from msfix.shapes.faults import Fault
+from msfix.shapes.dims import Dim, Unknown, Value, as_dim, differ, is_int, mul, show, show_shape
+from msfix.shapes.faults import Fault, RecurrentState, RecurrentWidth
 from msfix.shapes.ranks import accept, either
 from msfix.shapes.tensor import Tensor, tensor
 
@@ -28,8 +28,17 @@ def _batch(arrived: Dim, state: Value, axis: int) -> Dim:
     return held if arrived == 1 or isinstance(held, int) else either(arrived, held)
 
 
-@layer("nn.GRU nn.RNN", role="recurrent")
+def _checked(x: Value, declared: Dim, result: Value) -> Value:
+    if differ(arrived := tensor(x).axis(-1), declared):
+        message = f"the layer takes {show(declared)} features, but {show(arrived)} arrive"
+        raise RecurrentWidth(message, result, arrived=arrived, declared=declared)
+    return result
+
+
+@layer("nn.RNN", role="recurrent")
 class Recurrent(Stored):
+    gates = 1
+
     def __init__(
         self,
         input_size: Value,
@@ -43,6 +52,7 @@ class Recurrent(Stored):
         *,
         nonlinearity: Value = None,
     ) -> None:
+        self.input_size = declared_size(input_size)
         self.hidden_size = declared_size(hidden_size)
         self.num_layers = declared_size(num_layers)
         self.batch_first, self.bidirectional = batch_first, bidirectional
@@ -64,10 +74,26 @@ class Recurrent(Stored):
             batch = Unknown()
             state = None if hx is None else Unknown()
             first, second = self._batch(first, state), self._batch(second, state)
-        return Tensor((first, second, self.width)), self._state(batch)
+        result = _checked(x, self.input_size, (Tensor((first, second, self.width)), self._state(batch)))
+        for held in hx if type(hx) is tuple else (hx,):
+            if isinstance(held, Tensor) and held.shape and len(held.shape) == 3 and self._refuses(held, batch):
+                needed = show_shape((self.depth, batch, self.hidden_size))
+                raise RecurrentState(f"the state must be {needed}, but is {show_shape(held.shape)}", result)
+        return result
+
+    def _refuses(self, state: Tensor, batch: Dim) -> bool:
+        """Further layers of a state may be ignored, and a size of 1 may be broadcast."""
+        depth, rows, width = state.tail
+        is_shallow = is_int(depth) and is_int(self.depth) and depth < self.depth
+        return is_shallow or differ(width, self.hidden_size) or (differ(rows, batch) and 1 not in (rows, batch))
 
     def attributes(self) -> dict[str, Value]:
-        return {name: getattr(self, name) for name in ("hidden_size", "num_layers", "batch_first", "bidirectional")}
+        rows = mul(self.gates, self.hidden_size)
+        weights = {"weight_ih_l0": self.input_size, "weight_hh_l0": self.hidden_size}
+        return {
+            **{name: getattr(self, name) for name in ("hidden_size", "num_layers", "batch_first", "bidirectional")},
+            **{name: Tensor((rows, size), "float") for name, size in weights.items()},
+        }
 
     def _batch(self, arrived: Dim, hx: Value) -> Dim:
         return _batch(arrived, hx, -2)
@@ -76,8 +102,15 @@ class Recurrent(Stored):
         return Tensor((self.depth, batch, self.hidden_size))
 
 
+@layer("nn.GRU", role="recurrent")
+class Gru(Recurrent):
+    gates = 3
+
+
 @layer("nn.LSTM", role="recurrent")
 class Lstm(Recurrent):
+    gates = 4
+
     def _batch(self, arrived: Dim, hx: Value) -> Dim:
         return arrived
 
@@ -94,8 +127,11 @@ class Step(Stored):
     def __call__(self, x: Value, hx: Value) -> Value:
         x = tensor(x)
         if x.shape is not None and len(x.shape) != 2:
-            return Tensor(tail=(self.hidden_size,))
-        return Tensor((_batch(x.ranked(2)[0], hx, 0), self.hidden_size))
+            return self._state(Tensor(tail=(self.hidden_size,)))
+        return _checked(x, self.input_size, self._state(Tensor((_batch(x.ranked(2)[0], hx, 0), self.hidden_size))))
+
+    def _state(self, hidden: Tensor) -> Value:
+        return hidden
 
     def attributes(self) -> dict[str, Value]:
         return {"input_size": self.input_size, "hidden_size": self.hidden_size}
@@ -104,7 +140,9 @@ class Step(Stored):
 @layer("nn.LSTMCell", role="recurrent")
 class LstmStep(Step):
     def __call__(self, x: Value, hx: Value) -> Value:
-        hidden = tensor(super().__call__(x, Unknown()))
+        return super().__call__(x, Unknown())
+
+    def _state(self, hidden: Tensor) -> Value:
         return hidden, hidden.like()
 
 
