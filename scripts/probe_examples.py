@@ -54,6 +54,12 @@ USUAL_CALLS = {
         "nn.SoftmaxCrossEntropyWithLogits()(f(2, 3), f(2, 3))",
     ],
     **{f"nn.{name}": [f"nn.{name}(3, 4, {how})(f(2, 2, 3))" for how in _RECURRENT] for name in ("LSTM", "GRU", "RNN")},
+    "nn.BCELoss": ["nn.BCELoss()(f(2, 3), f(2, 3))", "nn.BCELoss(f(2, 3))(f(2, 3), f(2, 3))"],
+    **{
+        f"ops.{name}": [f"ops.{name}(f(2, 3), f(2, 3))"]
+        for name in ("binary_cross_entropy", "binary_cross_entropy_with_logits")
+    },
+    "nn.TransformerEncoderLayer": ["nn.TransformerEncoderLayer(4, 2, 8)(f(2, 3, 4))"],
     "nn.Embedding": ["nn.Embedding(5, 3)(i(2, 2))"],
     "ops.Conv2D": ["ops.Conv2D(2, 3)(f(1, 2, 5, 5), f(2, 2, 3, 3))"],
     "ops.OneHot": ["ops.OneHot()(i(2), 3, Tensor(1.0), Tensor(0.0))"],

@@ -36,9 +36,8 @@ def detail(event: Event, name: str) -> Any:
 
 def report(event: Event, *notes: str) -> Diagnostic:
     """A finding with no fix, at the call that faults."""
-    return Diagnostic(
-        event.site, f"{called(event)}: {message_of(event)}" if event.made else message_of(event), notes=notes
-    )
+    is_unnamed = event.made is not None and event.fault is not None and not event.fault.message.startswith("the layer")
+    return Diagnostic(event.site, f"{called(event)}: " * is_unnamed + message_of(event), notes=notes)
 
 
 def constructor_site(event: Event, parameter: str) -> Site:

@@ -20,6 +20,13 @@ MAX_ITEMS = 20_000
 CONSTANTS = frozenset({type(None), bool, int, Traced, float, str, bytes, range, type(...)})
 
 
+@compact
+class NothingReturned(Unknown):
+    """The None that comes from a `construct` with no `return`."""
+
+    call: Event
+
+
 class _Marker(Abstract):
     def __init__(self, name: str) -> None:
         self.name = name

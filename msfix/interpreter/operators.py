@@ -17,6 +17,7 @@ from msfix.domain.values import (
     DictValue,
     Instance,
     ListValue,
+    NothingReturned,
     is_constant,
     is_exact,
     is_key,
@@ -269,6 +270,8 @@ def binary(frame: Frame, node: Any, kind: type, a: Value, b: Value) -> Value:
         return invoke(frame, node, method, b)
     if type(b) is Instance and (method := user_method(b, f"__r{name}__")) is not None:
         return call_unknown(Bound(method, (b,)), Call(frame, None, (a,), {}, False))
+    if (ka is NothingReturned and kb in _NUMBERS) or (kb is NothingReturned and ka in _NUMBERS):
+        return frame.machine.library.operate(frame, node, f"__{name}__", (a, b))
     if (ka in _SIZES or isinstance(a, Unknown)) and (kb in _SIZES or isinstance(b, Unknown)):
         # `unknown * 0` may be a tensor or a list, so it is not the number 0.
         result = _SYMBOLIC[symbol](a, b) if symbol in _SYMBOLIC else None

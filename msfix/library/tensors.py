@@ -8,14 +8,14 @@ from typing import Any
 from msfix.catalogue import lookup
 from msfix.domain.faults import SizeCalled
 from msfix.domain.scopes import Function, Scope
-from msfix.domain.values import Bound, Instance, ListValue, objects_in, part_of
+from msfix.domain.values import Bound, Instance, ListValue, NothingReturned, objects_in, part_of
 from msfix.interpreter.escape import lose_scope, note_handed_over, opaque, run_escaped
 from msfix.interpreter.machine import Call, Frame, make_event
 from msfix.interpreter.recording import note_caveat, note_recast, record_fault
 from msfix.interpreter.stores import note_written, objects_behind, store_field
 from msfix.library.checks import misuse
 from msfix.library.checks.dtype_rules import in_numpy
-from msfix.library.checks.tokens import NothingReturned, dtype_name
+from msfix.library.checks.tokens import dtype_name
 from msfix.library.externals import external, find_api
 from msfix.library.registry import APIS, DType, is_compound_dtype, special
 from msfix.library.shape_calls import conclude, new_event, plain, run_shape_function, tensors_in
@@ -212,6 +212,8 @@ def operate(frame: Frame, node: Any, method: str, operands: tuple[Value, ...]) -
             if not (x.numpy or x.foreign):
                 return call_function("Tensor." + method, call)
             is_foreign = is_foreign or x.foreign
+        elif type(x) is NothingReturned and Tensor not in map(type, deciding):
+            return misuse.computed_with_nothing(frame, node, x)
     if is_foreign:
         return call_portable(method, call) if find_api("Tensor." + method) else Unknown()
     result = call_function("ndarray." + method, call)

@@ -83,12 +83,14 @@ class NormFeatures(_WrongSize):
     kind = "norm-features"
 
 
-class RecurrentWidth(_WrongSize):
-    kind = "recurrent-width"
+class SequenceWidth(_WrongSize):
+    kind = "sequence-width"
 
 
-class RecurrentState(Fault):
-    kind = "recurrent-state"
+class SequenceShape(Fault):
+    """Of a state or a mask."""
+
+    kind = "sequence-shape"
 
 
 class WrongRank(Fault):

@@ -22,7 +22,16 @@ WORKING = {
     "one-element-is-a-condition": "if ops.ones(1) > 0 and ops.ones((2, 3)).any(): pass",
     "a-tensor-is-the-last-operand": "y = None or ops.ones(3)",
     "a-tensor-is-compared-with-none": "if ops.ones(3) != None: pass",
-    "a-state-has-spare-layers": "nn.GRU(3, 8, 2)(ops.ones((6, 4, 3)), ops.ones((3, 4, 8)))",
+    "recurrent-weights-are-replaced": """\
+step, whole = nn.GRUCell(3, 8), nn.GRU(3, 8)
+step.weight_ih = ms.Parameter(ops.ones((24, 5)))
+whole.w_ih_list = ms.ParameterTuple([ms.Parameter(ops.ones((24, 5)), "wider")])
+step(ops.ones((4, 5)), ops.ones((4, 8))), whole(ops.ones((6, 4, 5)))""",
+    "labels-are-probabilities": "nn.CrossEntropyLoss()(ops.ones((2, 3)), ops.ones((2, 3)))",
+    "an-activation-is-given-a-parameter": """\
+act = nn.ReLU()
+act.insert_param_to_cell("gain", ms.Parameter(ops.ones(1), name="gain"))
+nn.SGD(act.trainable_params())""",
     "a-cell-renames-parameters": """\
 a, b = ms.Parameter(ops.ones(1), "w"), ms.Parameter(ops.ones(1), "w")
 first, second = nn.Dense(1, 1), nn.Dense(1, 1)
@@ -54,6 +63,7 @@ FAILING = {
         *(RELOADED.format(f"nn.{name}(2, 4)", f"nn.{name}(3, 4)") for name in ("LSTM", "GRU", "RNN")),
     ],
     "dataset-pipeline": [
+        ROWS + "def view(name):\n    return rows.rename('a', name)\nlist(view('b').zip(view('c')))",
         ROWS + "list(ms.dataset.zip((rows.shuffle(2), rows.rename('a', 'b'))))",
         ROWS + "list(rows.zip(ms.dataset.NumpySlicesDataset({'a': [3, 4]})))",
         ROWS + "for (a,) in rows.map(abs, 'b').project(['c']): pass",
@@ -63,6 +73,9 @@ FAILING = {
         JIT.format("    if x.sum() > 0:\n        return x, x\n    return -x"),
     ],
     "input-dtype": [
+        "nn.BCELoss()(ops.ones(2), Tensor([1, 0])).asnumpy()",
+        "nn.CrossEntropyLoss()(ops.ones((2, 3)), Tensor([1.0, 0.0]))",
+        "nn.TransformerEncoderLayer(4, 2)(Tensor(np.ones((2, 3, 4))))",
         "nn.Embedding(5, 2)(ops.ones((2, 3))).asnumpy()",
         "ops.gather(ops.ones((5, 2)), ops.ones(3), 0).asnumpy()",
         "nn.GRU(3, 8)(ops.ones((6, 4, 3)), Tensor(np.zeros((1, 4, 8))))",
@@ -76,7 +89,12 @@ FAILING = {
         "nn.Adam([ms.Parameter(ops.ones(1), 'w'), ms.Parameter(ops.ones(1), name='w')])",
         "a, b = nn.Dense(1, 1), nn.Dense(1, 1)\nall = a.trainable_params() + b.trainable_params()\nnn.Adam(all)\nall",
     ],
-    "recurrent-size": [
+    "missing-return": [
+        "class Loss(nn.Cell):\n    def construct(self, x):\n        y = x.sum()\n2 * Loss()(ops.ones(2))"
+    ],
+    "sequence-size": [
+        "nn.TransformerEncoder(nn.TransformerEncoderLayer(4, 2), 2)(ops.ones((2, 3, 6)))",
+        "nn.TransformerEncoderLayer(4, 2)(ops.ones((2, 3, 4)), src_key_padding_mask=ops.ones((2, 3)) > 1)",
         "nn.GRUCell(3, 8)(ops.ones((4, 5)), ops.ones((4, 8))).asnumpy()",
         "nn.GRU(3, 8, batch_first=True)(ops.ones((4, 6, 3)), ops.ones((4, 1, 7)))",
         "nn.LSTM(3, 8, 2)(ops.ones((6, 4, 3)), (ops.ones((1, 4, 8)),) * 2)",

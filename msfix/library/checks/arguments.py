@@ -12,8 +12,9 @@ from msfix.catalogue.arguments import Accepts, Key, parameters
 from msfix.catalogue.versions import Version
 from msfix.domain.events import Event
 from msfix.domain.faults import BadArgument, NoReturn
+from msfix.domain.values import NothingReturned
 from msfix.interpreter.machine import Call
-from msfix.library.checks.tokens import FLOATS, INTS, NothingReturned, Token, token
+from msfix.library.checks.tokens import FLOATS, INTS, Token, token
 from msfix.shapes.dims import Value, is_int
 from msfix.shapes.faults import Fault
 from msfix.shapes.tensor import Tensor

@@ -9,7 +9,7 @@ from msfix.domain.events import Event
 from msfix.domain.faults import BadArgument, DtypeRefused, NoKernel
 from msfix.domain.scopes import External
 from msfix.interpreter.machine import Call
-from msfix.library.checks import arguments, dtype_rules, dtype_table
+from msfix.library.checks import arguments, dtype_cases, dtype_rules, dtype_table
 from msfix.library.checks.dtype_table import Outcome
 from msfix.library.checks.tokens import Token, dtype_name
 from msfix.library.registry import DType
@@ -52,7 +52,7 @@ def check_call(event: Event, call: Call, result: Value) -> Fault | None:
         fault = made.postponed or (
             arguments.missing_axis(event, made, made.verdict) if made.given and made.verdict.axes else None
         )
-    if fault := fault or (_state_fault(event) if event.role == "recurrent" else None):
+    if fault := fault or dtype_cases.refusal(event):
         return fault
     outcome = dtype_table.NO_OUTCOME
     if made is None or made.given is not None:
@@ -102,18 +102,6 @@ def _conversion_fault(event: Event) -> Fault | None:
     name = dtype_name(dtype)
     message = "`dtype` of Tensor must be one of MindSpore's own"
     return BadArgument(message, call=event, key=key, reason="dtype", choices=(name,) if name else ())
-
-
-def _state_fault(event: Event) -> Fault | None:
-    """The table leaves out the optional state of these layers."""
-    state = event.argument("hx").value if event.api in ("nn.LSTM", "nn.GRU", "nn.RNN") else None
-    wanted = "float16" if getattr(event.argument(0).value, "dtype_name", None) == "float16" else "float32"
-    for x in state if type(state) is tuple else (state,):
-        if type(x) is Tensor and not (x.numpy or x.foreign) and x.dtype_name not in (None, "float16", "float32"):
-            message, key = f"{event.api} does not take a state of {x.dtype_name}", 1 if event.args[1:] else "hx"
-            if x.dtype_name != "bfloat16":
-                return DtypeRefused(message, key=key, operand=x, wanted=wanted, is_about_precision=x.dtype == "float")
-    return None
 
 
 def _dtype_fault(event: Event, call: Call, outcome: Outcome, tokens: tuple[Token, ...]) -> Fault | None:

@@ -9,12 +9,11 @@ from msfix.catalogue import lookup
 from msfix.domain.events import Event
 from msfix.domain.faults import AmbiguousTruth, BaseNotInitialised, NoConstruct, NoReturn, NotCallable, WrongCount
 from msfix.domain.scopes import Class, External, Function
-from msfix.domain.values import Bound, Instance
+from msfix.domain.values import Bound, Instance, NothingReturned
 from msfix.errors import one_slip_from
 from msfix.index.syntax import descendants
 from msfix.interpreter.machine import Call, Frame, make_event
 from msfix.interpreter.recording import fail, record_fault
-from msfix.library.checks.tokens import NothingReturned
 from msfix.library.registry import DType
 from msfix.shapes.dims import Unknown, Value, is_int, show_shape, unknown
 from msfix.shapes.faults import Fault
@@ -74,6 +73,11 @@ def read_from_nothing(frame: Frame, node: Any, nothing: NothingReturned, name: s
     if hasattr(None, name) or type(node) is not ast.Attribute:
         return Unknown()
     message = f"{nothing.call.api}.construct returns nothing, but `.{name}` is read from its result"
+    return _record(frame, node, nothing.call.api, NoReturn(message, call=nothing.call))
+
+
+def computed_with_nothing(frame: Frame, node: Any, nothing: NothingReturned) -> Value:
+    message = f"{nothing.call.api}.construct returns nothing, but its result is used as a number"
     return _record(frame, node, nothing.call.api, NoReturn(message, call=nothing.call))
 
 

@@ -90,6 +90,6 @@ def has_none(value: Value, depth: int = 0) -> bool:
             and value.made.role in ("pointwise", "pool", "flatten")
             and "PReLU" not in value.cls.name
         )
-        return lookup.is_primitive(value.cls.name) or is_bare
+        return lookup.is_primitive(value.cls.name) or (is_bare and not value.attrs)
     is_plain = all(type(base) is Class or getattr(base, "name", "") == "nn.Cell" for base in value.mro)
     return is_plain and all(has_none(child, depth + 1) for child in value.attrs.values())

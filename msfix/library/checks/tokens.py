@@ -5,11 +5,9 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from msfix.domain.events import Event
 from msfix.domain.scopes import External
-from msfix.domain.values import ListValue
+from msfix.domain.values import ListValue, NothingReturned
 from msfix.library.registry import DType
-from msfix.shapes.compact import compact
 from msfix.shapes.dims import Traced, Unknown, Value
 from msfix.shapes.tensor import Tensor, kind_of_dtype
 
@@ -28,13 +26,6 @@ _DTYPE = re.compile(r"(b?float|u?int)(8|16|32|64)|bool")
 _ALIASES = {"half": "float16", "single": "float32", "double": "float64", "bool_": "bool", "ubyte": "uint8"}
 _VAGUE = re.compile(r"float\d*_?|u?int\d*_?|byte|short|long")
 _PYTHONS = {"builtins.float": "float64", "builtins.int": "int64", "builtins.bool": "bool"}
-
-
-@compact
-class NothingReturned(Unknown):
-    """The None that comes from a `construct` with no `return`."""
-
-    call: Event
 
 
 def dtype_called(api: str) -> DType | None:

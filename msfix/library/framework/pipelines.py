@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from msfix.domain.events import Event
+from msfix.domain.scopes import callers
 from msfix.domain.values import Instance
 from msfix.interpreter.laziness import Reading, reading_of
 from msfix.interpreter.machine import Call
@@ -66,9 +67,10 @@ def operands(call: Call) -> list[Value]:
 
 def _note_consumer(call: Call, pipeline: Pipeline) -> None:
     machine = call.machine
+    way = call.node, *(scope.call.node for scope in callers(call.frame) if scope.call)
     for at, source in enumerate(pipeline.inputs):
         if source.born > machine.heap.branch_start and call.node is not None:
-            machine.layers.consumers.setdefault(source, {}).setdefault((call.node, at), call.event("dataset.Dataset"))
+            machine.layers.consumers.setdefault(source, {}).setdefault((way, at), call.event("dataset.Dataset"))
 
 
 def new_dataset(call: Call, columns: Columns, complete: bool = True) -> Instance:

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from msfix.domain.scopes import External
+from msfix.domain.values import Instance
+from msfix.library.operators.recurrent import with_width
 from msfix.library.operators.stored import Stored, declared_size, keeps_shape
 from msfix.library.registry import function, layer
-from msfix.shapes.dims import Dim, Unknown, Value, add, as_dim, floor_div
-from msfix.shapes.faults import Undecided
+from msfix.shapes.dims import Dim, Unknown, Value, add, as_dim, differ, floor_div, is_int, show_shape
+from msfix.shapes.faults import SequenceShape, SequenceWidth, Undecided
 from msfix.shapes.ranks import best_known, with_trailing
 from msfix.shapes.tensor import Tensor, tensor
 
@@ -15,7 +18,17 @@ from msfix.shapes.tensor import Tensor, tensor
 def _sequence(value: Value, width: Dim) -> Tensor:
     """The result of a layer that keeps the shape of a sequence, and requires this width."""
     x = tensor(value)
-    return x.like() if x.tail and x.tail[-1] == width else x.with_last(best_known(width, x.axis(-1)))
+    result = x.like() if x.tail and x.tail[-1] == width else x.with_last(best_known(width, x.axis(-1)))
+    return tensor(with_width(x, width, result))
+
+
+def _check_padding(mask: Value, keys: Value, batch_first: Value, result: Value) -> None:
+    given, shape = getattr(mask, "shape", None), tensor(keys).shape
+    if given and shape and (len(given), len(shape)) == (2, 3) and isinstance(batch_first, bool):
+        needed = shape[:2] if batch_first else (shape[1], shape[0])
+        if any(map(differ, given, needed)):
+            message = f"the padding mask must be {show_shape(needed)}, but is {show_shape(given)}"
+            raise SequenceShape(f"{message}; `batch_first` is {batch_first}", result)
 
 
 @layer("nn.MultiheadAttention")
@@ -51,8 +64,14 @@ class MultiheadAttention(Stored):
     ) -> tuple[Tensor, ...]:
         if not isinstance(need_weights, bool):
             raise Undecided
-        output = _sequence(query, self.embed_dim)
-        return (output, self._weights(tensor(query), tensor(key), average_attn_weights)) if need_weights else (output,)
+        weights = (self._weights(tensor(query), tensor(key), average_attn_weights),) * need_weights
+        try:
+            result = _sequence(query, self.embed_dim), *weights
+        except SequenceWidth as fault:
+            fault.result = fault.result, *weights
+            raise
+        _check_padding(key_padding_mask, key, self.batch_first, result)
+        return result
 
     def attributes(self) -> dict[str, Value]:
         stored = {name: getattr(self, name) for name in ("embed_dim", "num_heads", "batch_first")}
@@ -71,9 +90,25 @@ class MultiheadAttention(Stored):
 
 
 @layer("nn.TransformerEncoderLayer")
-def encoder_layer(d_model: Value, *_: Value, **__: Value) -> Callable[..., Tensor]:
+def encoder_layer(
+    d_model: Value,
+    nhead: Value = None,
+    dim_feedforward: Value = 2048,
+    dropout: Value = 0.1,
+    activation: Value = "relu",
+    layer_norm_eps: Value = 1e-5,
+    batch_first: Value = False,
+    *_: Value,
+    **__: Value,
+) -> Callable[..., Tensor]:
     width = as_dim(d_model)
-    return lambda src, *_, **__: _sequence(src, width)
+
+    def forward(src: Value, src_mask: Value = None, src_key_padding_mask: Value = None) -> Tensor:
+        result = _sequence(src, width)
+        _check_padding(src_key_padding_mask, src, batch_first, result)
+        return result
+
+    return forward
 
 
 @layer("nn.TransformerDecoderLayer")
@@ -82,14 +117,26 @@ def decoder_layer(d_model: Value, *_: Value, **__: Value) -> Callable[..., Tenso
     return lambda tgt, *_, **__: _sequence(tgt, width)
 
 
+def _repeated(given: Value, count: Value) -> Callable[..., Tensor] | None:
+    """The shape function of the built-in layer that a stack is made of."""
+    is_built_in = type(given) is Instance and type(given.cls) is External and given.cls.name.endswith("coderLayer")
+    return getattr(given, "model", None) if is_built_in and is_int(count) and count > 0 else None
+
+
 @layer("nn.TransformerEncoder")
 def encoder(encoder_layer: Value, num_layers: Value, norm: Value = None) -> Callable[..., Tensor]:
-    return lambda src, *_, **__: tensor(src).like() if keeps_shape(norm) else Tensor()
+    def forward(src: Value, src_mask: Value = None, src_key_padding_mask: Value = None) -> Tensor:
+        result = first(src, src_mask, src_key_padding_mask) if first else tensor(src).like()
+        return result if keeps_shape(norm) else Tensor()
+
+    first = _repeated(encoder_layer, num_layers)
+    return forward
 
 
 @layer("nn.TransformerDecoder")
 def decoder(decoder_layer: Value, num_layers: Value, norm: Value = None) -> Callable[..., Tensor]:
-    return lambda tgt, *_, **__: tensor(tgt).like() if keeps_shape(norm) else Tensor()
+    first = _repeated(decoder_layer, num_layers) or (lambda tgt: tensor(tgt).like())
+    return lambda tgt, *_, **__: first(tgt) if keeps_shape(norm) else Tensor()
 
 
 @layer("nn.Transformer")

@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 from msfix.library.operators.stored import Stored, declared_size
 from msfix.library.registry import layer
-from msfix.shapes.dims import Dim, Unknown, Value, as_dim, differ, is_int, mul, show, show_shape
-from msfix.shapes.faults import Fault, RecurrentState, RecurrentWidth
+from msfix.shapes.dims import Dim, Unknown, Value, as_dim, differ, mul, show, show_shape
+from msfix.shapes.faults import Fault, SequenceShape, SequenceWidth
 from msfix.shapes.ranks import accept, either
 from msfix.shapes.tensor import Tensor, tensor
 
@@ -28,10 +28,11 @@ def _batch(arrived: Dim, state: Value, axis: int) -> Dim:
     return held if arrived == 1 or isinstance(held, int) else either(arrived, held)
 
 
-def _checked(x: Value, declared: Dim, result: Value) -> Value:
+def with_width(x: Value, declared: Dim, result: Value) -> Value:
+    """`result`, if `x` has the declared number of features."""
     if differ(arrived := tensor(x).axis(-1), declared):
         message = f"the layer takes {show(declared)} features, but {show(arrived)} arrive"
-        raise RecurrentWidth(message, result, arrived=arrived, declared=declared)
+        raise SequenceWidth(message, result, arrived=arrived, declared=declared)
     return result
 
 
@@ -74,18 +75,18 @@ class Recurrent(Stored):
             batch = Unknown()
             state = None if hx is None else Unknown()
             first, second = self._batch(first, state), self._batch(second, state)
-        result = _checked(x, self.input_size, (Tensor((first, second, self.width)), self._state(batch)))
+        result = with_width(x, self.input_size, (Tensor((first, second, self.width)), self._state(batch)))
         for held in hx if type(hx) is tuple else (hx,):
             if isinstance(held, Tensor) and held.shape and len(held.shape) == 3 and self._refuses(held, batch):
                 needed = show_shape((self.depth, batch, self.hidden_size))
-                raise RecurrentState(f"the state must be {needed}, but is {show_shape(held.shape)}", result)
+                raise SequenceShape(f"the state must be {needed}, but is {show_shape(held.shape)}", result)
         return result
 
     def _refuses(self, state: Tensor, batch: Dim) -> bool:
-        """Further layers of a state may be ignored, and a size of 1 may be broadcast."""
+        """A batch of 1 may be broadcast."""
         depth, rows, width = state.tail
-        is_shallow = is_int(depth) and is_int(self.depth) and depth < self.depth
-        return is_shallow or differ(width, self.hidden_size) or (differ(rows, batch) and 1 not in (rows, batch))
+        has_other_batch = differ(rows, batch) and 1 not in (rows, batch)
+        return has_other_batch or differ(depth, self.depth) or differ(width, self.hidden_size)
 
     def attributes(self) -> dict[str, Value]:
         rows = mul(self.gates, self.hidden_size)
@@ -128,7 +129,7 @@ class Step(Stored):
         x = tensor(x)
         if x.shape is not None and len(x.shape) != 2:
             return self._state(Tensor(tail=(self.hidden_size,)))
-        return _checked(x, self.input_size, self._state(Tensor((_batch(x.ranked(2)[0], hx, 0), self.hidden_size))))
+        return with_width(x, self.input_size, self._state(Tensor((_batch(x.ranked(2)[0], hx, 0), self.hidden_size))))
 
     def _state(self, hidden: Tensor) -> Value:
         return hidden

@@ -9,7 +9,7 @@ from msfix.shapes.dims import Dim, Shape, Value, as_dim, same
 from msfix.shapes.faults import Undecided
 from msfix.shapes.tensor import Tensor
 
-# The operators inside MindSpore's own layers, which some libraries swap for others.
+# The operators and weights inside MindSpore's own layers, which some libraries swap for others.
 _PARTS = frozenset(
     {
         "activation",
@@ -33,6 +33,10 @@ _PARTS = frozenset(
         "rnn",
         "softmax_cross_entropy",
         "sparse_softmax_cross_entropy",
+        "w_hh_list",
+        "w_ih_list",
+        "weight_hh",
+        "weight_ih",
     }
 )
 _HARMLESS = frozenset({"bias", "has_bias"})

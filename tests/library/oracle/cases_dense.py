@@ -47,7 +47,7 @@ def recurrent(dice, name):
     layers, first, both = dice.pick(1, 2), dice.pick(False, True), dice.pick(False, True)
     batch, width = dice.pick(2, 1), near(dice, 3)
     shape = (batch, 4, width) if first else (4, batch, width)
-    state = operand(name, (layers * (1 + both), dice.pick(batch, batch, 2, 1), 5))
+    state = operand(name, (near(dice, layers * (1 + both)), dice.pick(batch, batch, 2, 1), near(dice, 5)))
     given = dice.pick((), (f"({state}, {state})" if name == "nn.LSTM" else state,))
     shape = dice.pick(shape[1:], (2, *shape)) if dice.rarely() else shape
     return call(name, shape, *given, init=(3, 5, layers, f"batch_first={first}", f"bidirectional={both}"))
@@ -67,8 +67,13 @@ def lstm_primitive(dice, name):
     return call(name, (4, batch, 3), state, state, weight, init=(3, 5, 1, True, ways == 2, 0.0)) + "[:3]"
 
 
-def sequence(length, batch, first):
-    return (length, 4) if batch is None else (batch, length, 4) if first else (length, batch, 4)
+def sequence(length, batch, first, width=4):
+    return (length, width) if batch is None else (batch, length, width) if first else (length, batch, width)
+
+
+def padding_mask(dice, keyword, length):
+    shape = dice.pick(None, None, (2, length), (length, 2), (1, length))
+    return (f"{keyword}=Tensor(np.zeros({shape}, bool))",) if shape else ()
 
 
 @cases("nn.MultiheadAttention")
@@ -77,7 +82,8 @@ def attention(dice, name):
     key = operand(name, sequence(5, batch, first))
     init = (4, 2, f"batch_first={first}", *dice.pick((), ("add_bias_kv=True",), ("add_zero_attn=True",)))
     options = dice.pick((), ("need_weights=False",), ("average_attn_weights=False",))
-    return call(name, sequence(3, batch, first), key, key, *options, init=init)
+    options += padding_mask(dice, "key_padding_mask", 5)
+    return call(name, sequence(3, batch, first, near(dice, 4)), key, key, *options, init=init)
 
 
 @cases("nn.TransformerEncoderLayer nn.TransformerDecoderLayer nn.TransformerEncoder nn.TransformerDecoder")
@@ -91,5 +97,6 @@ def transformer(dice, name):
             1,
             dice.pick(None, "nn.LayerNorm((4,))", "nn.Dense(4, 2)"),
         )
-    other = () if "Encoder" in name else (operand(name, sequence(5, batch, first)),)
-    return call(name, sequence(3, batch, first), *other, init=init)
+    is_encoder = "Encoder" in name
+    other = padding_mask(dice, "src_key_padding_mask", 3) if is_encoder else (operand(name, sequence(5, batch, first)),)
+    return call(name, sequence(3, batch, first, near(dice, 4)), *other, init=init)

@@ -6,12 +6,13 @@ from msfix.codemod import Diagnostic, Event, Proposal, Trace, resize, rule
 from msfix_codemods._common import constructor_site, detail, message_of, report, resizing
 
 
-@rule(faults="recurrent-width recurrent-state")
-def recurrent_size(event: Event, trace: Trace) -> Diagnostic:
-    """The features that reach an LSTM, GRU or RNN differ from its `input_size`, or its state has the wrong shape.
+@rule(faults="sequence-width sequence-shape")
+def sequence_size(event: Event, trace: Trace) -> Diagnostic:
+    """A recurrent or attention layer gets the wrong number of features, or a state or padding mask of the wrong shape.
 
-    The unsafe fix recomputes the size as `dense-in-features` does; the input may instead need other axes. A state is
-    `(layers * directions, batch, hidden_size)` even with `batch_first=True`, and has no fix.
+    For an LSTM, GRU or RNN, the unsafe fix recomputes `input_size` as `dense-in-features` does. A state is
+    `(layers * directions, batch, hidden_size)` even with `batch_first=True`. A padding mask is `(batch, length)`, so
+    a mismatch often means that `batch_first=True` is missing.
 
     ```python
     nn.LSTM(3, 8)(Tensor(np.ones((6, 2, 5), np.float32)))
@@ -23,7 +24,7 @@ def recurrent_size(event: Event, trace: Trace) -> Diagnostic:
     nn.LSTM(5, 8)(Tensor(np.ones((6, 2, 5), np.float32)))
     ```
     """
-    if detail(event, "declared") is None:
+    if detail(event, "declared") is None or event.role != "recurrent":
         return report(event)
 
     def recompute() -> Iterator[Proposal]:
