@@ -54,7 +54,8 @@ def outcome(api: str, given: Given, made_with: Given | None, target: Version | N
     cells = {cell for form, letters in matches for cell in _cells(form, letters)}
     if not cells or NOT_KNOWN in cells or _may_give_way(places):
         return NO_OUTCOME
-    if cells == {REFUSED} or (cells <= {REFUSED, NO_KERNEL} and all(_is_float_index(*match) for match in matches)):
+    may_be_index = cells <= {REFUSED, NO_KERNEL} and "loss" not in api.lower()  # which may take probabilities
+    if cells == {REFUSED} or (may_be_index and all(_is_float_index(*match) for match in matches)):
         return NO_OUTCOME if any(len(x) > 4 for _, letters in matches for x in letters) else _refused(matches, places)
     cells.discard(REFUSED)  # for only some of what the call may be, and the program is taken to work
     if cells == {NO_KERNEL}:
