@@ -34,6 +34,7 @@ print(json.dumps(results))
 @pytest.fixture(scope="module")
 def batch_from(tmp_path_factory):
     """By seed: the spoiled network's outcome, and what MindSpore made of the original and the repair."""
+    run_text(tmp_path_factory.mktemp("probe"), "")  # skips all the tests at once, if MindSpore is missing
 
     @cache
     def batch(first):
