@@ -60,7 +60,7 @@ class Root:
         self.handed_over: set[Any] = set()  # classes whose instances may be called in ways that are not seen
         self.caveats: dict[bool, Caveat] = {}  # the first of each kind
         self.written: list[tuple[int, Value]] = []  # when it changed which tensor in place
-        self.precisions: set[str | None] = set()  # those that it gave to Cells; None for one that is not known
+        self.precisions: set[tuple[Any, str | None]] = set()  # which Cell it gave which; None if not known
         self.cpu_only: set[Any] = set()  # the calls that would fail if the device were known to be a CPU
         self.configs: list[str] = []  # the config files that it read
         self.choices: dict[str, tuple[Value, ...]] = {}  # command-line option -> the values that it allows

@@ -150,7 +150,14 @@ def is_written_through(view: Event) -> bool:
 def may_be_rounded(view: Event) -> bool:
     """Whether a Flatten in the reshape's place may cast to its Cell's precision what other layers keep in a higher."""
     is_half = getattr(view.args[0], "dtype_name", None) in ("float16", "bfloat16")
-    return len(view.root.precisions) > 1 and not is_half
+    if is_half or len({precision for _, precision in view.root.precisions}) < 2:
+        return False
+    set_apart = {cell for cell, _ in view.root.precisions}
+    readers = [event.callee for event in view.root.events if any(x is view.result for x in event.inputs)]
+    # A child that was given no precision of its own casts its input just as the Flatten would.
+    children = list(getattr(view.frame.receiver, "attrs", {}).values())
+    casts_alike = all(is_cell(cell) and cell in children and cell not in set_apart for cell in readers)
+    return None in set_apart or not readers or not casts_alike
 
 
 def _memory_of(value: Value) -> Value:

@@ -7,6 +7,7 @@ from typing import Any
 
 from msfix.domain.events import Caveat, Circumstances, Event
 from msfix.domain.scopes import Scope
+from msfix.domain.values import Instance
 from msfix.interpreter.machine import Call, Frame, Machine
 from msfix.shapes.dims import Unknown, Value, unknown
 from msfix.shapes.faults import Fault
@@ -66,9 +67,9 @@ def note_caveat(frame: Frame, node: Any = None, *, alters_python: bool = False) 
         machine.process.caveats.setdefault(alters_python, caveat)
 
 
-def note_recast(machine: Machine, *precisions: str | None) -> None:
-    """Some network's floats may have another size from now on: one of these, if Cells are told to cast to it."""
-    machine.root.precisions.update(precisions)
+def note_recast(machine: Machine, cell: Value = None, *precisions: str | None) -> None:
+    """Some network's floats may have another size from now on: one of these, if `cell` is told to cast to it."""
+    machine.root.precisions.update((cell if type(cell) is Instance else None, each) for each in precisions)
     machine.root.recasts = True
     if not machine.process.recasts:
         machine.process.recasts = True

@@ -34,7 +34,7 @@ def call_other(callee: Value, call: Call) -> Value:
     if type(callee) is UnmodelledMethod:
         record_plain(callee.api, call).callee = callee.owner
     if method == "to_float":
-        note_recast(call.machine, dtype_name(call.get(0, "dst_type")))
+        note_recast(call.machine, None, dtype_name(call.get(0, "dst_type")))
     if method in ("set_dtype", "half", "add_flags", "add_flags_recursive"):
         note_recast(call.machine)
     if not isinstance(callee, Unknown) and (result := misuse.call_of_value(callee, call)) is not None:

@@ -308,3 +308,13 @@ def test_importing_a_submodule_replaces_the_packages_name(tmp_path):
     write_files(tmp_path, {".git/HEAD": "", "main.py": main, **nets})
     assert msfix.check([tmp_path]).findings == ()
     assert run_main(tmp_path).passed
+
+
+def test_a_flatten_is_safe_if_its_dense_would_round_alike(tmp_path):
+    text = HEADER + MIXED.format("net.to_float(ms.float16)\nnet.act.to_float(ms.float32)")
+    write_files(tmp_path, {".git/HEAD": "", "main.py": text})
+    before = run_main(tmp_path)
+    msfix.write(msfix.check([tmp_path]).changes)
+    assert "Flatten" in (tmp_path / "main.py").read_text()
+    assert before.passed
+    assert run_main(tmp_path) == before

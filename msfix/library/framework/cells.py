@@ -144,7 +144,8 @@ def _add_flags_recursive(call: Call) -> Value:
 
 def _flags(call: Call) -> dict[str, Value]:
     if not _OWN_FLAGS.isdisjoint(call.kwargs):
-        note_recast(call.machine, *(_PRECISION_FLAGS[name] for name in call.kwargs if name in _PRECISION_FLAGS))
+        precisions = (_PRECISION_FLAGS[name] for name in call.kwargs if name in _PRECISION_FLAGS)
+        note_recast(call.machine, call.get(0), *precisions)
     return {name: value for name, value in call.kwargs.items() if name not in _OWN_FLAGS}
 
 

@@ -311,7 +311,7 @@ def _to_float(call: Call) -> Value:
         message = "`to_float` takes only MindSpore's float16, float32 or bfloat16"
         choices = (precision,) * (precision in _PRECISIONS)
         record_fault(event, BadArgument(message, call=event, key=key, reason="dtype", choices=choices))
-    note_recast(call.machine, precision)
+    note_recast(call.machine, call.args[0], precision)
     if type(call.args[0]) is Instance:
         call.machine.process.precisions[call.args[0]] = None if call.machine.conditions.conditional else precision
     return call.args[0]

@@ -213,7 +213,7 @@ def _overload(call: Call) -> Value:
 
 @special("amp.auto_mixed_precision amp.custom_mixed_precision")
 def _same_network(call: Call) -> Value:
-    note_recast(call.machine, "float16")
+    note_recast(call.machine, call.get(0, "network"), "float16")
     return call.get(0, "network")
 
 
