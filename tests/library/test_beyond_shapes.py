@@ -56,6 +56,7 @@ class Table(nn.Cell):
 """
 RELOADED = "ms.save_checkpoint({}, 'a.ckpt')\nms.load_param_into_net({}, ms.load_checkpoint('a.ckpt'))"
 JIT = "@ms.jit\ndef f(x):\n{}\nf(ops.ones(2))"
+ON_CPU = "ms.set_context(device_target='CPU')\n"
 FAILING = {
     "argument-value": ["nn.Dropout(p=20)", "nn.ReLU().to_float(ms.int8)", "nn.ReLU().to_float(np.float16)"],
     "checkpoint-shape": [
@@ -76,8 +77,8 @@ FAILING = {
         "nn.BCELoss()(ops.ones(2), Tensor([1, 0])).asnumpy()",
         "nn.CrossEntropyLoss()(ops.ones((2, 3)), Tensor([1.0, 0.0]))",
         "nn.TransformerEncoderLayer(4, 2)(Tensor(np.ones((2, 3, 4))))",
-        "nn.Embedding(5, 2)(ops.ones((2, 3))).asnumpy()",
-        "ops.gather(ops.ones((5, 2)), ops.ones(3), 0).asnumpy()",
+        ON_CPU + "nn.Embedding(5, 2)(ops.ones((2, 3))).asnumpy()",
+        ON_CPU + "ops.gather(ops.ones((5, 2)), ops.ones(3), 0).asnumpy()",
         "nn.GRU(3, 8)(ops.ones((6, 4, 3)), Tensor(np.zeros((1, 4, 8))))",
     ],
     "missing-attribute": [
@@ -128,6 +129,11 @@ def test_those_do_fail(tmp_path, rule, text):
 def test_a_script_that_has_only_datasets_is_followed():
     text = "import mindspore.dataset as ds\ndef rows():\n    return ds.NumpySlicesDataset({'a': [1]}).project(['b'])\n"
     assert run_rules(text + "list(rows())\n").rules == ["dataset-pipeline"]
+
+
+@pytest.mark.parametrize(("version", "rules"), [(None, []), ("2.10", []), ("2.0", ["input-dtype"])])
+def test_float_indices_need_the_device_where_only_a_kernel_refuses_them(version, rules):
+    assert run_rules(START + "ops.gather(ops.ones((5, 2)), ops.ones(3), 0)\n", mindspore_version=version).rules == rules
 
 
 @pytest.mark.parametrize(("device", "rules"), [(None, []), ("Ascend", []), ("CPU", ["cpu-kernel"])])

@@ -116,8 +116,10 @@ def _dtype_fault(event: Event, call: Call, outcome: Outcome, tokens: tuple[Token
         process = call.machine.process
         if process.device is None:
             call.machine.root.cpu_only.add(event.node)
-        is_known = process.device == "CPU" and not process.compiles and process.mode is not None
-        return NoKernel(f"{event.api} has no CPU kernel" + (f" for {shown}" if shown else "")) if is_known else None
+        if process.device != "CPU" or process.compiles or process.mode is None:
+            return None
+        if not outcome.is_refused:
+            return NoKernel(f"{event.api} has no CPU kernel" + (f" for {shown}" if shown else ""))
     if type(event.node) is ast.AugAssign or _is_reflected(event) and type(event.args[0]) is Tensor:
         return None
     operand, wanted, key = None, None, None

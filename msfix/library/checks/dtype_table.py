@@ -31,6 +31,7 @@ class Outcome(NamedTuple):
     """One name for all the results, or one for each."""
     is_refused: bool = False
     lacks_kernel: bool = False
+    """It is known to fail only on CPU. If it is also refused, a cast is the remedy rather than another device."""
     is_about_precision: bool = False
     """It would work if all of its floats had one size."""
     repair: tuple[Key, str, str] | None = None
@@ -56,7 +57,9 @@ def outcome(api: str, given: Given, made_with: Given | None, target: Version | N
         return NO_OUTCOME
     may_be_index = cells <= {REFUSED, NO_KERNEL} and "loss" not in api.lower()  # which may take probabilities
     if cells == {REFUSED} or (may_be_index and all(_is_float_index(*match) for match in matches)):
-        return NO_OUTCOME if any(len(x) > 4 for _, letters in matches for x in letters) else _refused(matches, places)
+        if any(len(x) > 4 for _, letters in matches for x in letters):
+            return NO_OUTCOME
+        return _refused(matches, places)._replace(lacks_kernel=NO_KERNEL in cells)
     cells.discard(REFUSED)  # for only some of what the call may be, and the program is taken to work
     if cells == {NO_KERNEL}:
         return Outcome(lacks_kernel=True)
