@@ -43,8 +43,8 @@ def view_before_dense(event: Event, trace: Trace) -> Diagnostic | None:
     `nn.Flatten` says what is meant, and has no size that can go stale. When the reshape is provably a flatten, this is
     a warning, and the default fix uses `self.flatten`, which it adds if need be. Outside a Cell, or where
     other code could see a new child, it writes `nn.Flatten()(x)`. The fix is unsafe if the view's memory is written
-    through, or if the Flatten may round what `to_float` keeps in float32. A reshape that merges batch and time, keeps
-    an axis, calls the project's code for a size, or cannot be proved is no finding.
+    through, or if the Flatten may round what `to_float` or AMP keeps in float32. A reshape that merges batch and time,
+    keeps an axis, calls the project's code for a size, or cannot be proved is no finding.
 
     `view(-1, K)` of a feature map with a stale `K` becomes Flatten and a recomputed Dense. That is a default fix if
     the view crashes, and an unsafe one if it silently changes the batch.
@@ -103,10 +103,12 @@ def view_before_dense(event: Event, trace: Trace) -> Diagnostic | None:
 def _peers(view: Event, dense: Event, trace: Trace) -> tuple[bool, bool]:
     """Whether all runs of the reshape flatten, and whether one does for any batch. Each run asks, so it is kept."""
     known = _PEERS.setdefault(trace, {})
-    key = view.node, view.api, dense.root.alone, _takes_many_features(dense)
+    key = view.node, view.api, dense.node, dense.root.alone, _takes_many_features(dense)
     if key not in known:
         peers = trace.at(view)
-        known[key] = all(_agrees(other, dense) for other in peers), any(map(_keeps_any_batch, peers))
+        readers = {producer(call.inputs[0]): call for call in trace.at(dense) if call.inputs}
+        agree = all(_agrees(other, readers.get(other, dense), dense.root.alone) for other in peers)
+        known[key] = agree, any(map(_keeps_any_batch, peers))
     return known[key]
 
 
@@ -150,7 +152,7 @@ def _flattens(view: Event, dense: Event) -> bool:
     return same(sizes[0], x.shape[0]) if sizes[0] != -1 else same(sizes[1], product(x.shape[1:]))
 
 
-def _agrees(view: Event, dense: Event) -> bool:
+def _agrees(view: Event, dense: Event, has_no_caller: bool) -> bool:
     """What a class alone leaves unknown does not count against what real callers prove."""
     x = _operand(view)
     if view.fault is not None:
@@ -159,7 +161,7 @@ def _agrees(view: Event, dense: Event) -> bool:
     return (
         _flattens(view, dense)
         or (x.shape is not None and len(x.shape) == 2 and _keeps_rows(view))
-        or (view.root.alone and is_vague and (x.shape is None or len(x.shape) > 2) and not dense.root.alone)
+        or (view.root.alone and is_vague and (x.shape is None or len(x.shape) > 2) and not has_no_caller)
     )
 
 
@@ -224,12 +226,12 @@ def _as_flatten(view: Event, trace: Trace) -> Iterator[Proposal]:
     dropped = [node for node in parts if operand.node not in (node, getattr(node, "value", None))]
     is_shared = any(map(is_written_through, trace.at(view)))
     notes: tuple[str, ...] = (
-        "the view and its source share memory that is changed in place, and a Flatten may copy it",
+        "the view and its source share memory that may be changed in place, and a Flatten may copy it",
     ) * is_shared
     if view.fault is None and (reshape_target(view) or [None])[0] == -1 and trace.has_unseen_calls(view):
         notes += ("a call that msfix cannot follow may give this reshape other axes",)
     if view.fault is None and any(map(may_be_rounded, trace.at(view))):
-        notes += ("layers are given different precisions, and a Flatten casts its input where a reshape does not",)
+        notes += ("the network is given another precision, and a Flatten casts its input where a reshape does not",)
     if any(getattr(other.result, "foreign", False) and not other.root.alone for other in trace.at(view)):
         notes += ("another call gives this reshape a value that may not be a MindSpore tensor",)
     for flatten in flatten_at(view, trace):

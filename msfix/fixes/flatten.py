@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from msfix.analysis.trace import Trace
 from msfix.catalogue import lookup
-from msfix.domain.events import Event
+from msfix.domain.events import Event, producer
 from msfix.domain.scopes import Class
 from msfix.domain.values import Instance
 from msfix.edits.imports import spell_nn
@@ -16,6 +16,7 @@ from msfix.edits.splices import CannotEdit, Edit
 from msfix.edits.statements import insert_after, insert_before
 from msfix.index.attributes import child_listings, may_share, uses_of, uses_on
 from msfix.index.bindings import api_of, receiver_class
+from msfix.index.flows import uses_until_rebound
 from msfix.index.syntax import ancestors, descendants, dotted, enclosing
 from msfix.library.framework.cells import is_cell
 from msfix.shapes.dims import Value
@@ -148,21 +149,38 @@ def is_written_through(view: Event) -> bool:
 
 
 def may_be_rounded(view: Event) -> bool:
-    """Whether a Flatten in the reshape's place may cast to its Cell's precision what other layers keep in a higher."""
-    is_half = getattr(view.args[0], "dtype_name", None) in ("float16", "bfloat16")
-    if is_half or len({precision for _, precision in view.root.precisions}) < 2:
+    """Whether a Flatten in the reshape's place may cast to its Cell's precision what is now kept in a higher."""
+    if not view.root.recasts or getattr(view.args[0], "dtype_name", None) in ("float16", "bfloat16"):
+        return False
+    readers = [event for event in view.root.events if any(x is view.result for x in event.inputs)]
+    if not _is_computed_in_cell(view.args[0]) and not _goes_only_to(view.site, readers):
+        return True
+    if len({precision for _, precision in view.root.precisions}) < 2:
         return False
     set_apart = {cell for cell, _ in view.root.precisions}
-    readers = [event.callee for event in view.root.events if any(x is view.result for x in event.inputs)]
     # A child that was given no precision of its own casts its input just as the Flatten would.
     children = list(getattr(view.frame.receiver, "attrs", {}).values())
-    casts_alike = all(is_cell(cell) and cell in children and cell not in set_apart for cell in readers)
+    cells = [event.callee for event in readers]
+    casts_alike = all(is_cell(cell) and cell in children and cell not in set_apart for cell in cells)
     return None in set_apart or not readers or not casts_alike
 
 
+def _is_computed_in_cell(value: Value) -> bool:
+    """An operator in a Cell casts to the Cell's precision. The call of the Cell itself does not, nor does a view."""
+    made = producer(value, ("reshape", "permute", "pointwise"))  # an idle Dropout returns its input
+    return made is not None and made.node is not None and not _shares_memory(made) and is_cell(made.frame.receiver)
+
+
+def _goes_only_to(value: Site, readers: list[Event]) -> bool:
+    operators = {event.node for event in readers if event.role != "cell" and not _shares_memory(event)}
+    return all(ancestors(use)[0] in operators for use in uses_until_rebound(value))
+
+
+def _shares_memory(event: Event) -> bool:
+    return event.role in ("reshape", "flatten", "permute", "convert") or event.api == "Tensor.__getitem__"
+
+
 def _memory_of(value: Value) -> Value:
-    while type(value) is Tensor and (made := value.source) is not None and made.args:
-        if made.role not in ("reshape", "flatten", "permute", "convert") and made.api != "Tensor.__getitem__":
-            break
+    while type(value) is Tensor and (made := value.source) is not None and made.args and _shares_memory(made):
         value = made.args[0]
     return value

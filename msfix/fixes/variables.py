@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msfix.analysis.trace import Trace
 from msfix.index.attributes import stores_computed_names, uses_on
-from msfix.index.bindings import api_of, bound_in, home_of, occurrences, receiver_class
+from msfix.index.bindings import api_of, bound_in, home_of, module_of, occurrences, receiver_class
 from msfix.index.effects import is_free_of_effects
 from msfix.index.project import Index
 from msfix.index.syntax import ancestors, dotted, is_bound_before, scope_of, spelling
@@ -70,6 +70,9 @@ def is_always_none(site: Site, trace: Trace) -> bool:
     variable = None if trace.unread else variable_at(site, trace)
     if variable is None or any(type(read.node) is ast.Constant for read in variable.reads):
         return False  # `setattr` may be given that string
+    is_altered = any(variable.home.node in root.altered for root in trace.roots)
+    if is_altered and any(stores_computed_names(module_of(source)) for source in trace.sources):
+        return False
     statements = [ancestors(store)[0] for store in variable.stores]
     return bool(statements) and all(
         isinstance(node, ast.Assign | ast.AnnAssign)

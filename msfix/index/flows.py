@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from msfix.index.attributes import stores_computed_names, uses_of, uses_on
-from msfix.index.bindings import bound_in, home_of, receiver_class
+from msfix.index.bindings import bound_in, home_of, occurrences, receiver_class
 from msfix.index.project import Index
-from msfix.index.syntax import ancestors
+from msfix.index.syntax import ancestors, dotted
 from msfix.source.site import Site
 
 MAX_ORIGINS = 100
@@ -67,6 +67,23 @@ def uses_of_value(value: Site, index: Index) -> list[Site]:
     target = assigned_to(value)
     variable = target and variable_of(target, index)
     return variable.reads if variable else [value]
+
+
+def uses_until_rebound(value: Site) -> list[Site]:
+    """`uses_of_value` for a local name, as far as the next assignment to it in the same block."""
+    target = assigned_to(value)
+    home = target and type(target.node) is ast.Name and home_of(target, target.node.id)
+    if not target or not home or type(home.node) is not ast.FunctionDef:
+        return [value]
+    name, (statement, parent) = target.node.id, ancestors(value)[:2]
+    block = next(each for _, each in ast.iter_fields(parent) if type(each) is list and statement in each)
+    later = block[block.index(statement) + 1 :]
+    ends = [at for at, each in enumerate(later) if name in map(dotted, getattr(each, "targets", ()))]
+    reads = [node for node in occurrences(home, name) if type(node.ctx) is ast.Load]
+    if ends or parent is home.node:
+        reached = {node for each in later[: ends[0] + 1 if ends else None] for node in ast.walk(each)}
+        reads = [node for node in reads if node in reached]
+    return [Site(value.source, node) for node in reads]
 
 
 def origins(site: Site, index: Index) -> list[Site | None]:
