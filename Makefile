@@ -9,9 +9,11 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 demo: $(VENV)/.msfix
 	cd fixtures/demo && { ../../$(BIN)/msfix --dry-run src || test $$? -eq 1; }
 
-# Without MindSpore, and without the tests that start the installed commands, which take most of the time.
+# They start a process for each test, or only compare with MindSpore. `make test` runs them.
+NOT_QUICK := bot cli lsp test_packaging.py interpreter/test_limits.py library/oracle/test_operators.py
+
 quick: $(VENV)/.test-tools
-	$(BIN)/pytest -n auto -r fE --without-mindspore $(addprefix --ignore tests/,bot cli lsp test_packaging.py)
+	$(BIN)/pytest -n auto -r fE --without-mindspore $(addprefix --ignore tests/,$(NOT_QUICK))
 
 test: $(VENV)/.test-tools $(VENV)/.mindspore
 	$(BIN)/pytest -n auto --dist loadfile

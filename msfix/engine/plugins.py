@@ -29,6 +29,7 @@ def loading_rules_once() -> Iterator[None]:
         yield
     finally:
         load_rules.cache_clear()
+        _entry_points.cache_clear()
 
 
 @cache
@@ -93,6 +94,7 @@ def _imported(target: str) -> Iterator[tuple[str, object]]:
                 yield from _members(import_module(f"{name}.{file[:-3]}"))
 
 
+@cache
 def _entry_points() -> list[str]:
     """Read directly, since importing `importlib.metadata` takes longer than checking a small file."""
     targets = []
@@ -100,9 +102,8 @@ def _entry_points() -> list[str]:
         # The current folder is the analysed project's, which must never get to run code.
         if not folder or not os.path.isdir(folder) or os.path.samefile(folder, "."):
             continue
-        for name in sorted(os.listdir(folder)):
-            path = os.path.join(folder, name, "entry_points.txt")
-            if name.endswith((".dist-info", ".egg-info")) and os.path.isfile(path):
+        for name in sorted(name for name in os.listdir(folder) if name.endswith((".dist-info", ".egg-info"))):
+            if os.path.isfile(path := os.path.join(folder, name, "entry_points.txt")):
                 with open(path, encoding="utf-8", errors="replace") as file:
                     section = file.read().partition(f"[{GROUP}]")[2].partition("\n[")[0]
                 targets += re.findall(r"=\s*([\w.:]+)", section)

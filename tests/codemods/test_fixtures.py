@@ -59,22 +59,14 @@ def outcome_of(folder, spec):
     return "".join(lines)
 
 
-def test_exact_outcome(case, request):
+def test_exact_outcome_with_and_without_short_cuts(case, request, monkeypatch):
     folder, spec = case
-    pinned, outcome = (
-        request.node.callspec.params["case"] / "outcome.txt",
-        outcome_of(folder, spec),
-    )
+    pinned, outcome = request.node.callspec.params["case"] / "outcome.txt", outcome_of(folder, spec)
     if os.environ.get("MSFIX_PIN"):
         pinned.write_bytes(outcome.encode()) if outcome else pinned.unlink(missing_ok=True)
     assert outcome == (pinned.read_bytes().decode() if pinned.exists() else "")
-
-
-def test_short_cuts_change_nothing(case, monkeypatch):
-    folder, spec = case
-    with_them = outcome_of(folder, spec)
     monkeypatch.setattr(worlds, "REUSES_CALLS", False)
-    assert outcome_of(folder, spec) == with_them
+    assert outcome_of(folder, spec) == outcome, "the short cuts change the result"
 
 
 def test_findings_and_edits(case):
