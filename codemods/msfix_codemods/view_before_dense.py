@@ -44,7 +44,7 @@ def view_before_dense(event: Event, trace: Trace) -> Diagnostic | None:
     a warning, and the default fix uses `self.flatten`, which it adds if need be. Outside a Cell, or where
     other code could see a new child, it writes `nn.Flatten()(x)`. The fix is unsafe if the view's memory is written
     through, or if the Flatten may round what `to_float` or AMP keeps in float32. A reshape that merges batch and time,
-    keeps an axis, calls the project's code for a size, or cannot be proved is no finding.
+    keeps an axis, is handed its whole shape, calls the project's code for a size, or cannot be proved is no finding.
 
     `view(-1, K)` of a feature map with a stale `K` becomes Flatten and a recomputed Dense. That is a default fix if
     the view crashes, and an unsafe one if it silently changes the batch.
@@ -81,7 +81,9 @@ def view_before_dense(event: Event, trace: Trace) -> Diagnostic | None:
         return None
     if view.argument(0).site is None or type(view.result) is not Tensor or view.result.foreign:
         return None
-    if trace.has_other_callee(view) or not all(can_be_dropped(site, trace) for site in _other_arguments(view)):
+    if trace.has_other_callee(view) or _takes_callers_shape(view):
+        return None
+    if not all(can_be_dropped(site, trace) for site in _other_arguments(view)):
         return None
     if _is_stale(view):
         return _stale(view, event, trace)
@@ -110,6 +112,17 @@ def _peers(view: Event, dense: Event, trace: Trace) -> tuple[bool, bool]:
         agree = all(_agrees(other, readers.get(other, dense), dense.root.alone) for other in peers)
         known[key] = agree, any(map(_keeps_any_batch, peers))
     return known[key]
+
+
+def _takes_callers_shape(view: Event) -> bool:
+    """A helper that passes its parameter on as the whole shape is meant for other shapes too."""
+    given, function = [site.node for site in _other_arguments(view)], view.frame.function
+    if len(given) != 1 or function is None:
+        return False
+    shape = given[0].value if isinstance(given[0], ast.Starred) else given[0]
+    return isinstance(shape, ast.Name) and any(
+        isinstance(node, ast.arg) and node.arg == shape.id for node in ast.walk(function.node.args)
+    )
 
 
 def _takes_many_features(dense: Event) -> bool:
@@ -237,7 +250,9 @@ def _as_flatten(view: Event, trace: Trace) -> Iterator[Proposal]:
     for flatten in flatten_at(view, trace):
         leftovers = Leftovers(trace, view.site, dropped, f"{flatten.spelling} {operand.text}")
         edits = [*flatten.edits, *replace_with_call(view.site, flatten.callee, operand), *leftovers.edits]
-        yield Proposal(f"use {flatten.callee}", edits, bool(notes), notes, tuple(leftovers.claims))
+        is_eager = flatten.imports_sooner and view.fault is None
+        doubts = notes + ("it imports MindSpore at the top of a file that does so only on demand",) * is_eager
+        yield Proposal(f"use {flatten.callee}", edits, bool(doubts), doubts, tuple(leftovers.claims))
 
 
 def _other_arguments(view: Event) -> list[Site]:

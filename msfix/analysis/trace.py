@@ -70,6 +70,9 @@ class Trace:
         )
         if event.direct and any(event.node in root.unknown_calls for root in self._scripts):
             return True
+        is_function = event.direct and event.forward is not None and event.made is None and not event.constructs
+        if is_function and any(event.node in root.entered for root in self.roots):
+            return True
         groups = self._by_api(event.node).items() if event.direct else ()
         same = (event.api, own, "nn.SequentialCell")  # whose first layer is given the call's own argument
         return any(other.direct for api, others in groups if api not in same for other in others)

@@ -20,7 +20,7 @@ from msfix.index.bindings import (
     star_imports,
     unbound_meaning,
 )
-from msfix.index.syntax import ancestors, memo, spelling
+from msfix.index.syntax import ancestors, memo, spelling, statements_in
 from msfix.source.file import SourceFile
 from msfix.source.site import Site
 
@@ -77,6 +77,17 @@ def _imports_until(source: SourceFile, line: int) -> list[ast.Import | ast.Impor
     if not known:
         known[None] = [node for node in source.tree.body if isinstance(node, ast.Import | ast.ImportFrom)]
     return [node for node in known[None] if node.lineno <= line]
+
+
+def imports_on_demand(source: SourceFile) -> bool:
+    """Whether the file imports MindSpore, but only in a function or under a condition or a handler."""
+    statements = (node for node in statements_in(source.tree) if isinstance(node, ast.Import | ast.ImportFrom))
+    found = [
+        node
+        for node in statements
+        if any((getattr(node, "module", None) or each.name).partition(".")[0] == "mindspore" for each in node.names)
+    ]
+    return bool(found) and set(found).isdisjoint(source.tree.body)
 
 
 def is_free(source: SourceFile, word: str) -> bool:

@@ -11,7 +11,7 @@ from msfix.catalogue import lookup
 from msfix.domain.events import Event, producer
 from msfix.domain.scopes import Class
 from msfix.domain.values import Instance
-from msfix.edits.imports import spell_nn
+from msfix.edits.imports import imports_on_demand, spell_nn
 from msfix.edits.splices import CannotEdit, Edit
 from msfix.edits.statements import insert_after, insert_before
 from msfix.index.attributes import child_listings, may_share, uses_of, uses_on
@@ -31,6 +31,11 @@ class Flatten(NamedTuple):
     edits: list[Edit]
     spelling: str = ""
     """How the edits name the class."""
+
+    @property
+    def imports_sooner(self) -> bool:
+        """Whether the edits import MindSpore at the top of a file that so far does so only on demand."""
+        return any("import " in edit.content and imports_on_demand(edit.source) for edit in self.edits)
 
 
 def flatten_at(event: Event, trace: Trace) -> Iterator[Flatten]:

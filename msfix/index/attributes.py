@@ -18,6 +18,7 @@ _STORING_METHODS = frozenset(
 )
 _KEYWORD_STORES = frozenset({"add_flags", "add_flags_recursive", "multiple"})
 _LISTINGS = ("cells", "cells_and_names", "name_cells", "_cells")
+_CALLBACK_NETWORKS = ("network", "train_network", "eval_network")
 
 
 def uses_of(index: Index, attribute: str) -> list[Use]:
@@ -105,6 +106,16 @@ def child_listings(index: Index) -> Iterator[Site]:
             is_called = getattr(ancestors(site)[0], "func", None) is site.node
             if not stores and (not _picks_layers_by_class(site) if is_called else not is_own_field):
                 yield site
+    for word in _CALLBACK_NETWORKS if index.spelling("original_args") else ():
+        yield from (site for site, stores, cls in uses_of(index, word) if not (stores or cls) and _may_be_shown(site))
+
+
+def _may_be_shown(network: Site) -> bool:
+    """What a callback reads from its run's arguments, unless it only takes a member, or gives it to MindSpore."""
+    around = ancestors(network)
+    user = around[1] if type(network.node) is ast.Constant else around[0]
+    api = api_of(Site(network.source, user.func)) if type(user) is ast.Call else ""
+    return type(user) is not ast.Attribute and not api.startswith(("ms.", "nn.", "ops."))
 
 
 def _picks_layers_by_class(listing: Site) -> bool:

@@ -21,14 +21,14 @@ _ORDINARY = frozenset(
     {_OPERATORS}""".split()
 )
 """The special names that the interpreter follows, or that only label things."""
-_ONLY_LOOK = ("extract_stack", "getsource", "getsourcelines", "linecache")
+_ONLY_LOOK = ("extract_stack", "getsource", "getsourcelines", "linecache", "SymbolTree")
 """They would notice an edit, but change no value."""
 _WORDS = (
     "_getframe", "currentframe", "f_globals", "f_locals", "get_objects", "get_referrers", "getmembers", "meta_path",
     "methodcaller", "path_hooks", "setprofile", "settrace", "asyncio", "contextvars", "copyreg", "ctypes", "doctest",
     "marshal", "pkgutil", "runpy", "weakref", *_ONLY_LOOK,
 )  # fmt: skip
-"""The parts of the standard library that reach frames, source text or the import system, or run code later."""
+"""The parts of Python and MindSpore that reach frames, source text or the import system, or run code later."""
 _ARITHMETIC = frozenset(dir(int)) - frozenset(dir(object))
 _PYTHONS = frozenset(name for kind in (type, int, list, dict, property, FunctionType) for name in dir(kind))
 _SPECIAL = re.compile(r"__(?<!\w__)[a-z]\w*__\b")

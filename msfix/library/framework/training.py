@@ -191,8 +191,9 @@ def _transparent(call: Call) -> Value:
 @special("ms.jit ms.ms_function")
 def _jit(call: Call) -> Value:
     call.machine.process.compiles = True
-    if len(call.args) == 1 and not call.kwargs and not call.direct and type(call.args[0]) is Function:
-        call.args[0].runs_as = "graph"
+    subject = call.args[0] if len(call.args) == 1 and not call.kwargs and not call.direct else None
+    if type(subject) is Function and subject.born > call.machine.heap.branch_start:  # not one of several decorators
+        subject.runs_as = "graph"
     return _transparent(call) if call.args or call.kwargs else external("ms.jit", True)
 
 
