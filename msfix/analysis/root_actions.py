@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from msfix.analysis.hints import Hint
+from msfix.analysis.site_counts import has_unknown_site
 from msfix.domain.faults import WrongArity
 from msfix.domain.scopes import Class, Function, Module
 from msfix.domain.values import ANY_KEYWORD, CONSTANTS, SPREAD, DictValue, Instance, ListValue, user_method
@@ -19,6 +20,7 @@ from msfix.interpreter.dispatch import evaluate
 from msfix.interpreter.inheritance import special_method
 from msfix.interpreter.machine import Call, Frame, call_value, invoke, make_event
 from msfix.interpreter.modules import frame_of, run_module
+from msfix.interpreter.recording import note_caveat
 from msfix.interpreter.signals import Raised
 from msfix.interpreter.signatures import parameter, signature
 from msfix.library.framework.cells import is_cell
@@ -101,6 +103,20 @@ def sweep_module(module: Module) -> None:
 
 
 def build_by_factory(frame: Frame, factory: Function, *, ignores_defaults: bool) -> None:
+    """Where unknown arguments leave a size open, the defaults still show what is likely, but prove nothing."""
+    root = frame.machine.root
+    _run_factory(frame, factory, ignores_defaults=ignores_defaults)
+    is_open = all(event.conditional for event in root.faults) and has_unknown_site(root.events)
+    if ignores_defaults and factory.defaults and is_open:
+        note_caveat(frame, factory.node)
+        known = len(root.faults)
+        try:
+            _run_factory(frame, factory, ignores_defaults=False)
+        finally:  # a caveat covers only faults of shape
+            root.faults[known:] = [event for event in root.faults[known:] if event.fault and event.fault.needs_shapes]
+
+
+def _run_factory(frame: Frame, factory: Function, *, ignores_defaults: bool) -> None:
     spec = signature(factory.node)
     required = [name for name in spec.names if ignores_defaults or name not in factory.defaults]
     args = [parameter(name) for name in required if name in spec.positional]

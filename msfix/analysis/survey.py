@@ -68,7 +68,9 @@ def _networks(worlds: Worlds, modules: Sequence[Module]) -> None:
                 worlds.on_module()
             if turn < len(factories) and _needs_a_run(factories[turn][1], worlds.coverage):
                 name, factory = factories[turn]
-                seed = Seed("factory", path, name, ignores_defaults=factory in worlds.coverage.guessed)
+                # A caller that is not in view may well pass other values than the defaults.
+                has_callers = factory in worlds.coverage.guessed or factory in worlds.coverage.escaped
+                seed = Seed("factory", path, name, ignores_defaults=has_callers)
                 if turn and allowance <= 0:
                     worlds.postponed.append(seed)
                 else:
@@ -131,6 +133,4 @@ def _is_covered(worlds: Worlds, cls: Class, in_doubt: set[Any]) -> bool:
 
 
 def _needs_a_run(factory: ast.FunctionDef, coverage: Coverage) -> bool:
-    """A caller that is not in view may well pass other values than the defaults."""
-    is_covered = factory in coverage.finished and factory not in coverage.guessed
-    return not is_covered and not (factory in coverage.escaped and factory.args.defaults)
+    return factory not in coverage.finished or factory in coverage.guessed

@@ -43,7 +43,7 @@ class Seed(NamedTuple):
     trains: bool = False
     """Of a factory: its network is put in training mode."""
     ignores_defaults: bool = False
-    """Of a factory that a script picks among several, and may pass anything."""
+    """Of a factory that a script picks among several or hands on, and so may pass anything."""
 
 
 class Worlds:

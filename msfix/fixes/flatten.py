@@ -24,6 +24,7 @@ from msfix.shapes.tensor import Tensor
 from msfix.source.site import Site
 
 _HOOKS = frozenset({"__setattr__", "__getattribute__"})
+_COMPUTING = ("dense", "conv", "pool", "norm", "matmul", "concat", "reduce", "broadcast")
 
 
 class Flatten(NamedTuple):
@@ -157,8 +158,12 @@ def may_be_rounded(view: Event) -> bool:
     """Whether a Flatten in the reshape's place may cast to its Cell's precision what is now kept in a higher."""
     if not view.root.recasts or getattr(view.args[0], "dtype_name", None) in ("float16", "bfloat16"):
         return False
+    made = _cast_by(view.args[0])
+    if made is not None and made.frame.receiver is view.frame.receiver and not lookup.is_cell(made.api):
+        return False  # it has this Cell's precision already
     readers = [event for event in view.root.events if any(x is view.result for x in event.inputs)]
-    if not _is_computed_in_cell(view.args[0]) and not _goes_only_to(view.site, readers):
+    is_raw = view.root.kind != "function" and _cast_by(view.args[0], "pointwise") is None
+    if is_raw and not _goes_only_to(view.site, readers):
         return True
     if len({precision for _, precision in view.root.precisions}) < 2:
         return False
@@ -170,22 +175,20 @@ def may_be_rounded(view: Event) -> bool:
     return None in set_apart or not readers or not casts_alike
 
 
-def _is_computed_in_cell(value: Value) -> bool:
-    """An operator in a Cell casts to the Cell's precision. The call of the Cell itself does not, nor does a view."""
-    made = producer(value, ("reshape", "permute", "pointwise"))  # an idle Dropout returns its input
-    return made is not None and made.node is not None and not _shares_memory(made) and is_cell(made.frame.receiver)
+def _cast_by(value: Value, *through: str) -> Event | None:
+    """The operator that gave a value its Cell's precision. A view does not, nor does the call of the Cell itself."""
+    made = producer(value, ("reshape", "permute", "other", *through))
+    return made if made is not None and made.role in _COMPUTING and is_cell(made.frame.receiver) else None
 
 
 def _goes_only_to(value: Site, readers: list[Event]) -> bool:
-    operators = {event.node for event in readers if event.role != "cell" and not _shares_memory(event)}
+    operators = {event.node for event in readers if event.role in (*_COMPUTING, "pointwise")}
     return all(ancestors(use)[0] in operators for use in uses_until_rebound(value))
 
 
-def _shares_memory(event: Event) -> bool:
-    return event.role in ("reshape", "flatten", "permute", "convert") or event.api == "Tensor.__getitem__"
-
-
 def _memory_of(value: Value) -> Value:
-    while type(value) is Tensor and (made := value.source) is not None and made.args and _shares_memory(made):
+    while type(value) is Tensor and (made := value.source) is not None and made.args:
+        if made.role not in ("reshape", "flatten", "permute", "convert") and made.api != "Tensor.__getitem__":
+            break
         value = made.args[0]
     return value

@@ -112,8 +112,8 @@ def child_listings(index: Index) -> Iterator[Site]:
 
 def _may_be_shown(network: Site) -> bool:
     """What a callback reads from its run's arguments, unless it only takes a member, or gives it to MindSpore."""
-    around = ancestors(network)
-    user = around[1] if type(network.node) is ast.Constant else around[0]
+    around = ancestors(network)[type(network.node) is ast.Constant :]  # past the subscript or the `get`
+    user = next(each for each in around if type(each) is not ast.keyword)
     api = api_of(Site(network.source, user.func)) if type(user) is ast.Call else ""
     return type(user) is not ast.Attribute and not api.startswith(("ms.", "nn.", "ops."))
 

@@ -67,3 +67,29 @@ def large(inner=1):
 {{"small": small, "large": large}}[os.environ["ARCH"]](int(os.environ["INNER"]))(ops.ones((1, 4)))
 """
     assert run_rules(text).source == text.replace(f"Dense({default},", f"Dense({size},")
+
+
+def test_where_only_its_defaults_show_the_fault_the_fix_is_unsafe():
+    text = """\
+import os
+from mindspore import nn, ops
+
+def small(width=8):
+    return Net(width)
+
+def large(width=16):
+    return Net(width)
+
+class Net(nn.Cell):
+    def __init__(self, width):
+        super().__init__()
+        self.a, self.b = nn.Dense(4, width), nn.Dense(7, 2)
+
+    def construct(self, x):
+        return self.b(self.a(x))
+
+{"small": small, "large": large}[os.environ["ARCH"]](int(os.environ["WIDTH"]))(ops.ones((1, 4)))
+"""
+    outcome = run_rules(text)
+    assert [(finding.severity, finding.fix.applicability) for finding in outcome.findings] == [("warning", "unsafe")]
+    assert "Dense(width, 2)" in run_rules(text, unsafe_fixes=True).source
