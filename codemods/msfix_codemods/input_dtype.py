@@ -16,9 +16,9 @@ def input_dtype(event: Event, trace: Trace) -> Diagnostic:
 
     Dtypes are followed from NumPy, literals, datasets and casts. NumPy makes float64 and int64 unless it is told
     otherwise, and the default fix then gives the dtype where the data is made. It is unsafe if the author chose the
-    dtype, or if other code reads the same array. Failing that, an unsafe fix casts at the use. Once a program uses
-    `to_float` or AMP, a mere difference of precision is not reported. Float indices, which 2.10 leaves to its kernels
-    to refuse, need the device to be known, as for `cpu-kernel`.
+    dtype, or if other code reads the same array. Failing that, an unsafe fix casts at the use. Under `to_float` or AMP,
+    a mere difference of precision is reported only outside the one Cell that is cast. Float indices, which 2.10 leaves
+    to its kernels to refuse, need the device to be known, as for `cpu-kernel`.
 
     ```python
     nn.Dense(3, 2)(Tensor(np.ones((4, 3))))

@@ -22,7 +22,7 @@ from msfix_codemods._common import detail, message_of
 
 @rule(faults="optimizer")
 def optimizer_parameters(event: Event, trace: Trace) -> Diagnostic:
-    """An optimizer is not given a list of Parameters, or the list is empty, or two of them have one name.
+    """An optimizer is not given a list of Parameters, or the list is empty, or it holds a name twice.
 
     The default fix calls `trainable_params()`, or puts a lone Parameter in a list. Unsafe fixes make a Parameter of a
     tensor, and give each network after the first a prefix, which changes the names in its checkpoints.

@@ -9,7 +9,7 @@ from typing import Any
 from msfix.domain.events import Event, Root, lineage
 from msfix.domain.faults import BaseNotInitialised, MissingAttribute, NoConstruct, NoMethod, WrongArity
 from msfix.domain.scopes import Class, Function, callers
-from msfix.domain.values import Instance
+from msfix.domain.values import Instance, reachable
 from msfix.index.attributes import is_global_stored_elsewhere, is_stored_from_outside, stores_computed_names, uses_of
 from msfix.index.bindings import receiver_class
 from msfix.index.definitions import definitions
@@ -43,7 +43,7 @@ def _is_proof(event: Event, fault: Fault) -> bool:
         return False
     if fault.awaits_iteration or Basis.OPTIONS in basis or (Basis.PROCESS in basis and (root.alone or root.is_import)):
         return False
-    if Basis.PRECISION in basis and root.recasts:
+    if Basis.PRECISION in basis and root.recasts and not _is_never_recast(event):
         return False
     if type(fault) is WrongArity and root.alone and isinstance(event.node, ast.Call) and _has_stars(event.node):
         return False  # real callers fill `*args` and `**kwargs`
@@ -54,6 +54,18 @@ def _is_proof(event: Event, fault: Fault) -> bool:
     if Basis.RECEIVER in basis and not _is_mindspores(event.args[0]):
         return False
     return not event.conditional or _holds_under_any_condition(event, fault)
+
+
+def _is_never_recast(event: Event) -> bool:
+    """Whether the call is outside the only Cell that was given a precision, so that nothing casts its operands."""
+    root = event.root
+    if root.recasts_unknown_cells or root.alone or len(root.precisions) != 1:
+        return False
+    [(cell, _)] = root.precisions
+    inside = {each for each in reachable([cell]) if type(each) is Instance}
+    around = (event.callee, *(scope.receiver for scope in callers(event.frame)))
+    is_known = not cell.shared and not any(each.open for each in inside)
+    return is_known and not any(type(each) is Instance and each in inside for each in around)
 
 
 def _holds_under_any_condition(event: Event, fault: Fault) -> bool:

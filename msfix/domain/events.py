@@ -44,6 +44,7 @@ class Root:
     steps = 0
     recursions = 0
     recasts = False  # it gives a network another precision
+    recasts_unknown_cells = False  # some of those are not among its `precisions`
 
     def __init__(self, kind: str, path: str, name: str) -> None:
         self.kind = kind

@@ -161,7 +161,7 @@ class Machine:
     def start(self, root: Root, steps: int) -> None:
         self.root = root
         root.caveats.update(self.process.caveats)
-        root.recasts = self.process.recasts
+        root.recasts = root.recasts_unknown_cells = self.process.recasts
         self.steps = steps
         self.conditions = Conditions()
         self.stack = Stack(root.entered)

@@ -71,6 +71,7 @@ def note_recast(machine: Machine, cell: Value = None, *precisions: str | None) -
     """Some network's floats may have another size from now on: one of these, if `cell` is told to cast to it."""
     machine.root.precisions.update((cell if type(cell) is Instance else None, each) for each in precisions)
     machine.root.recasts = True
+    machine.root.recasts_unknown_cells |= type(cell) is not Instance
     if not machine.process.recasts:
         machine.process.recasts = True
         machine.heap.summaries.clear()

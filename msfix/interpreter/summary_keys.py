@@ -47,6 +47,7 @@ class Key:
             machine.conditions.tolerated,
             bool(machine.conditions.escaped),
             context,
+            None if self.builds else machine.layers.precision,
         )
 
     def of_all(self, values: Any) -> tuple[Any, ...]:

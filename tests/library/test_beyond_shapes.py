@@ -11,7 +11,17 @@ from tests.command import write_files
 from tests.programs import run_text
 
 START = "import numpy as np\nimport mindspore as ms\nfrom mindspore import Tensor, nn, ops\n"
+PAIR = "net, x = nn.SequentialCell(nn.Dense(3, 3), nn.Dense(3, 2)), ops.ones((2, 3))\n"
 WORKING = {
+    "half-precision-comes-last": PAIR + "net[1].to_float(ms.float16)\nnet(x)",
+    "half-precision-reaches-a-child": PAIR + "net.to_float(ms.float16)\nnet[1](x.half())",
+    "half-precision-is-taken-back": PAIR + "nn.Dense(2, 2)(net.to_float(ms.float16).to_float(ms.float32)(x))",
+    "half-precision-is-for-a-twin": """\
+a, b = (nn.Dense(3, 3) for _ in "ab")
+a.to_float(ms.float16)
+nn.Dense(3, 2)(b(ops.ones((2, 3))))""",
+    "an-order-is-no-group": PAIR
+    + "nn.Adam([{'params': net.trainable_params()}, {'order_params': net.trainable_params()}])",
     "values-that-must-agree": "ops.one_hot(Tensor([1], ms.int32), 3, 1.0, 0.0)",
     "a-numpy-type-in-a-field-named-dtype": "class A:\n    dtype = np.float32\nA.dtype(1e-6)",
     "a-norm-by-name": "ops.norm(ops.ones((2, 2)), 'fro')",
@@ -74,6 +84,8 @@ FAILING = {
         JIT.format("    if x.sum() > 0:\n        return x, x\n    return -x"),
     ],
     "input-dtype": [
+        PAIR + "net[0].to_float(ms.float16)\nnet(x)",
+        PAIR + "nn.Dense(2, 2)(net.to_float(ms.float16)(x))",
         "nn.BCELoss()(ops.ones(2), Tensor([1, 0])).asnumpy()",
         "nn.CrossEntropyLoss()(ops.ones((2, 3)), Tensor([1.0, 0.0]))",
         "nn.TransformerEncoderLayer(4, 2)(Tensor(np.ones((2, 3, 4))))",
@@ -81,11 +93,14 @@ FAILING = {
         ON_CPU + "ops.gather(ops.ones((5, 2)), ops.ones(3), 0).asnumpy()",
         "nn.GRU(3, 8)(ops.ones((6, 4, 3)), Tensor(np.zeros((1, 4, 8))))",
     ],
+    "input-rank": ["ops.dot(ops.ones(3), ops.ones(3))", "ops.dot(ops.ones((2, 3)), ops.ones(3))"],
     "missing-attribute": [
         "class Net(nn.Cell):\n    def __int__(self):\n        super().__init__()\n        self.a = self.b = nn.ReLU()\n"
         "    def construct(self, x):\n        return self.a(self.b(x))\nNet()(ops.ones(2))"
     ],
     "optimizer-parameters": [
+        PAIR + "nn.SGD(net.trainable_params() + net[1].trainable_params())",
+        PAIR + "nn.Adam([{'params': net.trainable_params()}, {'params': net[1].trainable_params(), 'lr': 0.1}])",
         "nn.Adam(nn.SequentialCell(nn.Dense(2, 2)))",
         "nn.Adam([ms.Parameter(ops.ones(1), 'w'), ms.Parameter(ops.ones(1), name='w')])",
         "a, b = nn.Dense(1, 1), nn.Dense(1, 1)\nall = a.trainable_params() + b.trainable_params()\nnn.Adam(all)\nall",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 from functools import cache
+from itertools import permutations
 from typing import Any
 
 from msfix.catalogue import lookup
@@ -14,7 +15,7 @@ from msfix.domain.values import Instance, ListValue, user_method
 from msfix.index.bindings import api_of, bound_in, home_of, occurrences
 from msfix.index.syntax import statement_of
 from msfix.interpreter.machine import Call
-from msfix.library.checks.parameters import free_name, has_none, named_parameters
+from msfix.library.checks.parameters import free_name, has_none, named_parameters, weight_of_part
 from msfix.shapes.dims import Value
 from msfix.shapes.faults import Fault
 from msfix.shapes.tensor import Tensor
@@ -97,6 +98,9 @@ def _unfit_cells(event: Event, call: Call, listings: list[Event | None]) -> Faul
             f"{event.api} is given no parameters; layers count only if `__init__` stores them, or a CellList of them"
         )
         return BadParameters(message, problem="empty")
+    for whole, part in permutations(calls, 2):
+        if name := weight_of_part(whole.callee, part.callee):
+            return BadParameters(f"{event.api} is given the parameter `{name}` twice", problem="names")
     seen: set[str] = set()
     for each in calls if len(calls) > 1 else ():
         names = {name for name in named_parameters(call.frame, each.callee) if name.endswith("weight")}

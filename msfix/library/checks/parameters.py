@@ -75,6 +75,16 @@ def _below(cell: Instance, prefix: str, depth: int) -> Iterator[tuple[str, Tenso
                 yield prefix + name, child
 
 
+def weight_of_part(whole: Value, part: Value, depth: int = 0) -> str | None:
+    """The name in `whole` of a weight that `part` has, if that is surely the same Cell or one within it."""
+    if type(whole) is not Instance or whole.shared or whole.open or not _is_cell(whole) or depth > 20:
+        return None
+    if whole is part:
+        return next((name for name, _ in _below(whole, "", 0) if name.endswith("weight")), None)
+    inner = ((name, weight_of_part(child, part, depth + 1)) for name, child in _members(whole))
+    return next((f"{name}.{weight}" for name, weight in inner if weight), None)
+
+
 def has_none(value: Value, depth: int = 0) -> bool:
     """Whether a Cell surely has no parameter. The layers in a plain list are not its children."""
     if type(value) in CONSTANTS or type(value) is DType:

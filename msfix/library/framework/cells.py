@@ -61,7 +61,7 @@ def call_instance(instance: Instance, call: Call) -> Value:
             return call_unknown(instance, call)
         machine.layers.calls += 1
         machine.layers.operator_calls += cls.name.startswith("ops.")
-        if instance in machine.layers.modes:
+        if instance in machine.layers.modes or instance in machine.process.precisions:
             return in_mode(instance, call, _run_layer)
         if type(instance.model) is ListValue and instance.watched:
             return summarised(instance, call, _run_layer)

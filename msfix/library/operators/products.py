@@ -109,9 +109,19 @@ def _added(term: Tensor, product: Tensor) -> Tensor:
     return broadcast(term, product)
 
 
-@function("ops.dot Tensor.dot mnp.dot np.dot ndarray.dot", role="matmul")
+@function("Tensor.dot mnp.dot np.dot ndarray.dot", role="matmul")
 def dot(x: Value, y: Value) -> Tensor:
     return shapes.dot(operand(x), operand(y))
+
+
+@function("ops.dot", role="matmul")
+def dot_of_matrices(x: Value, y: Value) -> Tensor:
+    """`Tensor.dot` is this on CPU, but takes vectors on Ascend."""
+    for each in (tensor(x), tensor(y)):
+        if each.shape is not None and len(each.shape) < 2:
+            message = f"both operands need at least 2 axes, but {each} has {len(each.shape)}; matmul takes vectors"
+            raise WrongRank(message, Tensor(), arrived=len(each.shape), expected=(2,))
+    return dot(x, y)
 
 
 @function("mint.dot", role="matmul")

@@ -66,7 +66,7 @@ def einsum(draw, name):
 
 
 CASES = {
-    **each(product(vectors=True), products.matmul, products.dot),
+    **each(product(vectors=True), products.matmul, products.dot, products.dot_of_matrices),
     "mint.dot": one_of("mint.dot(f({n}), f({n}))", "mint.dot(f({n}), f({m}))", n=SIZES, m=SIZES),
     **each(product(batch=(0, 1)), products.mm),
     **each(product(batch=(1, 1)), products.bmm, products.bmm_of_rank_3),
