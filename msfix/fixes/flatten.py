@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from msfix.analysis.trace import Trace
 from msfix.catalogue import lookup
 from msfix.domain.events import Event, producer
-from msfix.domain.scopes import Class
+from msfix.domain.scopes import Class, callers
 from msfix.domain.values import Instance
 from msfix.edits.imports import imports_on_demand, spell_nn
 from msfix.edits.splices import CannotEdit, Edit
@@ -57,6 +57,7 @@ def _stored(event: Event, trace: Trace) -> Flatten | None:
     if (
         not setup
         or not _is_always_set_up(Site(source, cls), initialiser, trace)
+        or any(_runs_for_another_initialiser(each, initialiser) for each in trace.at(event))
         or _children_may_be_seen(cell, Site(source, cls), trace)
     ):
         return None
@@ -68,6 +69,12 @@ def _stored(event: Event, trace: Trace) -> Flatten | None:
     head = next((node for node in setup[1:] if _makes_dense(Site(source, node))), None)
     edits += insert_before(Site(source, head), line) if head else insert_after(Site(source, setup[-1]), line)
     return Flatten(f"{receiver}.{name}", edits, spelled)
+
+
+def _runs_for_another_initialiser(event: Event, initialiser: ast.FunctionDef) -> bool:
+    """That of a base may make a dry run, before this class has set anything up."""
+    own = (scope.function for scope in callers(event.frame) if scope.receiver is event.frame.receiver)
+    return any(each is not None and each.name == "__init__" and each.node is not initialiser for each in own)
 
 
 def _makes_dense(statement: Site) -> bool:

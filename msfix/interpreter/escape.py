@@ -52,6 +52,15 @@ def opaque(call: Call) -> Unknown:
     return result
 
 
+def calling_back(call: Call) -> Unknown:
+    """`opaque`, for a call that may run the project's functions that it is handed, alone or in a list or a dict."""
+    given = [*call.args, *call.kwargs.values()]
+    given += [item for value in given if isinstance(value, ListValue | DictValue) for item in value.children()]
+    if functions := [value for value in given if type(value.callee if type(value) is Bound else value) is Function]:
+        run_escaped(call, functions)
+    return opaque(call)
+
+
 def not_entered(callee: Value, call: Call) -> Unknown:
     """A call whose effect on its arguments is not known."""
     result = part_of(callee, *call.args, *call.kwargs.values())

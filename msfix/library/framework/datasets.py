@@ -9,6 +9,7 @@ from msfix.domain.faults import NoLength
 from msfix.domain.scopes import Class, External, Function
 from msfix.domain.values import MISSING, Bound, Choice, DictValue, Instance, ListValue, is_exact
 from msfix.interpreter import containers
+from msfix.interpreter.escape import calling_back
 from msfix.interpreter.joins import join, join_all
 from msfix.interpreter.machine import Call, make_event
 from msfix.interpreter.recording import fail
@@ -254,6 +255,7 @@ def _map(call: Call) -> Value:
 
 @stage("data.Dataset.batch")
 def _batch(call: Call) -> Value:
+    calling_back(call)
     pipeline = pipeline_of(call.args[0])
     if len(call.args) > 4 or call.loose or any(call.kwargs.get(key) for key in ("per_batch_map", "pad_info")):
         keeps_names = call.kwargs.keys().isdisjoint(("output_columns", "column_order")) and len(call.args) <= 4
@@ -303,6 +305,7 @@ def _rename(call: Call) -> Value:
 
 @stage("data.Dataset.shuffle data.Dataset.repeat data.Dataset.take data.Dataset.skip data.Dataset.filter")
 def _same_rows(call: Call) -> Value:
+    calling_back(call)
     pipeline = pipeline_of(call.args[0])
     return new_dataset(call, pipeline.columns, pipeline.complete)
 

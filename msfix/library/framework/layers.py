@@ -10,7 +10,7 @@ from msfix.domain.events import Event
 from msfix.domain.faults import BadArgument
 from msfix.domain.scopes import Class, External
 from msfix.domain.values import MISSING, Bound, DictValue, Instance, ListValue, objects_in, part_of
-from msfix.interpreter.escape import note_shown, opaque
+from msfix.interpreter.escape import calling_back, note_shown, opaque
 from msfix.interpreter.machine import Call, Frame, make_event
 from msfix.interpreter.recording import note_recast, record_fault
 from msfix.interpreter.stores import note_written
@@ -96,6 +96,8 @@ def _initialise(instance: Instance, cls: External, call: Call) -> None:
     if name in machine.process.patched:
         instance.open = True
         return
+    if api is None and custom is None:
+        calling_back(call)
     fault = signature_fault(check_call, name, call)
     if api is not None and api.form == "layer":
         event.parameters, event.forward = parameters_of(api.handler), api.handler
@@ -166,7 +168,7 @@ def _unmodelled(event: Event, made: Event, call: Call) -> Value:
         for x in event.inputs:
             note_written(call.frame, x)
     known = find_api(event.api) is not None
-    event.result = result = opaque(call)
+    event.result = result = calling_back(call)
     result.why = f"the arguments of {event.api} are not known" if known else f"{event.api} is not modelled"
     if known or made.fault is not None or getattr(event.callee, "open", True):
         return call.machine.record(event).result

@@ -12,7 +12,7 @@ from msfix.domain.values import MISSING, SPREAD, Bound, Instance, part_of, reach
 from msfix.index.bindings import api_of
 from msfix.index.syntax import dotted
 from msfix.interpreter.attributes import load_attribute, store_attribute
-from msfix.interpreter.escape import opaque
+from msfix.interpreter.escape import calling_back, opaque
 from msfix.interpreter.inheritance import special_method
 from msfix.interpreter.machine import Call
 from msfix.interpreter.private_names import mangled
@@ -142,7 +142,7 @@ def _as_dict(call: Call) -> Value:
     fields = _field_values(call)
     values: dict[Value, Value] = {name: value for name, (_, value) in (fields or {}).items()}
     if fields is None or call.kwargs or any(type(obj) is Instance for obj in reachable(list(values.values()))):
-        return opaque(call)
+        return calling_back(call)
     return copied(call, call.machine.heap.new_dict(values), {})
 
 

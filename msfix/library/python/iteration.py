@@ -8,7 +8,7 @@ from typing import Any
 
 from msfix.domain.values import MAX_ITEMS, MISSING, DictValue, Instance, ListValue, is_constant, part_of
 from msfix.interpreter import containers, operators
-from msfix.interpreter.escape import opaque, run_escaped
+from msfix.interpreter.escape import calling_back, opaque, run_escaped
 from msfix.interpreter.inheritance import special_method
 from msfix.interpreter.laziness import is_stale, live, mapped
 from msfix.interpreter.machine import Call
@@ -81,7 +81,7 @@ def _iterator(name: str) -> Callable[[Callable[[Call], Value]], Callable[[Call],
 @special("builtins.list")
 def _list(call: Call) -> Value:
     if len(call.args) > 1 or call.kwargs:
-        return opaque(call)
+        return calling_back(call)
     value = call.get(0, default=())
     items = _items(call, value)
     return _like(call, value) if items is None else call.machine.heap.new_list(list(items))

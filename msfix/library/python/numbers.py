@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any, TypeGuard
 
 from msfix.interpreter import containers, operators
-from msfix.interpreter.escape import opaque
+from msfix.interpreter.escape import calling_back, opaque
 from msfix.interpreter.machine import Call
 from msfix.library.registry import special
 from msfix.library.shape_calls import plain
@@ -90,7 +90,7 @@ def _extreme(name: str, pick: Callable[..., Any]) -> None:
     @special(name)
     def extreme(call: Call) -> Value:
         values = containers.items_of(call.frame, call.args[0]) if len(call.args) == 1 else call.args
-        return pick(values) if values and not call.kwargs and all(map(_is_number, values)) else opaque(call)
+        return pick(values) if values and not call.kwargs and all(map(_is_number, values)) else calling_back(call)
 
 
 _extreme("builtins.min", min)

@@ -53,6 +53,7 @@ def call_other(callee: External, call: Call) -> Value:
         if not name.endswith(("Error.__init__", "Exception.__init__")):
             call.machine.heap.touch(call.args[0])
             call.args[0].open = True
+        note_shown(call.machine, call.args[1:])  # an exception prints them
         return None
     if name.startswith(_CHANGE_THEIR_ARGUMENT):
         return call_unknown(None, call)
