@@ -237,6 +237,8 @@ def instantiate(cls: Class, call: Call) -> Value:
             machine.library.initialised(instance, initialiser, call)
     if "__del__" in machine.coverage.methods and (finaliser := user_method(instance, "__del__")) is not None:
         run_escaped(call, [finaliser, instance])  # it may run at any time
+    if instance.made is not None and machine.library.is_run_unseen(instance):
+        run_escaped(call, [instance])
     return instance
 
 

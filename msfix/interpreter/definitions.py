@@ -17,7 +17,7 @@ from msfix.interpreter.signatures import signature
 from msfix.shapes.dims import Unknown, Value
 
 _NEUTRAL_BASES = frozenset({"builtins.object", "abc.ABC", "typing.Generic"})
-_QUERIES = frozenset({"__bool__", "__contains__", "__eq__", "__hash__", "__len__", "__repr__", "__str__"})
+_QUERIES = frozenset({"__bool__", "__contains__", "__eq__", "__hash__", "__len__", "__lt__", "__repr__", "__str__"})
 """Python calls these in places that are not followed, so they must change nothing."""
 _INTERCEPTORS = frozenset({"__getattribute__", "__delattr__", "__missing__", "__del__"})
 

@@ -40,7 +40,9 @@ from msfix.source.checkpoints import SUFFIXES as CHECKPOINT_SUFFIXES
 MAX_NESTED = 3
 ESCAPE_STEPS = 200
 MAX_REPEATS = 3
-_HOLDERS = frozenset({Instance, ListValue, DictValue, Choice, tuple})
+_HOLDERS = frozenset({Instance, ListValue, DictValue, Choice, Bound, tuple})
+_PROTOCOLS = frozenset({"__call__", "__iter__", "__next__", "read", "readline", "write"})
+_READERS = (".get", ".__getitem__", ".__contains__", ".count", ".index")
 _CONFIG_SUFFIXES = (".json", ".yaml", ".yml")
 
 
@@ -53,11 +55,11 @@ def opaque(call: Call) -> Unknown:
 
 
 def calling_back(call: Call) -> Unknown:
-    """`opaque`, for a call that may run the project's functions that it is handed, alone or in a list or a dict."""
+    """`opaque`, for a call that may run the project's code that it is handed, alone or in a list or a dict."""
     given = [*call.args, *call.kwargs.values()]
     given += [item for value in given if isinstance(value, ListValue | DictValue) for item in value.children()]
-    if functions := [value for value in given if type(value.callee if type(value) is Bound else value) is Function]:
-        run_escaped(call, functions)
+    if code := [value for value in given if type(value) in (Function, Bound, Instance)]:
+        run_escaped(call, code)
     return opaque(call)
 
 
@@ -154,6 +156,8 @@ def run_escaped(call: Call, values: list[Value], *, may_fail: bool = False) -> N
     for value in values:
         if type(value) is Bound and type(value.callee) is External:  # such as `settings.update`
             _lose_for_good(call.machine, objects_in(value))
+            if value.callee.name.startswith("builtins.") and not value.callee.name.endswith(_READERS):
+                call.machine.forget(value.args[:1])
     for obj in dict.fromkeys(held):
         if type(obj) is Function:
             owners = [each for each in held if type(each) is Instance and obj.owner in each.mro]
@@ -172,7 +176,7 @@ def _methods_for_others(instance: Instance) -> list[Function]:
     return [
         value
         for name, value in members.items()
-        if type(value) is Function and (name == "__call__" or (has_outside_base and not name.endswith("__")))
+        if type(value) is Function and (name in _PROTOCOLS or (has_outside_base and not name.endswith("__")))
     ]
 
 

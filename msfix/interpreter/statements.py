@@ -13,7 +13,7 @@ from msfix.index.expectations import expects_failures, may_swallow
 from msfix.interpreter.assignment import assign, bind
 from msfix.interpreter.branches import fork
 from msfix.interpreter.dispatch import NOTHING, Code, compiled, compiles, evaluate, execute, runs
-from msfix.interpreter.escape import call_unknown
+from msfix.interpreter.escape import call_unknown, note_shown
 from msfix.interpreter.inheritance import special_method
 from msfix.interpreter.joins import join_variables
 from msfix.interpreter.machine import Call, Frame, invoke
@@ -63,6 +63,9 @@ def _raise(frame: Frame, node: ast.Raise) -> None:
 
 @runs(ast.Assert)
 def _assert(frame: Frame, node: ast.Assert) -> None:
+    if node.msg is not None and frame.machine.stack.handlers:
+        with frame.machine.perhaps():
+            note_shown(frame.machine, [evaluate(frame, node.msg)])
     # A script that refuses its default options is run with others, so it goes on.
     if truth(frame, evaluate(frame, node.test)) is False and (frame.receiver is not None or frame.machine.root.alone):
         raise Raised

@@ -10,7 +10,8 @@ from msfix.catalogue.lookup import CONVENTIONAL, MODULES
 from msfix.domain.scopes import Class, External
 from msfix.domain.values import MISSING, Bound, DictValue, Instance, ListValue, Super, part_of
 from msfix.index.bindings import is_snippet
-from msfix.interpreter.machine import Frame
+from msfix.interpreter.escape import run_escaped
+from msfix.interpreter.machine import Call, Frame
 from msfix.interpreter.recording import note_caveat
 from msfix.library import tensors, unknown_calls
 from msfix.library.checks import graphs, misuse
@@ -109,8 +110,14 @@ class Outside:
                 note_caveat(frame)  # only the public settings of layers are modelled
         elif type(owner) is External:
             names.patch(frame, owner, name, value)
+            if not owner.framework:  # a hook or a stream, which Python may use at any time
+                run_escaped(Call(frame, None, (), {}, False), [value])
         elif name in ("shape", "data", "dtype"):  # an array's bytes are read anew under another dtype
             tensors.replace_data(frame, owner, value if name == "data" else Unknown())
+
+    def is_run_unseen(self, instance: Instance) -> bool:
+        """As a sampler, a metric or an initialiser is. The calls of layers and callbacks are modelled."""
+        return not self.is_layer(instance) and not getattr(instance.made, "api", "").endswith("Callback")
 
     def absent(self, frame: Frame, node: Any, instance: Instance, name: str) -> None:
         cells.report_absent(frame, node, instance, name)

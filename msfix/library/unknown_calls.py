@@ -58,7 +58,7 @@ def call_other(callee: Value, call: Call) -> Value:
     run_method_somewhere(call, callee, method)
     if method not in _READS_ONLY or (method == "join" and not call.args):  # with no argument, it waits for a thread
         return call_unknown(callee, call)
-    note_shown(call.machine, call.args)
+    note_shown(call.machine, [*call.args, *call.kwargs.values()])
     result = part_of(callee, *call.args) if callee.reach else opaque(call)
     result.by_install = result.by_install or callee.by_install
     return result

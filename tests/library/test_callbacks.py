@@ -1,4 +1,4 @@
-"""A function that a modelled call is handed may run, whether or not the model needs it."""
+"""The project's code that a modelled call is handed may run, whether or not the model needs it."""
 
 import pytest
 
@@ -6,7 +6,7 @@ from msfix.testing import run_rules
 from tests.programs import run_text
 
 PROGRAM = """\
-import collections, dataclasses, functools, itertools, json, os, re, shutil, tempfile
+import collections, contextlib, dataclasses, functools, itertools, json, os, re, shutil, tempfile, warnings
 import numpy as np
 import mindspore as ms
 import mindspore.dataset as ds
@@ -22,6 +22,16 @@ def note(value=1, *others):
 @dataclasses.dataclass
 class Point:
     x: int = 1
+
+class Stream:
+    def write(self, text):
+        note()
+
+    def read(self):
+        return note("1")
+
+    def __iter__(self):
+        return iter([note("1")])
 
 net, rows = nn.Dense(2, 2), ds.NumpySlicesDataset({{"a": [1, 2]}})
 {}
@@ -69,6 +79,20 @@ CALLS = [
     "hook = ops.InsertGradientOf(note)\nms.grad(lambda x: hook(x) * 2)(ops.ones(1))",
     "ops.HyperMap()(note, (ops.ones(1),))",
     "ms.vjp(note, ops.ones(1))",
+    "json.loads('[1]', parse_int=seen.append)",
+    "sorted([1], key=seen.append)",
+    "getattr(os, 'absent', seen).append(1)",
+    "os.getenv('ABSENT', seen).append(1)",
+    "print(file=Stream())",
+    "json.dump(1, Stream())",
+    "json.load(Stream())",
+    "with contextlib.redirect_stdout(Stream()): print()",
+    "''.join(Stream())",
+    "np.fromiter(Stream(), 'U1')",
+    "collections.Counter(Stream())",
+    "warnings.showwarning = note\nwarnings.simplefilter('always')\nwarnings.warn('a')",
+    "class Up(ds.Sampler):\n    def __iter__(self): yield note(0)\nlist(ds.NumpySlicesDataset([1], sampler=Up()))",
+    "class Fill(ms.common.initializer.Initializer):\n    def _initialize(self, array): note()\nnn.Dense(1, 1, Fill())",
 ]
 
 

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from msfix.catalogue import lookup
 from msfix.domain.faults import NoLength
 from msfix.domain.scopes import Class, External, Function
-from msfix.domain.values import MISSING, Bound, Choice, DictValue, Instance, ListValue, is_exact
+from msfix.domain.values import MISSING, SPREAD, Bound, Choice, DictValue, Instance, ListValue, is_exact
 from msfix.interpreter import containers
-from msfix.interpreter.escape import calling_back
 from msfix.interpreter.joins import join, join_all
 from msfix.interpreter.machine import Call, make_event
 from msfix.interpreter.recording import fail
+from msfix.interpreter.signals import Raised
 from msfix.library.checks.dtype_rules import of_data
 from msfix.library.framework.pipelines import Columns, Pipeline, consume, new_dataset, operands, pipeline_of, stage
 from msfix.library.operators.conversion import operand
@@ -255,7 +256,7 @@ def _map(call: Call) -> Value:
 
 @stage("data.Dataset.batch")
 def _batch(call: Call) -> Value:
-    calling_back(call)
+    _run_on_any_rows(call)
     pipeline = pipeline_of(call.args[0])
     if len(call.args) > 4 or call.loose or any(call.kwargs.get(key) for key in ("per_batch_map", "pad_info")):
         keeps_names = call.kwargs.keys().isdisjoint(("output_columns", "column_order")) and len(call.args) <= 4
@@ -268,6 +269,14 @@ def _batch(call: Call) -> Value:
     return new_dataset(
         call, {name: _batched(call, x, as_dim(size)) for name, x in pipeline.columns.items()}, pipeline.complete
     )
+
+
+def _run_on_any_rows(call: Call) -> None:
+    """The functions of a stage whose results are not followed, for what else they change."""
+    for given in (*call.args[1:], *call.kwargs.values()):
+        if type(given) in (Function, Bound) or (type(given) is Instance and type(given.cls) is Class):
+            with call.machine.perhaps(), suppress(Raised):
+                call.invoke(given, SPREAD)
 
 
 def _batched(call: Call, x: Value, size: Dim) -> Value:
@@ -305,7 +314,7 @@ def _rename(call: Call) -> Value:
 
 @stage("data.Dataset.shuffle data.Dataset.repeat data.Dataset.take data.Dataset.skip data.Dataset.filter")
 def _same_rows(call: Call) -> Value:
-    calling_back(call)
+    _run_on_any_rows(call)
     pipeline = pipeline_of(call.args[0])
     return new_dataset(call, pipeline.columns, pipeline.complete)
 

@@ -10,7 +10,7 @@ from msfix.domain.events import Event
 from msfix.domain.faults import BadArgument
 from msfix.domain.scopes import Class, External
 from msfix.domain.values import MISSING, Bound, DictValue, Instance, ListValue, objects_in, part_of
-from msfix.interpreter.escape import calling_back, note_shown, opaque
+from msfix.interpreter.escape import calling_back, note_handed_over, note_shown, opaque
 from msfix.interpreter.machine import Call, Frame, make_event
 from msfix.interpreter.recording import note_recast, record_fault
 from msfix.interpreter.stores import note_written
@@ -98,6 +98,10 @@ def _initialise(instance: Instance, cls: External, call: Call) -> None:
         return
     if api is None and custom is None:
         calling_back(call)
+        if lookup.is_cell(name):  # a wrapper prints and calls what it wraps
+            wrapped = [each for each in (*call.args, *call.kwargs.values()) if type(each) is Instance]
+            note_shown(machine, wrapped)
+            note_handed_over(machine, wrapped)
     fault = signature_fault(check_call, name, call)
     if api is not None and api.form == "layer":
         event.parameters, event.forward = parameters_of(api.handler), api.handler

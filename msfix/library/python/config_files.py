@@ -8,7 +8,7 @@ from typing import Any
 
 from msfix.domain.scopes import External
 from msfix.domain.values import Instance
-from msfix.interpreter.escape import calling_back, note_file_written
+from msfix.interpreter.escape import calling_back, note_file_written, note_live_code
 from msfix.interpreter.machine import Call
 from msfix.library.externals import external
 from msfix.library.python.paths import absolute, text_of
@@ -75,7 +75,9 @@ def _yaml_documents(call: Call) -> Value:
 
 @special("json.load json.loads")
 def _json(call: Call) -> Value:
-    return calling_back(call) if call.kwargs else _parsed(call, "json", lambda documents: documents[0])
+    note_live_code(call)
+    calling_back(call)
+    return Unknown() if call.kwargs else _parsed(call, "json", lambda documents: documents[0])
 
 
 @special("pathlib.Path.write_text pathlib.Path.write_bytes pathlib.Path.symlink_to pathlib.Path.hardlink_to")

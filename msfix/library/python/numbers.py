@@ -8,8 +8,10 @@ import operator
 from collections.abc import Callable
 from typing import Any, TypeGuard
 
+from msfix.domain.values import Instance
 from msfix.interpreter import containers, operators
 from msfix.interpreter.escape import calling_back, opaque
+from msfix.interpreter.joins import join_all
 from msfix.interpreter.machine import Call
 from msfix.library.registry import special
 from msfix.library.shape_calls import plain
@@ -86,11 +88,14 @@ def _pow(call: Call) -> Value:
     )
 
 
-def _extreme(name: str, pick: Callable[..., Any]) -> None:
+def _extreme(name: str, pick: Callable[..., Value]) -> None:
     @special(name)
     def extreme(call: Call) -> Value:
         values = containers.items_of(call.frame, call.args[0]) if len(call.args) == 1 else call.args
-        return pick(values) if values and not call.kwargs and all(map(_is_number, values)) else calling_back(call)
+        if values and not call.kwargs and all(map(_is_number, values)):
+            return pick(values)
+        result = calling_back(call)
+        return join_all(call.frame, values) if values and all(type(x) is Instance for x in values) else result
 
 
 _extreme("builtins.min", min)

@@ -23,6 +23,7 @@ from msfix.domain.values import (
     Super,
     is_stand_in,
     may_be_missing,
+    objects_in,
     part_of,
     reachable,
     user_method,
@@ -248,7 +249,7 @@ def _getattr(call: Call) -> Value:
         return (
             join(call.frame, present(call.frame, found), default) if len(call.args) > 2 else present(call.frame, found)
         )
-    return found
+    return part_of(found, default) if type(call.get(0)) is External and objects_in(default) else found
 
 
 @special("builtins.setattr")

@@ -19,6 +19,7 @@ from msfix.domain.values import (
 from msfix.index.syntax import descendants
 from msfix.interpreter.escape import (
     call_unknown,
+    calling_back,
     lose_modules,
     note_file_written,
     note_live_code,
@@ -48,6 +49,8 @@ def call_other(callee: External, call: Call) -> Value:
     name = callee.name
     if name.startswith("builtins.str."):
         note_shown(call.machine, [*call.args, *call.kwargs.values()])
+        if name.endswith(".join"):
+            calling_back(call)
         return string_method(name.rpartition(".")[2], call)
     if name.endswith(".__init__") and call.args and type(call.args[0]) is Instance:
         if not name.endswith(("Error.__init__", "Exception.__init__")):
@@ -59,7 +62,7 @@ def call_other(callee: External, call: Call) -> Value:
         return call_unknown(None, call)
     if name.startswith("yaml.") and ".add_" in name and "representer" not in name:
         call.machine.process.patched.add("yaml.Loader")
-    note_shown(call.machine, call.args)
+    note_shown(call.machine, [*call.args, *call.kwargs.values()])
     if name == "builtins.id" and isinstance(call.get(0), Obj):  # a table keyed by it may stand in for the object
         note_caveat(call.frame, call.node)
     if not name.startswith(("inspect.", "typing.", "pytest.")):
@@ -78,6 +81,8 @@ def call_other(callee: External, call: Call) -> Value:
 
 @special("builtins.print")
 def _print(call: Call) -> None:
+    if "file" in call.kwargs:
+        run_escaped(call, [call.kwargs["file"]])
     note_shown(call.machine, call.args)
 
 
@@ -204,7 +209,9 @@ def _import_module(call: Call) -> Value:
 
 @special("os.getenv")
 def _environment(call: Call) -> Value:
-    return unknown("it comes from an environment variable")
+    result = opaque(call)  # which may be the default
+    result.why = "it comes from an environment variable"
+    return result
 
 
 @special("np.random.RandomState")
