@@ -245,6 +245,8 @@ def _as_flatten(view: Event, trace: Trace) -> Iterator[Proposal]:
         notes += ("a call that msfix cannot follow may give this reshape other axes",)
     if view.fault is None and any(map(may_be_rounded, trace.at(view))):
         notes += ("the network is given another precision, and a Flatten casts its input where a reshape does not",)
+    if view.fault is None and any(_operand(other).dtype_name == "bfloat16" for other in trace.at(view)):
+        notes += ("nn.Flatten has no CPU kernel for bfloat16",)
     if any(getattr(other.result, "foreign", False) and not other.root.alone for other in trace.at(view)):
         notes += ("another call gives this reshape a value that may not be a MindSpore tensor",)
     for flatten in flatten_at(view, trace):

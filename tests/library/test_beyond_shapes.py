@@ -12,7 +12,18 @@ from tests.programs import run_text
 
 START = "import numpy as np\nimport mindspore as ms\nfrom mindspore import Tensor, nn, ops\n"
 PAIR = "net, x = nn.SequentialCell(nn.Dense(3, 3), nn.Dense(3, 2)), ops.ones((2, 3))\n"
+WIDER = PAIR + "{}\nnet(ops.ones((2, 5)))"
 WORKING = {
+    "a-child-is-found-by-name": WIDER.format("net.get_sub_cell('0').weight = ms.Parameter(ops.ones((3, 5)))"),
+    "a-child-is-set-through-the-base": WIDER.format(
+        "nn.Cell.__setattr__(net[0], 'weight', ms.Parameter(ops.ones((3, 5))))"
+    ),
+    "a-weight-is-reached-through-its-optimizer": WIDER.format(
+        "nn.SGD(net.trainable_params()).parameters[0].assign_value(ops.ones((3, 5)))"
+    ),
+    "a-child-is-reached-through-a-wrapper": WIDER.format(
+        "nn.TimeDistributed(net[0], 1, 0).layer.weight = ms.Parameter(ops.ones((3, 5)))"
+    ),
     "half-precision-comes-last": PAIR + "net[1].to_float(ms.float16)\nnet(x)",
     "half-precision-reaches-a-child": PAIR + "net.to_float(ms.float16)\nnet[1](x.half())",
     "half-precision-is-taken-back": PAIR + "nn.Dense(2, 2)(net.to_float(ms.float16).to_float(ms.float32)(x))",

@@ -163,7 +163,8 @@ def call_on_any_cell(owner: Unknown, method: str, call: Call) -> bool:
             set_mode(call, obj, Unknown())
     elif method == "assign_value" or (method == "set_data" and call.get(1, "slice_shape", False) is not False):
         tables = [obj for obj in owner.reach if type(obj) is DictValue and Tensor in map(type, obj.items.values())]
-        call.machine.forget([*tables, *filter(is_cell, objects_behind(call.frame, owner, True))])
+        holders = (*objects_behind(call.frame, owner, True), *objects_behind(call.frame, Unknown(), True))
+        call.machine.forget([*tables, *filter(is_cell, holders)])  # a parameter does not lead to its Cell
     else:
         return False
     return True
@@ -175,7 +176,7 @@ def _children(call: Call) -> Value:
     return _descendants(call)
 
 
-@special("nn.Cell.cells_and_names")
+@special("nn.Cell.cells_and_names nn.Cell.get_sub_cell")
 def _descendants(call: Call) -> Value:
     return part_of(call.args[0])
 

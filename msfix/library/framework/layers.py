@@ -98,9 +98,9 @@ def _initialise(instance: Instance, cls: External, call: Call) -> None:
         return
     if api is None and custom is None:
         calling_back(call)
-        if lookup.is_cell(name):  # a wrapper prints and calls what it wraps
-            wrapped = [each for each in (*call.args, *call.kwargs.values()) if type(each) is Instance]
-            note_shown(machine, wrapped)
+        wrapped = tuple(each for each in (*call.args, *call.kwargs.values()) if type(each) is Instance)
+        if wrapped and lookup.is_cell(name):
+            instance.attrs["<wrapped>"] = wrapped  # under names that are not known
             note_handed_over(machine, wrapped)
     fault = signature_fault(check_call, name, call)
     if api is not None and api.form == "layer":

@@ -169,7 +169,7 @@ _view("keys", 0)
 _view("values", 1)
 
 
-@special("builtins.object.__setattr__")
+@special("builtins.object.__setattr__ nn.Cell.__setattr__")
 def _set_attribute(call: Call) -> None:
     owner, name = call.get(0), call.get(1)
     if type(name) is str:
