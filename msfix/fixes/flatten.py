@@ -156,8 +156,11 @@ def _free_attribute(cell: Instance, cls: Site, trace: Trace) -> str:
 
 
 def is_written_through(view: Event) -> bool:
-    """Whether the memory that a view shares with its operand is changed in place afterwards. A Flatten may copy it."""
+    """Whether the memory that a view shares with its operand may be changed in place later. A Flatten may copy it."""
     base = _memory_of(view.result)
+    is_parameter = type(base) is Tensor and base.source is not None and base.source.api == "ms.Parameter"
+    if is_parameter and type(ancestors(view.site)[0]) is not ast.Call:
+        return True  # an optimizer or one of many operators may update it while the view is kept
     return any(time >= view.time and _memory_of(x) is base for time, x in view.root.written)
 
 
@@ -195,7 +198,8 @@ def _goes_only_to(value: Site, readers: list[Event]) -> bool:
 
 def _memory_of(value: Value) -> Value:
     while type(value) is Tensor and (made := value.source) is not None and made.args:
-        if made.role not in ("reshape", "flatten", "permute", "convert") and made.api != "Tensor.__getitem__":
+        is_view = made.role in ("reshape", "flatten", "permute", "convert") or made.api == "Tensor.__getitem__"
+        if not is_view or made.api == "ms.Parameter":
             break
         value = made.args[0]
     return value

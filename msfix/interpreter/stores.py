@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from msfix.domain.scopes import Class, Function, LiveVariables, Obj, Scope, callers
+from msfix.domain.scopes import Class, Function, LiveVariables, Module, Obj, Scope, callers
 from msfix.domain.values import (
     INERT,
     MISSING,
@@ -113,6 +113,8 @@ def objects_behind(frame: Frame, owner: Unknown, is_projects_name: bool) -> list
         return list(owner.reach)
     if owner.reach:
         found = [*owner.reach, *reachable([owner])]
+        tables = (each for each in owner.reach if isinstance(each, ListValue | DictValue))
+        found += [item.frame for table in tables for item in table.children() if type(item) is Module]
     elif is_projects_name and owner.name is None and not machine.root.alone:
         scopes: list[Scope] = [module.frame for module in machine.process.modules.values()]
         scopes += [scope for caller in callers(frame) for scope in (caller, caller.globals)]

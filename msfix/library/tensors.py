@@ -138,7 +138,7 @@ def call_function(api: str, call: Call) -> Value:
     model = APIS.get(api) or find_api(api)
     if model is None:
         return _unmodelled(api, call)
-    if api.endswith("_") and not api.endswith("__") and call.args:
+    if call.args and (api.endswith("_") and not api.endswith("__") or api.startswith("ops.assign")):
         note_written(call.frame, call.args[0])
     if model.needs_tensor and call.args and not call.frame.machine.conditions.conditional:
         mark_as_tensor(call.args[0])

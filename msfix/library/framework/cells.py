@@ -163,8 +163,10 @@ def call_on_any_cell(owner: Unknown, method: str, call: Call) -> bool:
             set_mode(call, obj, Unknown())
     elif method == "assign_value" or (method == "set_data" and call.get(1, "slice_shape", False) is not False):
         tables = [obj for obj in owner.reach if type(obj) is DictValue and Tensor in map(type, obj.items.values())]
-        holders = (*objects_behind(call.frame, owner, True), *objects_behind(call.frame, Unknown(), True))
-        call.machine.forget([*tables, *filter(is_cell, holders)])  # a parameter does not lead to its Cell
+        holders = objects_behind(call.frame, owner, True)
+        if not any(type(getattr(each, "cls", None)) is Class for each in holders):  # as for an optimizer's parameters
+            holders += objects_behind(call.frame, Unknown(), True)
+        call.machine.forget([*tables, *filter(is_cell, holders)])
     else:
         return False
     return True

@@ -13,6 +13,7 @@ from msfix.domain.scopes import Class, External, Obj
 from msfix.domain.values import ANY_KEYWORD, MISSING, Instance, ListValue, is_constant, part_of
 from msfix.interpreter import containers
 from msfix.interpreter.attributes import find_attribute
+from msfix.interpreter.escape import call_unknown
 from msfix.interpreter.joins import join
 from msfix.interpreter.machine import Call
 from msfix.interpreter.signals import Raised
@@ -256,7 +257,9 @@ def _parse(call: Call) -> Value:
     )
     if target is not None and words:  # an action may add to what the namespace holds
         is_unclear = is_unclear or any(option.settings.get("action") in _ADDITIVE for option in parser.options)
-    if is_unclear or (target is not None and type(target) is not Instance):
+    if target is not None and type(target) is not Instance:  # a class or a module will do
+        return call_unknown(None, Call(call.frame, call.node, (target,), {}, False))
+    if is_unclear:
         machine.forget([target])
         return part_of(target)
     result = target or namespace(call, {}, parser.open)

@@ -78,6 +78,8 @@ def _copy(call: Call) -> Value:
 
 @special("builtins.list.index builtins.tuple.index")
 def _index(call: Call) -> Value:
+    if call.machine.stack.handlers:
+        note_shown(call.machine, call.args[1:])  # the error prints what is missing
     for position, item in enumerate(containers.items_of(call.frame, call.get(0)) or () if len(call.args) == 2 else ()):
         outcome = operators.equal(item, call.get(1))
         if outcome is not False:
