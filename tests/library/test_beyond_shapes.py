@@ -14,6 +14,12 @@ START = "import numpy as np\nimport mindspore as ms\nfrom mindspore import Tenso
 PAIR = "net, x = nn.SequentialCell(nn.Dense(3, 3), nn.Dense(3, 2)), ops.ones((2, 3))\n"
 WIDER = PAIR + "{}\nnet(ops.ones((2, 5)))"
 WORKING = {
+    "a-class-is-picked-by-name": """\
+import os
+class Small:
+    width = 2
+globals()[os.getenv("SIZE", "Small")].width = 3
+nn.Dense(3, 2)(ops.ones((1, Small.width)))""",
     "a-child-is-found-by-name": WIDER.format("net.get_sub_cell('0').weight = ms.Parameter(ops.ones((3, 5)))"),
     "a-child-is-set-through-the-base": WIDER.format(
         "nn.Cell.__setattr__(net[0], 'weight', ms.Parameter(ops.ones((3, 5))))"
@@ -89,6 +95,10 @@ FAILING = {
         ROWS + "list(ms.dataset.zip((rows.shuffle(2), rows.rename('a', 'b'))))",
         ROWS + "list(rows.zip(ms.dataset.NumpySlicesDataset({'a': [3, 4]})))",
         ROWS + "for (a,) in rows.map(abs, 'b').project(['c']): pass",
+    ],
+    "dense-in-features": [
+        WIDER.format("nn.SGD(net.trainable_params()).get_lr().assign_value(Tensor(np.random.rand(), ms.float32))")
+        + ".asnumpy()"
     ],
     "graph-syntax": [
         JIT.format("    while x.sum() < 5:\n        step = x + 1\n        x = step\n    return step"),

@@ -164,7 +164,7 @@ def call_on_any_cell(owner: Unknown, method: str, call: Call) -> bool:
     elif method == "assign_value" or (method == "set_data" and call.get(1, "slice_shape", False) is not False):
         tables = [obj for obj in owner.reach if type(obj) is DictValue and Tensor in map(type, obj.items.values())]
         holders = objects_behind(call.frame, owner, True)
-        if not any(type(getattr(each, "cls", None)) is Class for each in holders):  # as for an optimizer's parameters
+        if getattr(call.get(0), "tail", ()):  # no learning rate, but a weight, which need not lead to its Cell
             holders += objects_behind(call.frame, Unknown(), True)
         call.machine.forget([*tables, *filter(is_cell, holders)])
     else:
