@@ -11,7 +11,8 @@ def removed_api(event: Event, trace: Trace) -> Diagnostic:
     This covers what newer releases dropped or moved, and PyTorch's names. A failing import is reported once, at the
     import, and its fix also changes every use. The default fix is the counterpart that gives the same numbers; one that
     may differ is unsafe, and says how. If the version is not known, only names that are in the table of counterparts
-    and in no MindSpore 2 are reported. Code behind a version check or in a `try` draws nothing.
+    and in no MindSpore 2 are reported. Code behind a version check or in a `try` draws nothing, nor does a module
+    that is imported only there.
 
     ```python
     nn.Sequential(nn.ReLU())

@@ -15,6 +15,7 @@ from msfix.index.bindings import receiver_class
 from msfix.index.definitions import definitions
 from msfix.index.expectations import is_expected_to_fail
 from msfix.index.missing_names import has_adapter
+from msfix.index.optional_modules import is_optional
 from msfix.index.project import Index
 from msfix.index.reflection import reflection_in
 from msfix.index.syntax import descendants, names_in
@@ -120,6 +121,8 @@ def withdraw_excused(roots: Sequence[Root], index: Index, events_at: Callable[[A
 def _is_excused(
     event: Event, fault: Fault, roots: Sequence[Root], index: Index, events_at: Callable[[Any], list[Event]]
 ) -> bool:
+    if Basis.VERSION in fault.depends_on and is_optional(event.frame.source, index):
+        return True
     if type(fault) is NoMethod:
         return has_adapter(index) or _may_be_made(event, fault.name, index)
     if type(fault) is MissingAttribute:

@@ -59,7 +59,10 @@ def _modules(worlds: Worlds, paths: Iterable[str]) -> list[Module]:
 
 
 def _networks(worlds: Worlds, modules: Sequence[Module]) -> None:
-    """Each file's first factory always runs. The others take turns while the allowance lasts."""
+    """Each file's first factory always runs. The others take turns while the allowance lasts.
+
+    Those that only unknown code calls come last, one for each file.
+    """
     allowance = SIBLING_STEPS + sum(module.frame.source.text.count("\n") for module in modules) // 2
     queues = [(module.path, _factories(module)) for module in modules]
     for turn in range(max((len(factories) for _, factories in queues), default=0)):
@@ -68,9 +71,7 @@ def _networks(worlds: Worlds, modules: Sequence[Module]) -> None:
                 worlds.on_module()
             if turn < len(factories) and _needs_a_run(factories[turn][1], worlds.coverage):
                 name, factory = factories[turn]
-                # A caller that is not in view may well pass other values than the defaults.
-                has_callers = factory in worlds.coverage.guessed or factory in worlds.coverage.escaped
-                seed = Seed("factory", path, name, ignores_defaults=has_callers)
+                seed = Seed("factory", path, name, ignores_defaults=factory in worlds.coverage.guessed)
                 if turn and allowance <= 0:
                     worlds.postponed.append(seed)
                 else:
@@ -84,6 +85,11 @@ def _networks(worlds: Worlds, modules: Sequence[Module]) -> None:
             cls = defined.get(node) if type(node) is ast.ClassDef else None
             if type(cls) is Class and (is_test_case(cls) or (is_cell(cls) and not _is_covered(worlds, cls, in_doubt))):
                 worlds.run(Seed("class", module.path, name))
+    for path, factories in queues:
+        escaped, finished = worlds.coverage.escaped, worlds.coverage.finished
+        handed_on = [name for name, node in factories if node in escaped and node not in finished]
+        if handed_on and allowance > 0:
+            allowance -= worlds.run(Seed("factory", path, handed_on[0], ignores_defaults=True)).steps
 
 
 def _factories(module: Module) -> list[tuple[str, ast.FunctionDef]]:
@@ -133,4 +139,6 @@ def _is_covered(worlds: Worlds, cls: Class, in_doubt: set[Any]) -> bool:
 
 
 def _needs_a_run(factory: ast.FunctionDef, coverage: Coverage) -> bool:
-    return factory not in coverage.finished or factory in coverage.guessed
+    """A caller that is not in view may well pass other values than the defaults."""
+    is_handed_on = factory in coverage.escaped and factory.args.defaults
+    return factory in coverage.guessed or not (factory in coverage.finished or is_handed_on)

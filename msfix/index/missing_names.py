@@ -15,6 +15,7 @@ from msfix.catalogue.versions import Version
 from msfix.index.attributes import is_stored_from_outside
 from msfix.index.bindings import Binder, api_of, bound_name, imported_as, meanings
 from msfix.index.expectations import expects_failures
+from msfix.index.optional_modules import is_optional
 from msfix.index.project import Index
 from msfix.index.syntax import FUNCTIONS, ancestors, memo, spelling, statements_in
 from msfix.source.file import SourceFile
@@ -143,7 +144,7 @@ def is_guarded(site: Site, index: Index) -> bool:
                 return True
         if type(outer) is ast.If and _is_never_true(Site(site.source, outer.test)) and inner in outer.body:
             return True
-    if expects_failures(site.source):
+    if expects_failures(site.source) or is_optional(site.source, index):
         return True
     is_conditional = any(isinstance(node, _CONDITIONS) for node in around)
     return index.remembered(_probes, lambda: _probes(index)) and (is_conditional or not _is_among_imports(site, around))

@@ -64,6 +64,9 @@ class Index:
     def source(self, path: str) -> SourceFile | None:
         return self._workspace.source(path)
 
+    def parses(self, source: SourceFile) -> bool:
+        return self._workspace.parses(str(source.path))
+
     def folders_above(self, source: SourceFile) -> list[str]:
         return self._workspace.ancestors(str(source.path))
 
@@ -112,7 +115,7 @@ class Index:
         """Whether an imported module may be that file, or pass on its names by a star."""
         if canonical(module) or module.startswith(":"):
             return False
-        found = self._imported_file(importer, module)
+        found = self.imported_file(importer, module)
         if found is None:  # perhaps through `sys.path`
             return module.rpartition(".")[2] in (source.path.stem, source.path.parent.name)
         return found is source or self._has_star_from_project(found)
@@ -122,7 +125,7 @@ class Index:
             return any(each.level or not canonical(each.module or "") for each in star_imports(source))
         return True
 
-    def _imported_file(self, importer: SourceFile, module: str) -> SourceFile | None:
+    def imported_file(self, importer: SourceFile, module: str) -> SourceFile | None:
         dotted_name, workspace = module.lstrip("."), self._workspace
         if level := len(module) - len(dotted_name):
             folder = str(importer.path.parents[min(level, len(importer.path.parents)) - 1])

@@ -46,7 +46,7 @@ def _callee_is_fixed(frame: Frame, callee: ast.expr) -> bool:
         scope = scope.parent
     if scope.parent is None:
         return not (machine.conditions.untaken and callee.id in _assigned_globals(scope))
-    subject = machine.root.subject
+    subject = machine.root.subject if machine.root.kind != "factory" else None  # which picks its children
     return subject is not None and scope.vars[callee.id] is subject and not machine.conditions.untaken
 
 

@@ -102,3 +102,26 @@ Net()(ops.ones((2, 3, 20)))
 """
     outcome = run_rules(text, unsafe_fixes=True)
     assert (outcome.rules, outcome.source) == (["dense-in-features", "norm-features"], text)
+
+
+def test_a_child_that_a_factory_picks_need_not_suit_every_branch():
+    text = """\
+from mindspore import nn
+
+class Plain(nn.Cell):
+    def construct(self, x):
+        return x
+
+class Net(nn.Cell):
+    def __init__(self, head):
+        super().__init__()
+        self.head = head
+
+    def construct(self, *inputs):
+        return self.head(inputs[0], inputs[1:]) if len(inputs) > 1 else self.head(inputs[0])
+
+def plain():
+    return Net(Plain())
+"""
+    assert run_rules(text).rules == []
+    assert run_rules(text.replace("= head", "= Plain()")).rules == ["call-arity"]

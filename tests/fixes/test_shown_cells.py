@@ -30,6 +30,7 @@ SHOWING = [
     "print(collections.defaultdict(list, model=net))",
     "print(nn.TimeDistributed(net, 1, 0))",
     "print(net.construct)",
+    "def banner(model):\n    print('{model}'.format_map(locals()))\nbanner(net)",
     "try:\n    [].index(net)\nexcept ValueError as error:\n    print(error)",
     "print(max([net, Net()], key=id))",
     "try:\n    assert not loss, net\nexcept AssertionError as error:\n    print(error)",

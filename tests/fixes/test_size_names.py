@@ -69,7 +69,14 @@ def large(inner=1):
     assert run_rules(text).source == text.replace(f"Dense({default},", f"Dense({size},")
 
 
-def test_where_only_its_defaults_show_the_fault_the_fix_is_unsafe():
+@pytest.mark.parametrize(
+    "use",
+    [
+        '{"small": small, "large": large}[os.environ["ARCH"]](int(os.environ["WIDTH"]))(ops.ones((1, 4)))',
+        "import fire\nfire.Fire({'small': small, 'large': large})",
+    ],
+)
+def test_where_only_its_defaults_show_the_fault_the_fix_is_unsafe(use):
     text = """\
 import os
 from mindspore import nn, ops
@@ -88,8 +95,8 @@ class Net(nn.Cell):
     def construct(self, x):
         return self.b(self.a(x))
 
-{"small": small, "large": large}[os.environ["ARCH"]](int(os.environ["WIDTH"]))(ops.ones((1, 4)))
 """
+    text += use
     outcome = run_rules(text)
     assert [(finding.severity, finding.fix.applicability) for finding in outcome.findings] == [("warning", "unsafe")]
     assert "Dense(width, 2)" in run_rules(text, unsafe_fixes=True).source

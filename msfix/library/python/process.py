@@ -9,7 +9,7 @@ from msfix.domain.scopes import Class, External, Function, Module, callers
 from msfix.domain.values import Bound, DictValue, Instance, ListValue, part_of
 from msfix.interpreter.attributes import load_attribute, store_attribute
 from msfix.interpreter.containers import list_of
-from msfix.interpreter.escape import call_unknown, lose_modules, lose_scope
+from msfix.interpreter.escape import call_unknown, lose_modules, lose_scope, note_shown
 from msfix.interpreter.imports import import_chain
 from msfix.interpreter.machine import Call, Frame, call_value
 from msfix.interpreter.signals import Raised
@@ -70,6 +70,7 @@ def _globals(call: Call) -> Value:
 def local_variables(call: Call) -> Value:
     if call.frame.parent is None or call.frame.is_class_body:
         return variables_dict(call.frame)
+    note_shown(call.machine, list(call.frame.vars.values()))  # as `format_map` would
     return part_of(*call.frame.vars.values())
 
 
