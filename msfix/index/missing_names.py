@@ -15,6 +15,7 @@ from msfix.catalogue.versions import Version
 from msfix.index.attributes import is_stored_from_outside
 from msfix.index.bindings import Binder, api_of, bound_name, imported_as, meanings
 from msfix.index.expectations import expects_failures
+from msfix.index.flows import call_of
 from msfix.index.optional_modules import is_optional
 from msfix.index.project import Index
 from msfix.index.syntax import FUNCTIONS, ancestors, memo, spelling, statements_in
@@ -176,9 +177,9 @@ def _probes(index: Index) -> bool:
         module = getattr(statement, "module", None) or ""
         if api_of(site).startswith("ms.") or module.startswith(("mindspore", "importlib")):
             return True
-    for word in ("hasattr", "getattr", "dir"):
+    for word in ("hasattr", "getattr", "dir", "getmembers", "getattr_static"):
         for site in index.spelling(word):
-            given = getattr(ancestors(site)[0], "args", None) if type(site.node) is ast.Name else None
+            given = getattr(ancestors(site)[0], "args", None) if call_of(site) else None
             is_lookup = word == "getattr" and type(given) is list and len(given) < 3
             if type(given) is list and given and not is_lookup and _is_mindspores(Site(site.source, given[0])):
                 return True

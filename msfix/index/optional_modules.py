@@ -11,7 +11,7 @@ from msfix.index.syntax import ancestors, statements_in
 from msfix.source.file import SourceFile
 from msfix.source.site import Site
 
-_PROBES = frozenset({"__version__", "find_spec", "hasattr"})
+_PROBES = frozenset({"__version__", "dir", "find_spec", "hasattr"})
 
 
 def is_optional(source: SourceFile, index: Index) -> bool:

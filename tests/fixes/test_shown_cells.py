@@ -30,6 +30,7 @@ SHOWING = [
     "print(collections.defaultdict(list, model=net))",
     "print(nn.TimeDistributed(net, 1, 0))",
     "print(net.construct)",
+    "print(min(((loss, each) for each in (net, Net())), key=id))",
     "def banner(model):\n    print('{model}'.format_map(locals()))\nbanner(net)",
     "try:\n    [].index(net)\nexcept ValueError as error:\n    print(error)",
     "print(max([net, Net()], key=id))",
@@ -44,3 +45,8 @@ def test_a_layer_is_made_at_the_call(code):
 
 def test_its_results_show_nothing_of_it():
     assert "self.fc(self.flatten(x))" in run_rules(PROGRAM.format("print(loss, net.trainable_params())")).source
+
+
+def test_the_new_child_satisfies_no_protocol():
+    code = "import typing\n@typing.runtime_checkable\nclass Array(typing.Protocol):\n    def flatten(self): ..."
+    assert "self.fc(self.flatten_layer(x))" in run_rules(PROGRAM.format(code)).source

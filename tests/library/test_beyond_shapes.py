@@ -14,6 +14,8 @@ START = "import numpy as np\nimport mindspore as ms\nfrom mindspore import Tenso
 PAIR = "net, x = nn.SequentialCell(nn.Dense(3, 3), nn.Dense(3, 2)), ops.ones((2, 3))\n"
 WIDER = PAIR + "{}\nnet(ops.ones((2, 5)))"
 WORKING = {
+    "a-name-is-looked-for-in-a-listing": "nn.Sequential() if 'Sequential' in dir(nn) else nn.SequentialCell()",
+    "a-name-is-inspected": "import inspect\nif inspect.getattr_static(nn, 'Sequential', None): nn.Sequential()",
     "a-class-is-picked-by-name": """\
 import os
 class Small:

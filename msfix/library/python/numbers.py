@@ -8,10 +8,9 @@ import operator
 from collections.abc import Callable
 from typing import Any, TypeGuard
 
-from msfix.domain.values import Instance
+from msfix.domain.values import Instance, ListValue, reachable
 from msfix.interpreter import containers, operators
 from msfix.interpreter.escape import calling_back, opaque
-from msfix.interpreter.joins import join_all
 from msfix.interpreter.machine import Call
 from msfix.library.registry import special
 from msfix.library.shape_calls import plain
@@ -95,7 +94,9 @@ def _extreme(name: str, pick: Callable[..., Value]) -> None:
         if values and not call.kwargs and all(map(_is_number, values)):
             return pick(values)
         result = calling_back(call)
-        return join_all(call.frame, values) if values and all(type(x) is Instance for x in values) else result
+        given = call.args[0] if len(call.args) == 1 else tuple(call.args)
+        is_of_objects = type(given) in (ListValue, tuple) and any(type(x) is Instance for x in reachable([given]))
+        return containers.any_element(call.frame, given) if is_of_objects and "default" not in call.kwargs else result
 
 
 _extreme("builtins.min", min)

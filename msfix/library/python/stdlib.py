@@ -74,7 +74,7 @@ def call_other(callee: External, call: Call) -> Value:
     if name == "os.system":
         note_file_written(call.machine, None)
     result = opaque(call)
-    if name.startswith(("inspect.", "importlib.")):
+    if name.startswith(("inspect.", "importlib.")) or (name == "builtins.dir" and type(call.get(0)) is External):
         result.by_install = True
     return result
 
