@@ -130,7 +130,8 @@ def store_somewhere(frame: Frame, owner: Unknown, name: str, value: Value, *, is
     """A write through an unknown: any object that it may be, or be inside, may have changed."""
     machine = frame.machine
     targets = objects_behind(frame, owner, not is_item and name in machine.coverage.fields)
-    if owner.reach and type(owner) is not Choice and not is_item and name in machine.coverage.methods:
+    is_for_real = not (is_item or machine.root.alone or machine.conditions.escaped)
+    if is_for_real and owner.reach and type(owner) is not Choice and name in machine.coverage.methods:
         # A walk of what it may be inside stops at a class, since every instance has one.
         targets += [each for each in machine.process.defined.values() if type(each) is Class and name in each.attrs]
     with machine.heap.broadly():
