@@ -106,8 +106,9 @@ def build_by_factory(frame: Frame, factory: Function, *, ignores_defaults: bool)
     """Where unknown arguments leave a size open, the defaults still show what is likely, but prove nothing."""
     root = frame.machine.root
     _run_factory(frame, factory, ignores_defaults=ignores_defaults)
-    is_open = all(event.conditional for event in root.faults) and has_unknown_site(root.events)
-    if ignores_defaults and factory.defaults and is_open:
+    if not (ignores_defaults and factory.defaults):
+        return
+    if all(event.conditional for event in root.faults) and has_unknown_site(root.events):
         note_caveat(frame, factory.node)
         known = len(root.faults)
         try:

@@ -85,8 +85,8 @@ def _networks(worlds: Worlds, modules: Sequence[Module]) -> None:
             cls = defined.get(node) if type(node) is ast.ClassDef else None
             if type(cls) is Class and (is_test_case(cls) or (is_cell(cls) and not _is_covered(worlds, cls, in_doubt))):
                 worlds.run(Seed("class", module.path, name))
+    escaped, finished = worlds.coverage.escaped, worlds.coverage.finished
     for path, factories in queues:
-        escaped, finished = worlds.coverage.escaped, worlds.coverage.finished
         handed_on = [name for name, node in factories if node in escaped and node not in finished]
         if handed_on and allowance > 0:
             allowance -= worlds.run(Seed("factory", path, handed_on[0], ignores_defaults=True)).steps

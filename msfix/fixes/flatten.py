@@ -148,8 +148,8 @@ def _is_only_called(site: Site) -> bool:
 def _free_attribute(cell: Instance, cls: Site, trace: Trace) -> str:
     """One that no code which may meet this class's instances stores or looks for."""
     names = ("flatten", "flatten_layer", *(f"flatten_layer{number}" for number in range(2, 100)))
+    has_protocols = trace.index.spelling("runtime_checkable")  # which `isinstance` tests by their members' names
     for name in names:
-        has_protocols = trace.index.spelling("runtime_checkable")  # which `isinstance` tests by their members' names
         uses = uses_of(trace.index, name) if has_protocols else uses_on(trace.index, name, cls)
         is_used = any(use.through or not _is_only_called(use.site) for use in uses)
         if not is_used and name not in cell.attrs and name not in lookup.cell_attributes():

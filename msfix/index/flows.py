@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from msfix.index.attributes import stores_computed_names, uses_of, uses_on
 from msfix.index.bindings import bound_in, home_of, occurrences, receiver_class
 from msfix.index.project import Index
-from msfix.index.syntax import ancestors, dotted
+from msfix.index.syntax import ancestors, block_of, dotted
 from msfix.source.site import Site
 
 MAX_ORIGINS = 100
@@ -76,7 +76,7 @@ def uses_until_rebound(value: Site) -> list[Site]:
     if not target or not home or type(home.node) is not ast.FunctionDef:
         return [value]
     name, (statement, parent) = target.node.id, ancestors(value)[:2]
-    block = next(each for _, each in ast.iter_fields(parent) if type(each) is list and statement in each)
+    block = block_of(Site(value.source, statement))
     later = block[block.index(statement) + 1 :]
     ends = [at for at, each in enumerate(later) if name in map(dotted, getattr(each, "targets", ()))]
     reads = [node for node in occurrences(home, name) if type(node.ctx) is ast.Load]

@@ -55,12 +55,17 @@ def opaque(call: Call) -> Unknown:
 
 
 def calling_back(call: Call) -> Unknown:
-    """`opaque`, for a call that may run the project's code that it is handed, alone or in a list or a dict."""
+    """`opaque`, for a call that may run the code that it is handed."""
+    run_callbacks(call)
+    return opaque(call)
+
+
+def run_callbacks(call: Call) -> None:
+    """The project's code among the arguments, alone or in a list or a dict."""
     given = [*call.args, *call.kwargs.values()]
     given += [item for value in given if isinstance(value, ListValue | DictValue) for item in value.children()]
     if code := [value for value in given if type(value) in (Function, Bound, Instance)]:
         run_escaped(call, code)
-    return opaque(call)
 
 
 def not_entered(callee: Value, call: Call) -> Unknown:

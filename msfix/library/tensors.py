@@ -9,7 +9,7 @@ from msfix.catalogue import lookup
 from msfix.domain.faults import SizeCalled
 from msfix.domain.scopes import Function, Scope
 from msfix.domain.values import Bound, Instance, ListValue, NothingReturned, objects_in, part_of
-from msfix.interpreter.escape import calling_back, lose_scope, note_handed_over, opaque, run_escaped
+from msfix.interpreter.escape import calling_back, lose_scope, note_handed_over, opaque, run_callbacks, run_escaped
 from msfix.interpreter.machine import Call, Frame, make_event
 from msfix.interpreter.recording import note_caveat, note_recast, record_fault
 from msfix.interpreter.stores import note_written, objects_behind, store_field
@@ -146,7 +146,7 @@ def call_function(api: str, call: Call) -> Value:
     result = run_shape_function(event, model.handler, call, on_mindspore=not model.is_numpy)
     if model.is_numpy:
         if Function in map(type, (*call.args, *call.kwargs.values())):
-            calling_back(call)
+            run_callbacks(call)
         if type(result) is Tensor and result.shape is None and not result.tail and not result._axes:
             return unknown((call.frame.source, call.node))  # which spares following it through data processing
         name = None if call.loose or type(result) is not Tensor else in_numpy(event)

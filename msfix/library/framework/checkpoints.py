@@ -6,7 +6,7 @@ import math
 
 from msfix.domain.faults import CheckpointMismatch
 from msfix.domain.values import DictValue
-from msfix.interpreter.escape import calling_back
+from msfix.interpreter.escape import run_callbacks
 from msfix.interpreter.machine import Call
 from msfix.interpreter.recording import fail
 from msfix.library.checks.parameters import named_parameters
@@ -25,7 +25,7 @@ def _path(call: Call, value: Value) -> str | None:
 
 @special("ms.save_checkpoint")
 def _save(call: Call) -> None:
-    calling_back(call)
+    run_callbacks(call)
     path, machine = _path(call, call.get(1, "ckpt_file_name")), call.machine
     is_plain = len(call.args) + len(call.kwargs) == 2 and not machine.heap.branch_start and path is not None
     found = named_parameters(call.frame, call.get(0, "save_obj")) if is_plain else {}
@@ -34,7 +34,7 @@ def _save(call: Call) -> None:
 
 @special("ms.load_checkpoint")
 def _load(call: Call) -> Value:
-    calling_back(call)
+    run_callbacks(call)
     path, network, machine = _path(call, call.get(0, "ckpt_file_name")), call.get(1, "net"), call.machine
     saved = machine.process.saved
     has_filter = len(call.args) > 2 or not call.kwargs.keys() <= {"ckpt_file_name", "net", "format", "strict_load"}

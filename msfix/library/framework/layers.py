@@ -10,7 +10,7 @@ from msfix.domain.events import Event
 from msfix.domain.faults import BadArgument
 from msfix.domain.scopes import Class, External
 from msfix.domain.values import MISSING, Bound, DictValue, Instance, ListValue, objects_in, part_of
-from msfix.interpreter.escape import calling_back, note_handed_over, note_shown, opaque
+from msfix.interpreter.escape import calling_back, note_handed_over, note_shown, opaque, run_callbacks
 from msfix.interpreter.machine import Call, Frame, make_event
 from msfix.interpreter.recording import note_recast, record_fault
 from msfix.interpreter.stores import note_written
@@ -97,7 +97,7 @@ def _initialise(instance: Instance, cls: External, call: Call) -> None:
         instance.open = True
         return
     if api is None and custom is None:
-        calling_back(call)
+        run_callbacks(call)
         wrapped = tuple(each for each in (*call.args, *call.kwargs.values()) if type(each) is Instance)
         if wrapped and lookup.is_cell(name):
             instance.attrs["<wrapped>"] = wrapped  # under names that are not known

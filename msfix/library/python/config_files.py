@@ -8,7 +8,7 @@ from typing import Any
 
 from msfix.domain.scopes import External
 from msfix.domain.values import Instance
-from msfix.interpreter.escape import calling_back, note_file_written, note_live_code
+from msfix.interpreter.escape import note_file_written, note_live_code, run_callbacks
 from msfix.interpreter.machine import Call
 from msfix.library.externals import external
 from msfix.library.python.paths import absolute, text_of
@@ -20,7 +20,7 @@ from msfix.source.configs import UnreadConfig, load_config
 
 def _file(call: Call, name: Value, mode: Value = "r") -> Value:
     """A stream or its text: either way, only the parsers can read it."""
-    calling_back(call)
+    run_callbacks(call)
     path = text_of(name)
     if mode not in ("r", "rb", "rt"):
         note_file_written(call.machine, path and absolute(call, path))
@@ -76,7 +76,7 @@ def _yaml_documents(call: Call) -> Value:
 @special("json.load json.loads")
 def _json(call: Call) -> Value:
     note_live_code(call)
-    calling_back(call)
+    run_callbacks(call)
     return Unknown() if call.kwargs else _parsed(call, "json", lambda documents: documents[0])
 
 

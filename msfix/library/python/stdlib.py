@@ -19,12 +19,12 @@ from msfix.domain.values import (
 from msfix.index.syntax import descendants
 from msfix.interpreter.escape import (
     call_unknown,
-    calling_back,
     lose_modules,
     note_file_written,
     note_live_code,
     note_shown,
     opaque,
+    run_callbacks,
     run_escaped,
 )
 from msfix.interpreter.imports import import_chain
@@ -50,7 +50,7 @@ def call_other(callee: External, call: Call) -> Value:
     if name.startswith("builtins.str."):
         note_shown(call.machine, [*call.args, *call.kwargs.values()])
         if name.endswith(".join"):
-            calling_back(call)
+            run_callbacks(call)
         return string_method(name.rpartition(".")[2], call)
     if name.endswith(".__init__") and call.args and type(call.args[0]) is Instance:
         if not name.endswith(("Error.__init__", "Exception.__init__")):
